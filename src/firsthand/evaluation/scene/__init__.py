@@ -1,0 +1,1 @@
+"""A rendered first-person scene with exact truth."""

@@ -1,0 +1,1 @@
+"""Running a source through perception and the fold into a memory file."""

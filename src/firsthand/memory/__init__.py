@@ -1,0 +1,1 @@
+"""The online fold of observations into interactions, visits, objects and places."""

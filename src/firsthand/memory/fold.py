@@ -1,0 +1,89 @@
+"""Folding observations, online, into interactions and visits, and those into objects and places."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from firsthand.memory.gallery import Gallery
+from firsthand.memory.interactions import InteractionFinder
+from firsthand.memory.moment import Moment
+from firsthand.memory.objects import choose_object
+from firsthand.memory.records import Interaction, Visit
+from firsthand.memory.settings import Settings
+from firsthand.memory.sides import SteadySides
+from firsthand.memory.track import Track
+from firsthand.memory.visits import Stay, VisitFinder
+from firsthand.perception.observation import Observation, feature_bytes, feature_from
+
+# Nothing is known across a longer gap between samples, so whatever is open ends there.
+LONGEST_GAP_S = 5.0
+BEFORE_GAP_S = 0.25
+
+Finding = tuple[Interaction | Visit, bytes]  # with its feature as stored
+
+
+@dataclass
+class Knowledge:
+    """What carries over from one recording to the next."""
+
+    objects: Gallery = field(default_factory=Gallery)
+    places: Gallery = field(default_factory=Gallery)
+    last_interaction: int = 0
+    last_visit: int = 0
+
+
+class Fold:
+    """The fold of one recording. Give it observations in time order, then call `finish`."""
+
+    def __init__(self, recording: int, settings: Settings, knowledge: Knowledge) -> None:
+        self._recording, self._settings, self._knowledge = recording, settings, knowledge
+        self._sides = SteadySides(settings.hand_score)
+        self._interactions = InteractionFinder(settings)
+        self._visits = VisitFinder(settings)
+        self._waiting: Observation | None = None  # its span ends where the next one starts
+
+    def update(self, observations: Iterable[Observation]) -> list[Finding]:
+        found = []
+        for observation in observations:
+            if self._waiting and observation.time_s - self._waiting.time_s > LONGEST_GAP_S:
+                found += self.finish(self._waiting.time_s + BEFORE_GAP_S)
+            found += self._advance(observation.time_s)
+            self._waiting = observation
+        return found
+
+    def finish(self, end_s: float) -> list[Finding]:
+        found = self._advance(end_s)
+        return found + self._assign(self._interactions.flush(), self._visits.flush())
+
+    def _advance(self, end_s: float) -> list[Finding]:
+        observation, self._waiting = self._waiting, None
+        if observation is None or end_s <= observation.time_s:
+            return []
+        moment = Moment(observation, observation.time_s, min(end_s, observation.time_s + LONGEST_GAP_S))
+        if self._settings.steady_sides:
+            moment = self._sides.corrected(moment)
+        return self._assign(self._interactions.update(moment), self._visits.update(moment))
+
+    def _assign(self, tracks: list[Track], stays: list[Stay]) -> list[Finding]:
+        return [*map(self._interaction, tracks), *map(self._visit, stays)]
+
+    def _interaction(self, track: Track) -> Finding:
+        known, stored = self._knowledge, feature_bytes(np.asarray(track.feature_sum))
+        feature = feature_from(stored)
+        chosen = track.identity.object = choose_object(track, feature, known.objects, self._settings)
+        known.objects.add(chosen, feature)
+        known.last_interaction += 1
+        boxes = tuple(box for box in track.boxes if box[0] < track.end_s)
+        span = track.start_s, track.end_s
+        return Interaction(known.last_interaction, self._recording, *span, track.hand, chosen, boxes), stored
+
+    def _visit(self, stay: Stay) -> Finding:
+        known, stored = self._knowledge, feature_bytes(stay.feature_sum)
+        feature = feature_from(stored)
+        place, similarity = known.places.best(feature)
+        if place is None or similarity <= self._settings.place_similarity:
+            place = known.places.next_id
+        known.places.add(place, feature)
+        known.last_visit += 1
+        return Visit(known.last_visit, self._recording, stay.start_s, stay.end_s, place), stored

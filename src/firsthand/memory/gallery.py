@@ -1,0 +1,34 @@
+"""The known objects, or the known places, and the paper's mean similarity to each."""
+
+from collections.abc import Collection, Iterable
+
+import numpy as np
+
+
+class Gallery:
+    def __init__(self, members: Iterable[tuple[int, np.ndarray]] = ()) -> None:
+        """`members` are the (id, unit feature) of earlier interactions or visits."""
+        self._sums = np.zeros((0, 0), np.float32)  # row i belongs to id i
+        self._counts = np.zeros(0, np.float32)
+        self.next_id = 1
+        for identity, feature in members:
+            self.add(identity, feature)
+
+    def add(self, identity: int, feature: np.ndarray) -> None:
+        if identity >= len(self._counts):
+            more = 2 * identity + 1 - len(self._counts)
+            self._sums = np.pad(self._sums, ((0, more), (0, len(feature) - self._sums.shape[1])))
+            self._counts = np.pad(self._counts, (0, more))
+        self._sums[identity] += feature
+        self._counts[identity] += 1
+        self.next_id = max(self.next_id, identity + 1)
+
+    def best(self, feature: np.ndarray, excluded: Collection[int] = ()) -> tuple[int | None, float]:
+        """The id with the highest mean cosine between its members and `feature` (Eq. 2), and that mean."""
+        counts = self._counts[: self.next_id]
+        allowed = counts > 0
+        allowed[list(excluded)] = False
+        if not allowed.any():
+            return None, -1.0
+        means = np.where(allowed, self._sums[: self.next_id] @ feature / np.maximum(counts, 1), -np.inf)
+        return int(means.argmax()), float(means.max())

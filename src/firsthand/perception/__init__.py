@@ -1,0 +1,1 @@
+"""Frames as observations: hands, held objects, their features, the scene and camera motion."""

@@ -1,0 +1,133 @@
+"""DINOv2, as a lean forward pass over the published weights."""
+
+import math
+from collections.abc import Mapping
+from pathlib import Path
+
+import torch
+from safetensors import SafetensorError
+from safetensors.torch import load_file
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from firsthand.errors import ModelError
+
+PATCH = 14
+HEAD_WIDTH = 64
+PIXEL_MEAN = (0.485, 0.456, 0.406)
+PIXEL_STD = (0.229, 0.224, 0.225)
+
+
+class Dense(nn.Linear):
+    """A linear layer with an optional GELU, so that both can run as one kernel."""
+
+    def __init__(self, inputs: int, outputs: int, gelu: bool = False) -> None:
+        super().__init__(inputs, outputs)
+        self.gelu = gelu
+        self.packed: Tensor | None = None
+
+    def pack(self, rows: int) -> None:
+        """Lay the weights out once for oneDNN, for inputs of about `rows` rows. Inference only."""
+        self.packed = torch.ops.mkldnn._reorder_linear_weight(self.weight.detach(), rows)
+        del self.weight
+
+    def forward(self, x: Tensor) -> Tensor:
+        if self.packed is not None:
+            activation, variant = ("gelu", "none") if self.gelu else ("none", "")
+            return torch.ops.mkldnn._linear_pointwise(x, self.packed, self.bias, activation, [], variant)
+        x = super().forward(x)
+        return F.gelu(x) if self.gelu else x
+
+
+class Block(nn.Module):
+    """A pre-norm transformer block."""
+
+    def __init__(self, width: int, hidden: int) -> None:
+        super().__init__()
+        self.norm1 = nn.LayerNorm(width, eps=1e-6)
+        self.qkv = Dense(width, 3 * width)
+        self.mix = Dense(width, width)
+        self.norm2 = nn.LayerNorm(width, eps=1e-6)
+        self.expand = Dense(width, hidden, gelu=True)
+        self.reduce = Dense(hidden, width)
+
+    def forward(self, x: Tensor) -> Tensor:
+        q, k, v = self.qkv(self.norm1(x)).unflatten(-1, (3, -1, HEAD_WIDTH)).permute(2, 0, 3, 1, 4)
+        x = x + self.mix(F.scaled_dot_product_attention(q, k, v).transpose(1, 2).flatten(2))
+        return x + self.reduce(self.expand(self.norm2(x)))
+
+
+class Backbone(nn.Module):
+    def __init__(self, width: int, depth: int, positions: int) -> None:
+        super().__init__()
+        self.width = width
+        self.embed = Dense(3 * PATCH * PATCH, width)
+        self.class_token = nn.Parameter(torch.empty(1, 1, width))
+        self.positions = nn.Parameter(torch.empty(1, positions, width))
+        self.blocks = nn.ModuleList(Block(width, 4 * width) for _ in range(depth))
+        self.norm = nn.LayerNorm(width, eps=1e-6)
+        self._grid_positions: dict[tuple[int, int], Tensor] = {}
+
+    def forward(self, pixels: Tensor) -> list[Tensor]:
+        """[batch, 3, height, width] in 0..1 -> normalised tokens at 1/3, 2/3 and all of the depth.
+
+        Each is [batch, 1 + rows * columns, width], with the class token first.
+        """
+        mean, std = (pixels.new_tensor(values).view(3, 1, 1) for values in (PIXEL_MEAN, PIXEL_STD))
+        pixels = ((pixels - mean) / std).to(self.class_token.dtype)
+        patches = pixels.unfold(2, PATCH, PATCH).unfold(3, PATCH, PATCH).permute(0, 2, 3, 1, 4, 5)
+        x = self.embed(patches.flatten(3).flatten(1, 2)) + self._positions(*patches.shape[1:3])
+        x = torch.cat([self.class_token.expand(len(x), -1, -1), x], dim=1)
+        taps = []
+        for depth, block in enumerate(self.blocks, start=1):
+            x = block(x)
+            if depth % (len(self.blocks) // 3) == 0:
+                taps.append(self.norm(x))
+        return taps
+
+    def _positions(self, rows: int, columns: int) -> Tensor:
+        if (rows, columns) not in self._grid_positions:
+            side = math.isqrt(self.positions.shape[1])
+            square = self.positions.detach().float().unflatten(1, (side, side)).permute(0, 3, 1, 2)
+            resized = F.interpolate(square.cpu(), (rows, columns), mode="bicubic")
+            self._grid_positions[rows, columns] = resized.flatten(2).mT.to(self.positions)
+        return self._grid_positions[rows, columns]
+
+
+def load_backbone(weights_file: Path) -> Backbone:
+    """Read a DINOv2 checkpoint in the layout of `transformers`. The result is frozen, in float32."""
+    try:
+        published = {name: value.float() for name, value in load_file(weights_file).items()}
+        depth = sum(name.endswith("norm1.weight") for name in published)
+        state = _fused(published, depth)
+        with torch.device("meta"):
+            backbone = Backbone(len(state["norm.weight"]), depth, state["positions"].shape[1])
+        backbone.load_state_dict(state, assign=True)
+    except (OSError, SafetensorError, KeyError, RuntimeError) as error:
+        raise ModelError(f"{weights_file}: not the weights of a DINOv2 model") from error
+    return backbone.requires_grad_(False).eval()
+
+
+def _fused(published: Mapping[str, Tensor], depth: int) -> dict[str, Tensor]:
+    """Join query, key and value, and fold each layer scale into the layer before it."""
+    positions = published["embeddings.position_embeddings"]
+    state = {
+        "class_token": published["embeddings.cls_token"] + positions[:, :1],
+        "positions": positions[:, 1:],
+        "embed.weight": published["embeddings.patch_embeddings.projection.weight"].flatten(1),
+        "embed.bias": published["embeddings.patch_embeddings.projection.bias"],
+    }
+    for kind in ("weight", "bias"):
+        state[f"norm.{kind}"] = published[f"layernorm.{kind}"]
+        for index in range(depth):
+            theirs, ours = f"encoder.layer.{index}", f"blocks.{index}"
+            state[f"{ours}.qkv.{kind}"] = torch.cat(
+                [published[f"{theirs}.attention.attention.{part}.{kind}"] for part in ("query", "key", "value")]
+            )
+            for name, source in (("norm1", "norm1"), ("norm2", "norm2"), ("expand", "mlp.fc1")):
+                state[f"{ours}.{name}.{kind}"] = published[f"{theirs}.{source}.{kind}"]
+            for name, source, number in (("mix", "attention.output.dense", 1), ("reduce", "mlp.fc2", 2)):
+                scale = published[f"{theirs}.layer_scale{number}.lambda1"]
+                value = published[f"{theirs}.{source}.{kind}"]
+                state[f"{ours}.{name}.{kind}"] = value * (scale[:, None] if kind == "weight" else scale)
+    return state

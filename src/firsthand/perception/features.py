@@ -1,0 +1,50 @@
+"""The compact features that tell one object, or one place, from another."""
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from firsthand.perception.network import View, patch_cover
+
+FEATURE_SIZE = 128
+
+
+class Projection(nn.Module):
+    """Removes what all things share, and plays down what changes between views of one thing."""
+
+    centre: Tensor
+    axes: Tensor
+
+    def __init__(self, inputs: int) -> None:
+        super().__init__()
+        self.register_buffer("centre", torch.zeros(inputs))
+        self.register_buffer("axes", torch.eye(inputs, FEATURE_SIZE))
+
+    def forward(self, description: Tensor) -> np.ndarray:
+        return F.normalize((description - self.centre) @ self.axes, dim=-1).numpy()
+
+
+class Projections(nn.Module):
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.objects = Projection(width)
+        self.places = Projection(width)
+
+
+def foreground(view: View) -> Tensor:
+    """[rows, columns]: how much of each patch is a hand or something held."""
+    covered = torch.zeros(view.tokens.shape[:2])
+    for hand in view.hands:
+        for part in (hand, *hand.objects):
+            covered = torch.maximum(covered, part.score * patch_cover(part.mask))
+    return covered
+
+
+def describe_object(view: View, cover: Tensor) -> Tensor:
+    # Squaring favours the patches that show the object alone, without fingers or table.
+    return F.normalize(view.pooled(cover.square()), dim=0)
+
+
+def describe_place(view: View, covered: Tensor) -> Tensor:
+    return F.normalize(view.pooled((1 - 2 * covered).clamp(min=1e-3)), dim=0)

@@ -1,0 +1,38 @@
+"""Camera motion, as optical flow between the patch tokens of two frames."""
+
+import torch
+from torch import Tensor
+
+from firsthand.perception.heads import patch_centres
+from firsthand.perception.observation import Motion
+
+FEWEST_MATCHES = 12
+# With no patch in common the view has changed by about a whole picture.
+LOST_WIDTHS = 1.0
+
+
+def camera_motion(
+    before: Tensor, after: Tensor, background: Tensor, elapsed_s: float, aspect: float
+) -> Motion:
+    """`before` and `after` are unit tokens [rows, columns, width]; `background` marks patches of `after`."""
+    lost = Motion(LOST_WIDTHS / elapsed_s, 0.0, 0.0)
+    if before.shape != after.shape:
+        return lost
+    similarity = after.flatten(0, 1) @ before.flatten(0, 1).T
+    source = similarity.argmax(1)
+    mutual = similarity.argmax(0)[source] == torch.arange(len(source))
+    # When hands and what they hold fill the picture, theirs is the only motion to be had.
+    matched = mutual & background.flatten() if (mutual & background.flatten()).sum() >= FEWEST_MATCHES else mutual
+    if matched.sum() < FEWEST_MATCHES:
+        return lost
+    centres = patch_centres(*after.shape[:2])
+    flow = (centres - centres[source])[matched]
+    dx, dy = _middle_mean(flow).tolist()
+    distance = float(_middle_mean(torch.hypot(flow[:, 0], flow[:, 1] / aspect)))
+    return Motion(distance / elapsed_s, dx, dy)
+
+
+def _middle_mean(values: Tensor) -> Tensor:
+    """The mean of the middle half: deaf to false matches like a median, but finer than a whole patch."""
+    quarter = len(values) // 4
+    return values.sort(0).values[quarter:-quarter].mean(0)

@@ -1,0 +1,81 @@
+"""The backbone and the heads, prepared for one device: pictures in, hands and tokens out."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from PIL import Image
+from torch import Tensor
+from torch.nn import functional as F
+
+from firsthand.perception.backbone import PATCH, Backbone, Dense
+from firsthand.perception.decode import DetectedHand, decode_hands
+from firsthand.perception.hardware import Hardware
+from firsthand.perception.heads import MASK_CELLS, Heads, Prediction
+
+PATCHES = 330  # a picture, whatever its proportions: 24x14, 21x16, 18x18
+WIDEST_ASPECT = 4.0
+
+
+def patch_grid(aspect: float) -> tuple[int, int]:
+    """Rows and columns for a picture of this width over height."""
+    short = round(math.sqrt(PATCHES / min(max(aspect, 1 / aspect), WIDEST_ASPECT)))
+    long = round(PATCHES / short)
+    return (short, long) if aspect >= 1 else (long, short)
+
+
+@dataclass(frozen=True)
+class View:
+    """One picture as the network sees it."""
+
+    hands: list[DetectedHand]
+    class_token: Tensor  # [width]
+    tokens: Tensor  # [rows, columns, width]
+
+    def pooled(self, weights: Tensor) -> Tensor:
+        """The mean token under [rows, columns] weights."""
+        return weights.flatten() @ self.tokens.flatten(0, 1) / weights.sum().clamp(min=1e-12)
+
+
+def patch_cover(mask: np.ndarray) -> Tensor:
+    return F.avg_pool2d(torch.from_numpy(mask)[None], MASK_CELLS)[0]
+
+
+class Network:
+    """Takes over `backbone` and `heads`: they are changed in place, for inference only."""
+
+    def __init__(self, backbone: Backbone, heads: Heads, hardware: Hardware) -> None:
+        self.hardware = hardware
+        with torch.no_grad():
+            backbone.load_state_dict(heads.adapted_weights(backbone), strict=False, assign=True)
+        del heads.adapters
+        self._backbone, self._heads = backbone, heads
+        for module in (backbone, heads):
+            module.requires_grad_(False).eval().to(hardware.device, hardware.dtype)
+        if hardware.is_cpu and torch.backends.mkldnn.is_available():
+            for layer in backbone.blocks.modules():
+                if isinstance(layer, Dense):
+                    layer.pack(PATCHES * hardware.batch_size)
+
+    @torch.inference_mode()
+    def look(self, batch: Iterable[Image.Image]) -> list[View]:
+        """One pass for all pictures of the same proportions. Threads may share a network."""
+        pictures = list(batch)
+        grids = [patch_grid(picture.width / picture.height) for picture in pictures]
+        views: dict[int, View] = {}
+        for grid in set(grids):
+            members = [index for index, own in enumerate(grids) if own == grid]
+            views.update(zip(members, self._look_alike([pictures[i] for i in members], *grid), strict=True))
+        return [views[index] for index in range(len(pictures))]
+
+    def _look_alike(self, pictures: list[Image.Image], rows: int, columns: int) -> list[View]:
+        size = (columns * PATCH, rows * PATCH)
+        pixels = np.stack([picture.resize(size, Image.Resampling.BILINEAR) for picture in pictures])
+        taps = self._backbone(torch.from_numpy(pixels).to(self.hardware.device).permute(0, 3, 1, 2) / 255)
+        prediction = Prediction(*(part.cpu() for part in self._heads(taps, rows, columns)))
+        return [
+            View(decode_hands(prediction, index), tokens[0], tokens[1:].unflatten(0, (rows, columns)))
+            for index, tokens in enumerate(taps[-1].float().cpu())
+        ]

@@ -1,0 +1,76 @@
+"""From frames to observations, one stretch at a time."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from itertools import groupby
+
+import torch
+from torch import Tensor
+from torch.nn import functional as F
+
+from firsthand.geometry import area, clipped
+from firsthand.perception.detector import Detector
+from firsthand.perception.features import Projections, describe_object, describe_place, foreground
+from firsthand.perception.motion import camera_motion
+from firsthand.perception.network import View, patch_cover
+from firsthand.perception.observation import STRETCH_S, Candidate, Hand, Observation, Thumbnail, unit
+from firsthand.perception.thumbnails import Photographer
+from firsthand.perception.tracker import Tracker
+from firsthand.video.frame import TIME_TOLERANCE_S, Frame
+
+WEAKEST_TRACKED = 0.5
+
+
+@dataclass
+class Stretch:
+    end_s: float
+    observations: list[Observation] = field(default_factory=list)
+    thumbnails: list[Thumbnail] = field(default_factory=list)
+
+
+def observe(frames: Iterable[Frame], detector: Detector) -> Iterator[Stretch]:
+    views = detector.views(frames, lambda frame: frame.picture)
+    for number, of_stretch in groupby(views, lambda pair: (pair[0].time_s + TIME_TOLERANCE_S) // STRETCH_S):
+        stretch = Stretch((number + 1) * STRETCH_S)
+        observer, photographer = _Observer(detector.projections), Photographer()
+        for frame, view in of_stretch:
+            stretch.observations.append(observer.observe(frame, view))
+            stretch.thumbnails += photographer.thumbnails(stretch.observations[-1], frame.picture)
+        yield stretch
+
+
+class _Observer:
+    def __init__(self, projections: Projections) -> None:
+        self._projections = projections
+        self._tracker = Tracker()
+        self._previous: tuple[float, Tensor] | None = None
+
+    @torch.inference_mode()
+    def observe(self, frame: Frame, view: View) -> Observation:
+        tokens, covered, motion = F.normalize(view.tokens, dim=-1), foreground(view), None
+        if self._previous:
+            then_s, before = self._previous
+            aspect = frame.picture.width / frame.picture.height
+            motion = camera_motion(before, tokens, covered < 0.2, frame.time_s - then_s, aspect)
+        self._previous = frame.time_s, tokens
+
+        candidates, detected = [], []
+        for hand in view.hands:
+            for held in hand.objects:
+                cover = patch_cover(held.mask)
+                feature = self._projections.objects(describe_object(view, cover))
+                candidates.append(Candidate(hand.side, held.score, held.box, feature))
+                if min(hand.score, held.score) >= WEAKEST_TRACKED:
+                    detected.append((held.box, cover))
+        for sighting in self._tracker.update(tokens, detected, *((motion.dx, motion.dy) if motion else (0, 0))):
+            if area(box := clipped(sighting.box)):
+                feature = self._projections.objects(describe_object(view, sighting.cover))
+                candidates.append(Candidate(None, sighting.score, box, feature))
+        return Observation(
+            frame.time_s,
+            tuple(Hand(hand.side, hand.score, hand.box, hand.holding) for hand in view.hands),
+            tuple(candidates),
+            self._projections.places(describe_place(view, covered)),
+            unit(view.class_token.numpy()),
+            motion,
+        )

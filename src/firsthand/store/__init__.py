@@ -1,0 +1,1 @@
+"""The memory file: one SQLite database."""

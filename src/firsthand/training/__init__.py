@@ -1,0 +1,1 @@
+"""Making labelled frames, and training the perception heads on them."""

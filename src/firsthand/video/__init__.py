@@ -1,0 +1,1 @@
+"""Files, joined files and frame folders as upright frames with times in seconds."""

@@ -1,0 +1,123 @@
+"""A video file, decoded as a stream by PyAV."""
+
+import hashlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import av
+from av.container import InputContainer
+from av.video.reformatter import VideoReformatter
+from PIL import Image
+
+from firsthand.errors import InputError
+from firsthand.video.frame import Frame, Sampler, fitted
+
+# A header's duration is often off by a frame or two; more than this is missing video.
+DURATION_TOLERANCE_S = 0.5
+FINGERPRINT_BLOCKS = 16
+FINGERPRINT_BLOCK_BYTES = 1 << 16
+# FFmpeg also opens these as "video": text drawn as pictures, and lists that point at other files.
+NOT_VIDEO_FORMATS = {"adf", "bin", "concat", "dash", "hls", "idf", "tty", "xbin"}
+
+
+class VideoFile:
+    def __init__(self, path: Path, fps: float | None) -> None:
+        self.path = path
+        self.fault: str | None = None
+        self._fps = fps
+        if not path.stat().st_size:
+            raise InputError(f"{path}: the file is empty")
+        with self._opened() as (container, stream):
+            self.duration_s = _declared_duration_s(container, stream)
+            self._has_times = not container.format.flags & av.format.Flags.no_timestamps.value
+        if not self._has_times and fps is None:
+            raise InputError(f"{path}: the stream has no timestamps; give its frame rate with --fps")
+
+    def fingerprint(self) -> bytes:
+        size = self.path.stat().st_size
+        digest = hashlib.sha256(str(size).encode())
+        with self.path.open("rb") as file:
+            for block in range(FINGERPRINT_BLOCKS):
+                file.seek(max(0, size - FINGERPRINT_BLOCK_BYTES) * block // (FINGERPRINT_BLOCKS - 1))
+                digest.update(file.read(FINGERPRINT_BLOCK_BYTES))
+        return digest.digest()
+
+    def frames(self, sampler: Sampler, offset_s: float) -> Iterator[Frame]:
+        first_s, last_s, step_s = None, 0.0, 0.0
+        reformatter = VideoReformatter()  # one for the file, so that its scaler is set up once
+        with self._opened() as (container, stream):
+            stream.thread_type = "AUTO"
+            usual_step_s = 1 / float(stream.guessed_rate or 25) if self._has_times else 1 / (self._fps or 1)
+            for number, frame in enumerate(self._decoded(container, stream)):
+                if self._has_times and frame.pts is not None:
+                    first_s = frame.time if first_s is None else first_s
+                    time_s = frame.time - first_s
+                    step_s = float(frame.duration * (frame.time_base or 0)) or usual_step_s
+                else:
+                    time_s, step_s = last_s + usual_step_s if number else 0.0, usual_step_s
+                last_s = max(last_s, time_s)
+                if sampler.takes(offset_s + time_s):
+                    yield Frame(offset_s + time_s, _upright(frame, stream, reformatter))
+        if not step_s:
+            raise InputError(f"{self.path}: no frame of it can be decoded")
+        found_s = last_s + step_s
+        if self._has_times and self.duration_s - found_s > DURATION_TOLERANCE_S:
+            missing = f"{self.duration_s - found_s:.1f} s of {self.duration_s:.1f} s"
+            self.fault = f"{self.path}: the file is cut short; the last {missing} are missing"
+        self.duration_s = found_s
+
+    def _decoded(self, container: InputContainer, stream: av.VideoStream) -> Iterator[av.VideoFrame]:
+        try:
+            for packet in container.demux(stream):
+                try:
+                    yield from packet.decode()
+                except av.InvalidDataError:
+                    self.fault = f"{self.path}: the file is damaged; some frames were left out"
+        except av.FFmpegError as error:
+            self.fault = f"{self.path}: reading stopped early: {error.strerror}"
+
+    @contextmanager
+    def _opened(self) -> Iterator[tuple[InputContainer, av.VideoStream]]:
+        # With an absolute path and this one protocol, no name or playlist can open a connection.
+        options = {"protocol_whitelist": "file"}
+        try:
+            container = av.open(str(self.path.absolute()), container_options=options, metadata_errors="ignore")
+        except PermissionError as error:
+            raise InputError(f"{self.path}: {error.strerror}") from error
+        except av.FFmpegError as error:
+            raise InputError(f"{self.path}: {self._why_unreadable()}") from error
+        with container:
+            name = container.format.name
+            if name == "image2" or name.endswith("_pipe"):
+                raise InputError(f"{self.path}: an image, not a video; try `firsthand detect`")
+            covers = av.stream.Disposition.attached_pic
+            streams = [one for one in container.streams.video if not one.disposition & covers]
+            if name in NOT_VIDEO_FORMATS or not streams:
+                raise InputError(f"{self.path}: the file holds no video")
+            if streams[0].codec_context is None:
+                raise InputError(f"{self.path}: its video codec is not supported")
+            yield container, streams[0]
+
+    def _why_unreadable(self) -> str:
+        with self.path.open("rb") as file:
+            is_mp4 = file.read(8)[4:] == b"ftyp"
+        return "the recording was not finalised, so it has no index" if is_mp4 else "not a video file"
+
+
+def _declared_duration_s(container: InputContainer, stream: av.VideoStream) -> float:
+    if stream.duration and stream.time_base:
+        return float(stream.duration * stream.time_base)
+    # Matroska gives the end of each stream in a tag. The container's own length may be the sound's.
+    start_s = float((stream.start_time or 0) * (stream.time_base or 0))
+    match stream.metadata.get("DURATION", "").split(":"):
+        case [hours, minutes, seconds] if (hours + minutes + seconds.replace(".", "", 1)).isdecimal():
+            return int(hours) * 3600 + int(minutes) * 60 + float(seconds) - start_s
+    return (container.duration or 0) / av.time_base - start_s if len(container.streams) == 1 else 0.0
+
+
+def _upright(frame: av.VideoFrame, stream: av.VideoStream, reformatter: VideoReformatter) -> Image.Image:
+    width, height = fitted(frame.width * float(stream.sample_aspect_ratio or 1), frame.height)
+    pixels = reformatter.reformat(frame, width, height, "rgb24", interpolation="AREA", threads=1).to_ndarray()
+    picture = Image.fromarray(pixels)
+    return picture.rotate(frame.rotation, expand=True) if frame.rotation else picture

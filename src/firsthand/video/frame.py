@@ -1,0 +1,54 @@
+"""What every source gives: upright frames with times in seconds."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Protocol
+
+from PIL import Image
+
+# Enough for sharp thumbnails, and about twice what the backbone sees.
+LONGEST_SIDE = 720
+# Containers round timestamps, some to whole milliseconds.
+TIME_TOLERANCE_S = 1e-3
+
+
+@dataclass(frozen=True)
+class Frame:
+    time_s: float
+    picture: Image.Image  # RGB, upright, with square pixels and no side over LONGEST_SIDE
+
+
+class Sampler:
+    """Takes the first frame at or after each multiple of 1 / rate, from `start_s` on."""
+
+    def __init__(self, rate_hz: float, start_s: float = 0.0) -> None:
+        self._rate_hz = rate_hz
+        self.due_s = start_s - TIME_TOLERANCE_S
+
+    def takes(self, time_s: float) -> bool:
+        if time_s < self.due_s:
+            return False
+        slot = math.floor((time_s + TIME_TOLERANCE_S) * self._rate_hz + 1e-9)
+        self.due_s = (slot + 1) / self._rate_hz - TIME_TOLERANCE_S
+        return True
+
+
+class Part(Protocol):
+    """One file or frame folder of a recording."""
+
+    path: Path
+    duration_s: float  # as declared, or 0 when unknown; once read to the end, as found
+    fault: str | None  # why it could be read only in part
+
+    def fingerprint(self) -> bytes:
+        """Equal for equal content, under any name."""
+
+    def frames(self, sampler: Sampler, offset_s: float) -> Iterator[Frame]:
+        """The frames that `sampler` takes, with the first frame of this part at `offset_s`."""
+
+
+def fitted(width: float, height: float) -> tuple[int, int]:
+    scale = min(1.0, LONGEST_SIDE / max(width, height))
+    return max(1, round(width * scale)), max(1, round(height * scale))
