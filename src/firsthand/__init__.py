@@ -1,0 +1,64 @@
+"""A searchable memory of first-person video: which object each hand held, when and where."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from firsthand.errors import (
+    FirsthandError,
+    IncompleteError,
+    InputError,
+    MemoryFileError,
+    ModelError,
+    OutputError,
+    SettingError,
+)
+
+if TYPE_CHECKING:
+    from firsthand.api import Memory, index, open
+    from firsthand.indexing.report import Outcome, Progress
+    from firsthand.memory.records import Interaction, Object, Place, Recording, Visit
+    from firsthand.memory.settings import PAPER, Settings
+    from firsthand.perception.detector import Detector
+
+# Loaded on first use, so that `--help` needs no NumPy and reading a memory no torch.
+_LAZY = {
+    "api": ("Memory", "index", "open"),
+    "indexing.report": ("Outcome", "Progress"),
+    "memory.records": ("Interaction", "Object", "Place", "Recording", "Visit"),
+    "memory.settings": ("PAPER", "Settings"),
+    "perception.detector": ("Detector",),
+}
+
+__all__ = [
+    "PAPER",
+    "Detector",
+    "FirsthandError",
+    "IncompleteError",
+    "InputError",
+    "Interaction",
+    "Memory",
+    "MemoryFileError",
+    "ModelError",
+    "Object",
+    "Outcome",
+    "OutputError",
+    "Place",
+    "Progress",
+    "Recording",
+    "SettingError",
+    "Settings",
+    "Visit",
+    "index",
+    "open",
+]
+
+
+def __getattr__(name: str) -> Any:
+    for module, names in _LAZY.items():
+        if name in names:
+            return getattr(import_module(f"firsthand.{module}"), name)
+    raise AttributeError(f"module 'firsthand' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

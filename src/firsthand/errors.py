@@ -9,12 +9,20 @@ class InputError(FirsthandError):
     """A video, image or label file cannot be read."""
 
 
+class IncompleteError(InputError):
+    """Some inputs failed or were read only in part. All that could be read is in the memory."""
+
+
 class ModelError(FirsthandError):
     """The backbone or the heads cannot be found or loaded."""
 
 
 class MemoryFileError(FirsthandError):
-    """A memory file cannot be opened or written, or an export cannot be saved."""
+    """A memory file cannot be opened or written."""
+
+
+class OutputError(FirsthandError):
+    """An export or another result cannot be saved."""
 
 
 class SettingError(FirsthandError, ValueError):

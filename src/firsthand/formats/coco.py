@@ -36,6 +36,7 @@ class LabelledFrame:
     size: tuple[int, int]
     group: str
     hands: tuple[LabelledHand, ...]  # the wearer's only
+    clip: str | None = None  # shared by frames of one place
 
 
 def read_coco(path: Path) -> list[LabelledFrame]:
@@ -75,7 +76,8 @@ def _frame(
         is_hand = categories[annotation["category_id"]] == "hand"
         if is_hand and not _is_false(attributes.get("wearer")) and area(region.box):
             hands.append(LabelledHand(_side(attributes), region, _held(attributes, regions)))
-    return LabelledFrame(folder / image["file_name"], (width, height), str(image.get("group", "")), tuple(hands))
+    group, clip = str(image.get("group", "")), image.get("clip")
+    return LabelledFrame(folder / image["file_name"], (width, height), group, tuple(hands), clip)
 
 
 def _is_false(value: object) -> bool:
@@ -124,7 +126,7 @@ def write_coco(frames: Iterable[LabelledFrame], folder: Path) -> None:
     for frame in frames:
         width, height = frame.size
         entry = {"file_name": frame.path.name, "width": width, "height": height, "group": frame.group}
-        images.append({"id": len(images) + 1, **entry})
+        images.append({"id": len(images) + 1, **entry, "clip": frame.clip})
         for hand in frame.hands:
             attributes: dict[str, Any] = {"side": hand.side}
             if hand.held is not None:

@@ -2,7 +2,7 @@
 
 import os
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import islice
 from pathlib import Path
@@ -51,7 +51,7 @@ class Detector:
 
         return (confident(view.hands) for _, view in self.views(images, picture))
 
-    def views(self, items: Iterable[Item], picture: Callable[[Item], Image.Image]) -> Iterator[tuple[Item, View]]:
+    def views(self, items: Iterable[Item], picture: Callable[[Item], Image.Image]) -> Generator[tuple[Item, View]]:
         """Each item with the view of its picture. The network works ahead, while `items` decodes.
 
         On a CPU each core runs whole batches alone. That beats sharing each matrix product between

@@ -1,8 +1,8 @@
 """From frames to observations, one stretch at a time."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
-from itertools import groupby
+from collections.abc import Generator, Iterable
+from contextlib import closing
+from dataclasses import dataclass, field, replace
 
 import torch
 from torch import Tensor
@@ -23,20 +23,23 @@ WEAKEST_TRACKED = 0.5
 
 @dataclass
 class Stretch:
-    end_s: float
     observations: list[Observation] = field(default_factory=list)
     thumbnails: list[Thumbnail] = field(default_factory=list)
+    end_s: float | None = None  # None for the last one, which ends with the video
 
 
-def observe(frames: Iterable[Frame], detector: Detector) -> Iterator[Stretch]:
-    views = detector.views(frames, lambda frame: frame.picture)
-    for number, of_stretch in groupby(views, lambda pair: (pair[0].time_s + TIME_TOLERANCE_S) // STRETCH_S):
-        stretch = Stretch((number + 1) * STRETCH_S)
-        observer, photographer = _Observer(detector.projections), Photographer()
-        for frame, view in of_stretch:
+def observe(frames: Iterable[Frame], detector: Detector) -> Generator[Stretch]:
+    stretch, end_s = Stretch(), 0.0
+    with closing(detector.views(frames, lambda frame: frame.picture)) as views:
+        for frame, view in views:
+            if frame.time_s + TIME_TOLERANCE_S >= end_s:
+                if stretch.observations:
+                    yield replace(stretch, end_s=end_s)
+                end_s = ((frame.time_s + TIME_TOLERANCE_S) // STRETCH_S + 1) * STRETCH_S
+                stretch, observer, photographer = Stretch(), _Observer(detector.projections), Photographer()
             stretch.observations.append(observer.observe(frame, view))
             stretch.thumbnails += photographer.thumbnails(stretch.observations[-1], frame.picture)
-        yield stretch
+    yield stretch
 
 
 class _Observer:

@@ -14,6 +14,7 @@ from PIL import Image
 from firsthand.errors import InputError
 from firsthand.formats.coco import LabelledFrame, LabelledHand, Region, run_lengths, write_coco
 from firsthand.geometry import clipped
+from firsthand.store.files import make_folder
 from firsthand.training.segmenter import Segmenter
 from firsthand.video.frame import TIME_TOLERANCE_S
 from firsthand.video.images import read_image
@@ -25,9 +26,12 @@ EVERY_FRAME_HZ = 1000.0
 
 def extract_frames(labels: Path, data: Path, folder: Path, progress: Callable[[int, int], None]) -> None:
     """Write a COCO folder for the JSON lines in `labels`. A second run makes only the missing masks."""
-    references = [json.loads(line) for line in labels.read_text().splitlines()]
-    references.sort(key=lambda one: (one["source"], one["time_s"] or 0))
-    (folder / "masks").mkdir(parents=True, exist_ok=True)
+    try:
+        references = [json.loads(line) for line in labels.read_bytes().splitlines() if line.strip()]
+        references.sort(key=lambda one: (one["source"], one["time_s"] or 0))
+    except (OSError, ValueError, KeyError, TypeError) as error:
+        raise InputError(f"{labels}: not a file of frame references: {error}") from error
+    make_folder(folder / "masks")
     segmenter = cache(Segmenter)
     frames = []
     for source, of_source in groupby(references, key=lambda one: one["source"]):
@@ -39,7 +43,8 @@ def extract_frames(labels: Path, data: Path, folder: Path, progress: Callable[[i
                 picture.save(image_file, quality=90)
                 mask_file.write_text(json.dumps(_segmentations(segmenter(), picture, reference)))
             hands = _hands(reference, iter(json.loads(mask_file.read_text())))
-            frames.append(LabelledFrame(image_file, picture.size, reference["group"], hands))
+            clip = None if reference["time_s"] is None else source
+            frames.append(LabelledFrame(image_file, picture.size, reference["group"], hands, clip))
             progress(len(frames), len(references))
     write_coco(frames, folder)
 

@@ -11,6 +11,7 @@ from firsthand.evaluation.scene.script import VIEW, random_script
 from firsthand.formats.coco import LabelledFrame, LabelledHand, Region, run_lengths, write_coco
 from firsthand.geometry import SIDES, clipped
 from firsthand.perception.boxes import mask_boxes
+from firsthand.store.files import make_folder
 
 FIRST_SEED = 1000  # the demo and the tests use seeds below this
 FRAMES_A_SCENE = 5
@@ -19,7 +20,7 @@ SCENE_S = 30.0
 
 def render_frames(folder: Path, count: int) -> None:
     """Write a COCO folder of `count` frames from random scripts."""
-    folder.mkdir(parents=True, exist_ok=True)
+    make_folder(folder)
     frames = []
     for number in range(count):
         if number % FRAMES_A_SCENE == 0:

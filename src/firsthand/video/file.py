@@ -31,6 +31,8 @@ class VideoFile:
         with self._opened() as (container, stream):
             self.duration_s = _declared_duration_s(container, stream)
             self._has_times = not container.format.flags & av.format.Flags.no_timestamps.value
+            if next(self._decoded(container, stream), None) is None:
+                raise InputError(f"{path}: no frame of it can be decoded")
         if not self._has_times and fps is None:
             raise InputError(f"{path}: the stream has no timestamps; give its frame rate with --fps")
 
@@ -59,8 +61,6 @@ class VideoFile:
                 last_s = max(last_s, time_s)
                 if sampler.takes(offset_s + time_s):
                     yield Frame(offset_s + time_s, _upright(frame, stream, reformatter))
-        if not step_s:
-            raise InputError(f"{self.path}: no frame of it can be decoded")
         found_s = last_s + step_s
         if self._has_times and self.duration_s - found_s > DURATION_TOLERANCE_S:
             missing = f"{self.duration_s - found_s:.1f} s of {self.duration_s:.1f} s"

@@ -52,6 +52,8 @@ class FrameFolder:
             raise InputError(f"{path}: the folder holds no images; name video files one by one")
         if fps is None:
             raise InputError(f"{path}: a folder of frames has no times; give its frame rate with --fps")
+        if not any(self._read(file) for file in self._files):
+            raise InputError(f"{path}: none of its images can be read")
         numbers = _frame_numbers(self._files)
         self._times_s = [(number - numbers[0]) / fps for number in numbers]
         step_s = median([b - a for a, b in pairwise(self._times_s)] or [1 / fps])
@@ -70,15 +72,16 @@ class FrameFolder:
 
     def frames(self, sampler: Sampler, offset_s: float) -> Iterator[Frame]:
         for file, time_s in zip(self._files, self._times_s, strict=True):
-            if offset_s + time_s < sampler.due_s:
-                continue
-            try:
-                picture = read_image(file)
-            except InputError as error:
-                self.fault = self.fault or f"{error}; it was left out"
-                continue
-            sampler.takes(offset_s + time_s)
-            yield Frame(offset_s + time_s, picture)
+            if offset_s + time_s >= sampler.due_s and (picture := self._read(file)):
+                sampler.takes(offset_s + time_s)
+                yield Frame(offset_s + time_s, picture)
+
+    def _read(self, file: Path) -> Image.Image | None:
+        try:
+            return read_image(file)
+        except InputError as error:
+            self.fault = self.fault or f"{error}; it was left out"
+            return None
 
 
 def _natural_key(file: Path) -> list[str | int]:

@@ -11,7 +11,7 @@ from firsthand.video.images import FrameFolder
 
 
 class Source:
-    """Opening checks each input, and decodes nothing. `fps` serves only inputs that have no times."""
+    """Opening checks each input, and decodes one frame of it. `fps` serves only inputs that have no times."""
 
     def __init__(self, paths: Sequence[Path], fps: float | None = None) -> None:
         if fps is not None and not 0 < fps < math.inf:
@@ -25,6 +25,10 @@ class Source:
             except OSError as error:
                 raise InputError(f"{path}: {error.strerror}") from error
             self.parts.append(part)
+
+    @property
+    def files(self) -> tuple[str, ...]:
+        return tuple(str(part.path) for part in self.parts)
 
     @property
     def duration_s(self) -> float:

@@ -1,5 +1,6 @@
 """Drawing a script as pictures with exact masks, and as a video file."""
 
+import io
 import math
 import random
 from dataclasses import dataclass
@@ -12,6 +13,7 @@ from PIL import Image
 from firsthand.evaluation.scene import sprites
 from firsthand.evaluation.scene.script import PLACE_WIDTH, VIEW, Point, Script
 from firsthand.geometry import SIDES, Side
+from firsthand.store.files import replace_file
 
 MARGIN = 20  # room for the head to sway
 SHOULDERS: dict[Side, Point] = {"left": (110, 720), "right": (530, 720)}
@@ -74,13 +76,15 @@ class Scene:
         return Shot(picture, {name: owner == names.index(name) + 1 for name in (*SIDES, *held.values())}, held)
 
     def write_video(self, path: Path, fps: int = 15) -> None:
-        with av.open(str(path), "w") as container:
+        file = io.BytesIO()
+        with av.open(file, "w", "mp4") as container:
             stream = container.add_stream("h264", fps, {"preset": "veryfast", "crf": "20"})
             assert isinstance(stream, av.VideoStream)
             stream.width, stream.height = VIEW
             for number in range(round(self.script.duration_s * fps)):
                 container.mux(stream.encode(av.VideoFrame.from_image(self.shot(number / fps).picture)))
             container.mux(stream.encode())
+        replace_file(path, file.getvalue())
 
 
 def _turned(sprite: sprites.Sprite, point: Point, degrees: float) -> tuple[Image.Image, tuple[int, int]]:

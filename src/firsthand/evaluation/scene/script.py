@@ -34,7 +34,7 @@ class Stay:
     end_s: float = math.inf
 
 
-class Path:
+class Route:
     """A point that eases from each waypoint to the next."""
 
     def __init__(self, point: Point) -> None:
@@ -61,10 +61,10 @@ class Script:
         self.duration_s = 0.0
         self.holds: list[Hold] = []
         self.stays = [Stay(PLACES[0], 0.0)]
-        self.camera = Path((0, 0))
-        self.hands = {side: Path(RESTING[side]) for side in SIDES}
+        self.camera = Route((0, 0))
+        self.hands = {side: Route(RESTING[side]) for side in SIDES}
         self._spots = {name: (PLACES[index // 2], 3 * (index % 2)) for index, name in enumerate(objects)}
-        self.lying = {name: Path(_in_world(*spot)) for name, spot in self._spots.items()}
+        self.lying = {name: Route(_in_world(*spot)) for name, spot in self._spots.items()}
 
     def held_by(self, hand: Side) -> str | None:
         return next((one.object for one in self.holds if one.hand == hand and one.end_s == math.inf), None)

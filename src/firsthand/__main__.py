@@ -1,0 +1,3 @@
+from firsthand.cli import main
+
+main(prog_name="firsthand")

@@ -1,0 +1,150 @@
+"""The library's front door: one call for each job."""
+
+import os
+from collections.abc import Callable, Iterable
+from contextlib import closing
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from firsthand.errors import IncompleteError, SettingError
+from firsthand.formats.exports import export
+from firsthand.geometry import SIDES, Side
+from firsthand.indexing.report import Outcome, Progress
+from firsthand.memory.records import Interaction, Object, Place, Recording, Visit
+from firsthand.memory.settings import Settings
+from firsthand.query.pictures import object_picture, place_picture
+from firsthand.query.summary import Summary, summarise
+from firsthand.query.timeline import Timeline, read_timeline
+from firsthand.store.reader import reading
+
+if TYPE_CHECKING:
+    from firsthand.perception.detector import Detector
+
+PathLike = str | os.PathLike[str]
+
+
+class Memory:
+    """A memory file. Each call reads it afresh, so there is nothing to close and it may still be growing."""
+
+    def __init__(self, path: PathLike) -> None:
+        self.path = Path(path).absolute()
+        with reading(Path(path)):
+            pass
+
+    def __repr__(self) -> str:
+        return f"Memory({str(self.path)!r})"
+
+    def recordings(self) -> list[Recording]:
+        with reading(self.path) as reader:
+            return reader.recordings()
+
+    def interactions(
+        self, *, recording: int | None = None, hand: Side | None = None, object: int | None = None
+    ) -> list[Interaction]:
+        """In order of recording and start."""
+        if hand not in (None, *SIDES):
+            raise SettingError(f"hand must be 'left' or 'right', not {hand!r}")
+        with reading(self.path) as reader:
+            return reader.interactions(recording=recording, hand=hand, object=object)
+
+    def visits(self, *, recording: int | None = None, place: int | None = None) -> list[Visit]:
+        """In order of recording and start."""
+        with reading(self.path) as reader:
+            return reader.visits(recording=recording, place=place)
+
+    def objects(self) -> list[Object]:
+        with reading(self.path) as reader:
+            return reader.objects()
+
+    def places(self) -> list[Place]:
+        with reading(self.path) as reader:
+            return reader.places()
+
+    def timeline(self) -> Timeline:
+        """All five lists above, read at one moment."""
+        with reading(self.path) as reader:
+            return read_timeline(reader)
+
+    def summary(self) -> Summary:
+        return summarise(self.timeline())
+
+    def settings(self) -> Settings:
+        with reading(self.path) as reader:
+            return reader.settings()
+
+    def object_picture(self, object: int) -> bytes | None:
+        """A small JPEG of the object. The video is not needed."""
+        with reading(self.path) as reader:
+            return object_picture(reader, object)
+
+    def place_picture(self, place: int) -> bytes | None:
+        """A small JPEG of the place. The video is not needed."""
+        with reading(self.path) as reader:
+            return place_picture(reader, place)
+
+    def export(self, path: PathLike, format: str | None = None) -> None:
+        """Write "json" or "csv". The format follows the suffix unless it is given."""
+        export(self.timeline(), Path(path), format)
+
+    def rebuild(self, settings: Settings | None = None) -> None:
+        """Fold the stored observations again, without the videos. All ids but the recordings' are new."""
+        from firsthand.indexing.run import rebuild_memory
+
+        rebuild_memory(self.path, settings)
+
+
+def open(path: PathLike) -> Memory:
+    """Open an existing memory file."""
+    return Memory(path)
+
+
+def index(
+    inputs: PathLike | Iterable[PathLike],
+    output: PathLike,
+    *,
+    join: bool = False,
+    fps: float | None = None,
+    sample_hz: float | None = None,
+    settings: Settings | None = None,
+    detector: "Detector | Callable[[], Detector] | None" = None,
+    progress: Callable[[Progress], None] | None = None,
+    report: Callable[[Outcome], None] | None = None,
+) -> Memory:
+    """Add videos or frame folders to the memory at `output`, which is made if it is missing.
+
+    `join` makes the inputs one recording. `fps` is the frame rate of inputs that carry no times.
+    `sample_hz` (4) and `settings` default to those of an existing memory. `detector` may be a function
+    that makes one, to be called only if there is new video. `report` gets each input's outcome.
+
+    A video that the memory holds is skipped, and one that was interrupted is resumed. If any input fails
+    or is read only in part, the rest are still indexed, and then IncompleteError is raised.
+    """
+    from firsthand.indexing.run import index_inputs
+
+    paths = [Path(one) for one in ([inputs] if isinstance(inputs, str | os.PathLike) else inputs)]
+    if not paths:
+        raise SettingError("there are no inputs to index")
+
+    def load_detector() -> "Detector":
+        from firsthand.perception.detector import Detector
+
+        return detector if isinstance(detector, Detector) else (detector or Detector)()
+
+    outcomes = index_inputs(
+        [paths] if join else [[path] for path in paths],
+        Path(output),
+        fps=fps,
+        sample_hz=sample_hz,
+        settings=settings,
+        load_detector=load_detector,
+        progress=progress or (lambda _: None),
+    )
+    faults = []
+    with closing(outcomes):
+        for outcome in outcomes:
+            faults += [] if outcome.ok else [outcome.message]
+            if report:
+                report(outcome)
+    if faults:
+        raise IncompleteError("; ".join(faults))
+    return Memory(output)

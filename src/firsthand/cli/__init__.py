@@ -1,0 +1,28 @@
+"""The command line: a thin client of the library."""
+
+from typing import Any
+
+import click
+
+from firsthand.cli.detect import detect
+from firsthand.cli.evaluate import evaluate
+from firsthand.cli.heads import heads
+from firsthand.cli.index import demo, index, rebuild
+from firsthand.cli.show import export, show
+from firsthand.cli.terminal import say
+from firsthand.errors import FirsthandError, SettingError
+
+
+class _OneLineErrors(click.Group):
+    def invoke(self, context: click.Context) -> Any:
+        try:
+            return super().invoke(context)
+        except FirsthandError as error:
+            say(f"Error: {error}")
+            context.exit(2 if isinstance(error, SettingError) else 1)
+
+
+@click.group(cls=_OneLineErrors, commands=[index, show, export, detect, rebuild, demo, evaluate, heads])
+@click.version_option(package_name="firsthand")
+def main() -> None:
+    """A searchable memory of first-person video: which object each hand held, when and where."""

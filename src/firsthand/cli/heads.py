@@ -1,0 +1,74 @@
+"""The commands that train the perception heads."""
+
+from pathlib import Path
+
+import click
+
+from firsthand.cli.options import PATH, backbone_option, device_option
+from firsthand.cli.terminal import progress_bar, say
+
+POSITIVE = click.IntRange(min=1)
+
+
+@click.group()
+def heads() -> None:
+    """Train the heads that find hands and held objects."""
+
+
+@heads.command()
+@click.argument("labels", metavar="LABELS...", nargs=-1, required=True, type=PATH)
+@click.option("-o", "--output", required=True, type=PATH, metavar="FILE", help="The heads file to write.")
+@click.option("--from-scratch", is_flag=True, help="Start from nothing, not from the shipped heads.")
+@click.option("--steps", type=POSITIVE, help="Default: 300 to fine-tune, 8000 from scratch.")
+@click.option("--batch-size", type=POSITIVE, help="Default: 8 to fine-tune, 64 from scratch.")
+@click.option("--seed", type=click.IntRange(0, 2**32), default=0)
+@backbone_option
+@device_option
+def train(
+    labels: tuple[Path, ...],
+    output: Path,
+    from_scratch: bool,
+    steps: int | None,
+    batch_size: int | None,
+    seed: int,
+    backbone: Path | None,
+    device: str | None,
+) -> None:
+    """Train or fine-tune on LABELS: COCO files, or folders with a labels.json."""
+    from firsthand.training.train import train_heads
+
+    with progress_bar() as advance:
+        train_heads(
+            labels,
+            output,
+            from_scratch=from_scratch,
+            steps=steps,
+            batch_size=batch_size,
+            seed=seed,
+            backbone=backbone,
+            device=device,
+            progress=advance,
+        )
+    say(f"{output}: written. Use it with --heads.")
+
+
+@heads.command()
+@click.argument("references", type=PATH)
+@click.argument("data", type=PATH)
+@click.option("-o", "--output", required=True, type=PATH, metavar="DIR")
+def extract(references: Path, data: Path, output: Path) -> None:
+    """Make a COCO folder, with masks from SAM 2.1, from REFERENCES to the footage under DATA."""
+    from firsthand.training.references import extract_frames
+
+    with progress_bar() as advance:
+        extract_frames(references, data, output, lambda done, total: advance("masks", done, total))
+
+
+@heads.command()
+@click.option("-o", "--output", required=True, type=PATH, metavar="DIR")
+@click.option("--frames", type=POSITIVE, default=250, show_default=True)
+def render(output: Path, frames: int) -> None:
+    """Make a COCO folder of frames of the rendered scene."""
+    from firsthand.training.rendered import render_frames
+
+    render_frames(output, frames)

@@ -1,0 +1,81 @@
+"""The commands that write a memory."""
+
+from pathlib import Path
+
+import click
+
+import firsthand
+from firsthand.cli.options import PATH, LoadDetector, chosen_settings, detector_options, settings_options
+from firsthand.cli.show import show
+from firsthand.cli.terminal import clock, progress_bar, say
+
+
+@click.command()
+@click.argument("inputs", metavar="INPUT...", nargs=-1, required=True, type=PATH)
+@click.option("-o", "--output", required=True, type=PATH, metavar="MEMORY", help="The memory to make or add to.")
+@click.option("--join", is_flag=True, help="Make the inputs, in the order given, one recording.")
+@click.option("--fps", type=float, help="The frame rate of frame folders and of streams without times.")
+@click.option("--sample-hz", type=float, help="Frames to look at in each second. Default: 4.")
+@settings_options
+@detector_options
+def index(
+    inputs: tuple[Path, ...],
+    output: Path,
+    join: bool,
+    fps: float | None,
+    sample_hz: float | None,
+    method: str | None,
+    changes: tuple[str, ...],
+    load_detector: LoadDetector,
+) -> None:
+    """Watch videos or frame folders, and add them to a memory."""
+    from firsthand.indexing.report import label
+
+    with progress_bar(clock) as advance:
+        try:
+            firsthand.index(
+                inputs,
+                output,
+                join=join,
+                fps=fps,
+                sample_hz=sample_hz,
+                settings=chosen_settings(output, method, changes),
+                detector=load_detector,
+                progress=lambda now: advance(Path(label(now.files)).name, now.done_s, now.total_s),
+                report=lambda outcome: say(outcome.message if outcome.ok else f"Error: {outcome.message}"),
+            )
+        except firsthand.IncompleteError:
+            raise SystemExit(1) from None
+        except KeyboardInterrupt:
+            say("Stopped. The same command goes on from here.")
+            raise SystemExit(1) from None
+
+
+@click.command()
+@click.argument("path", metavar="MEMORY", type=PATH)
+@settings_options
+def rebuild(path: Path, method: str | None, changes: tuple[str, ...]) -> None:
+    """Apply other settings to a memory, without the videos. Objects and places get new ids."""
+    memory = firsthand.open(path)
+    memory.rebuild(chosen_settings(path, method, changes))
+    say(f"{path}: rebuilt with {len(memory.objects())} objects and {len(memory.places())} places")
+
+
+@click.command()
+@click.argument("video", required=False, type=PATH)
+@click.option("-o", "--output", "folder", default="demo", type=PATH, metavar="DIR", help="Default: demo.")
+@click.pass_context
+def demo(context: click.Context, video: Path | None, folder: Path) -> None:
+    """Index a rendered scene, or VIDEO, and show its memory."""
+    from firsthand.evaluation.scene.render import Scene
+    from firsthand.evaluation.scene.script import demo_script
+    from firsthand.store.files import make_folder
+
+    make_folder(folder)
+    if video is None and not (video := folder / "rendered-scene.mp4").exists():
+        say(f"Rendering {video}")
+        Scene(demo_script()).write_video(video)
+    memory = folder / f"{video.stem}.firsthand"
+    context.invoke(index, inputs=(video,), output=memory)
+    context.invoke(show, path=memory)
+    say(f"The memory is {memory}. For a table of it: firsthand export {memory} -o {memory.with_suffix('.csv')}")

@@ -1,0 +1,75 @@
+"""Indexing inputs into a memory file, and folding its observations again."""
+
+from collections.abc import Callable, Generator, Sequence
+from dataclasses import asdict
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from firsthand.errors import InputError, MemoryFileError, SettingError
+from firsthand.indexing.indexer import Indexer
+from firsthand.indexing.report import Outcome, Progress
+from firsthand.memory.fold import Fold, Knowledge
+from firsthand.memory.settings import Settings
+from firsthand.store.writer import Writer, writing
+from firsthand.video.source import Source
+
+if TYPE_CHECKING:
+    from firsthand.perception.detector import Detector
+
+SAMPLE_HZ = 4.0
+SAMPLE_HZ_RANGE = (1.0, 60.0)
+
+
+def index_inputs(
+    recordings: Sequence[Sequence[Path]],
+    path: Path,
+    *,
+    fps: float | None,
+    sample_hz: float | None,
+    settings: Settings | None,
+    load_detector: Callable[[], "Detector"],
+    progress: Callable[[Progress], None],
+) -> Generator[Outcome]:
+    """Add each recording (a list of files) to the memory. A bad input does not stop the others."""
+    if sample_hz is not None and not SAMPLE_HZ_RANGE[0] <= sample_hz <= SAMPLE_HZ_RANGE[1]:
+        raise SettingError("the sample rate must be from {:g} to {:g} a second".format(*SAMPLE_HZ_RANGE))
+    with writing(path, create=True) as writer:
+        _keep_or_check(writer, path, "sample_hz", sample_hz, SAMPLE_HZ, "another sample rate")
+        chosen = asdict(settings) if settings else None
+        _keep_or_check(writer, path, "settings", chosen, asdict(Settings()), "other settings; `rebuild` changes them")
+
+        @cache
+        def detector() -> "Detector":
+            loaded = load_detector()
+            cause = "other heads or another backbone, whose features do not compare; use a new memory"
+            _keep_or_check(writer, path, "features", loaded.features_id, None, cause)
+            return loaded
+
+        indexer = Indexer(writer, detector, progress)
+        for files in recordings:
+            try:
+                yield indexer.add(Source(files, fps))
+            except InputError as error:
+                yield Outcome(tuple(map(str, files)), "failed", str(error))
+
+
+def _keep_or_check(writer: Writer, path: Path, key: str, wanted: object, default: object, cause: str) -> None:
+    """One memory is made one way throughout."""
+    stored = writer.meta(key)
+    if stored is None:
+        writer.set_meta(key, default if wanted is None else wanted)
+    elif wanted is not None and wanted != stored:
+        raise MemoryFileError(f"{path}: this memory was made with {cause}")
+
+
+def rebuild_memory(path: Path, settings: Settings | None) -> None:
+    """Replace all interactions, visits, objects and places, in one transaction."""
+    with writing(path) as writer:
+        settings, knowledge = settings or writer.settings(), Knowledge()
+        writer.set_meta("settings", asdict(settings))
+        writer.forget_findings()
+        for recording in writer.recordings():
+            fold = Fold(recording.id, settings, knowledge)
+            writer.add_findings(fold.update(writer.observations(recording.id)) + fold.finish(recording.duration_s))
+        writer.commit()

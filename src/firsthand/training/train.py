@@ -1,0 +1,57 @@
+"""From COCO labels to a heads file."""
+
+import copy
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+import torch
+
+from firsthand.errors import InputError, OutputError
+from firsthand.formats.coco import read_coco
+from firsthand.perception.backbone import load_backbone
+from firsthand.perception.hardware import choose_hardware
+from firsthand.perception.models import backbone_file
+from firsthand.perception.network import Network
+from firsthand.perception.weights import SHIPPED_HEADS, heads_bytes, load_heads, untrained
+from firsthand.store.files import replace_file
+from firsthand.training.fit import Recipe, fit_heads
+from firsthand.training.projections import fit_projections
+
+FROM_SCRATCH = Recipe()
+FINE_TUNING = Recipe(steps=300, batch_size=8, learning_rate=1e-4, adapter_learning_rate=1e-4)
+# Every frame is held in memory, at 0.66 MB each.
+MOST_FRAMES = 20_000
+
+
+def train_heads(
+    labels: Sequence[Path],
+    output: Path,
+    *,
+    from_scratch: bool = False,
+    steps: int | None = None,
+    batch_size: int | None = None,
+    seed: int = 0,
+    backbone: Path | None = None,
+    device: str | None = None,
+    progress: Callable[[str, float, float], None] = lambda *_: None,
+) -> None:
+    """Fine-tuning keeps the shipped projections, and with them the calibration of the default settings."""
+    frames = [frame for path in labels for frame in read_coco(path)]
+    if not any(frame.hands for frame in frames):
+        raise InputError(f"{labels[0]}: no hand of the wearer is labelled")
+    if len(frames) > MOST_FRAMES:
+        raise InputError(f"{len(frames)} labelled frames are more than the limit of {MOST_FRAMES}")
+    if output.is_dir() or not output.absolute().parent.is_dir():  # better said now than after training
+        raise OutputError(f"{output}: not a file in an existing folder")
+    recipe = FROM_SCRATCH if from_scratch else FINE_TUNING
+    recipe = replace(recipe, steps=steps or recipe.steps, batch_size=batch_size or recipe.batch_size, seed=seed)
+    hardware, published = choose_hardware(device), load_backbone(backbone_file(backbone))
+    torch.manual_seed(seed)
+    trained = untrained(published) if from_scratch else load_heads(SHIPPED_HEADS, published)
+    fit_heads(published, trained.heads, frames, recipe, hardware, partial(progress, "training"))
+    if from_scratch:
+        network = Network(published, copy.deepcopy(trained.heads), hardware)
+        fit_projections(trained.projections, network, frames, partial(progress, "features"))
+    replace_file(output, heads_bytes(trained))

@@ -1,0 +1,49 @@
+import shutil
+
+import pytest
+from click.testing import CliRunner
+from support import write_video
+
+import firsthand
+from firsthand.cli import main
+from firsthand.evaluation.scene.render import Scene
+from firsthand.evaluation.scene.script import demo_script
+
+
+@pytest.fixture(scope="session")
+def detector():
+    return firsthand.Detector()
+
+
+@pytest.fixture(scope="session")
+def scene():
+    return Scene(demo_script())
+
+
+@pytest.fixture(scope="session")
+def scene_memory(tmp_path_factory, scene, detector):
+    folder = tmp_path_factory.mktemp("scene")
+    scene.write_video(folder / "scene.mp4")
+    return firsthand.index(folder / "scene.mp4", folder / "scene.firsthand", detector=detector)
+
+
+@pytest.fixture
+def own_memory(scene_memory, tmp_path):
+    """A copy that a test may change."""
+    return firsthand.open(shutil.copy(scene_memory.path, tmp_path))
+
+
+@pytest.fixture
+def clip(scene, tmp_path):
+    """Writes a part of the scene as a video, at the rate that is sampled."""
+
+    def write(name, start_s, end_s):
+        pictures = [scene.shot(number / 4).picture for number in range(round(4 * start_s), round(4 * end_s))]
+        return write_video(tmp_path / name, pictures, 4)
+
+    return write
+
+
+@pytest.fixture
+def run():
+    return lambda *arguments: CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)

@@ -1,0 +1,79 @@
+"""Builders that the tests share."""
+
+from fractions import Fraction
+from pathlib import Path
+
+import av
+import numpy as np
+import pytest
+from PIL import Image
+
+from firsthand.memory.fold import Fold, Knowledge
+from firsthand.memory.records import Interaction, Visit
+from firsthand.memory.settings import Settings
+from firsthand.perception.observation import Candidate, Hand, Motion, Observation
+
+ROOT = Path(__file__).parents[1]
+DATA = ROOT.parent / "shared" / "data"
+needs_data = pytest.mark.skipif(not DATA.is_dir(), reason="the real footage is not beside this checkout")
+
+STEP_S = 0.25
+HAND_BOXES = {"left": (0.1, 0.6, 0.4, 1.0), "right": (0.6, 0.6, 0.9, 1.0)}
+
+
+def write_video(path, pictures, fps=10, *, times_s=None, codec="h264", options=None, prepare=None):
+    with av.open(str(path), "w", options=options) as container:
+        stream = container.add_stream(codec, fps, {"crf": "16", "preset": "veryfast"} if codec == "h264" else {})
+        stream.width, stream.height = pictures[0].size
+        time_base = Fraction(1, 1000) if times_s else Fraction(1, fps)
+        stream.codec_context.time_base = time_base
+        if prepare:
+            prepare(stream)
+        for number, picture in enumerate(pictures):
+            frame = av.VideoFrame.from_image(picture)
+            frame.pts, frame.time_base = round(times_s[number] * 1000) if times_s else number, time_base
+            container.mux(stream.encode(frame))
+        container.mux(stream.encode())
+    return path
+
+
+def greys(count, size=(64, 48)):
+    """Pictures whose brightness tells their number."""
+    return [Image.new("RGB", size, (5 * number % 256,) * 3) for number in range(count)]
+
+
+def noise(count, size=(96, 64), seed=0):
+    pixels = np.random.default_rng(seed).integers(0, 256, (count, size[1], size[0], 3), np.uint8)
+    return [Image.fromarray(one) for one in pixels]
+
+
+def look(number):
+    """Features that are unlike each other."""
+    return np.eye(16, dtype=np.float32)[number]
+
+
+def thing(number, *, box=None, feature=None, score=0.9):
+    own_box = (0.2 * number, 0.3, 0.2 * number + 0.15, 0.5)
+    return score, box or own_box, look(number) if feature is None else feature
+
+
+def during(seconds, *, left=None, right=None, sighted=(), place=0, speed=0.0):
+    """What is seen for a while. A hand is None when out of view, and otherwise a list of what it holds."""
+    holding = {side: things for side, things in (("left", left), ("right", right)) if things is not None}
+    hands = tuple(Hand(side, 0.9, HAND_BOXES[side], float(bool(things))) for side, things in holding.items())
+    candidates = [Candidate(side, *one) for side, things in holding.items() for one in things]
+    candidates += [Candidate(None, *one) for one in sighted]
+    return [(hands, tuple(candidates), look(place), look(place), Motion(speed, 0, 0))] * round(seconds / STEP_S)
+
+
+def observations(*phases):
+    samples = [sample for phase in phases for sample in phase]
+    return [Observation(number * STEP_S, *sample) for number, sample in enumerate(samples)]
+
+
+def folded(seen, settings=None, knowledge=None):
+    """Interactions and visits, each in order of start."""
+    fold = Fold(1, settings or Settings(), knowledge or Knowledge())
+    found = [one for one, _ in fold.update(seen) + fold.finish(seen[-1].time_s + STEP_S)]
+    found.sort(key=lambda one: one.start_s)
+    return [[one for one in found if isinstance(one, kind)] for kind in (Interaction, Visit)]
