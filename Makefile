@@ -33,3 +33,5 @@ heads: $(READY)
 	$(BIN)/firsthand heads render -o "$(FRAMES)/rendered"
 	$(BIN)/firsthand heads train "$(FRAMES)/train" "$(FRAMES)/rendered" --from-scratch \
 		-o src/firsthand/perception/heads.safetensors
+	$(BIN)/firsthand heads large "$(FRAMES)/train" "$(FRAMES)/rendered" \
+		-o src/firsthand/perception/large.safetensors

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterable
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -107,6 +108,7 @@ def index(
     sample_hz: float | None = None,
     settings: Settings | None = None,
     detector: "Detector | Callable[[], Detector] | None" = None,
+    detections: PathLike | None = None,
     progress: Callable[[Progress], None] | None = None,
     report: Callable[[Outcome], None] | None = None,
 ) -> Memory:
@@ -115,15 +117,19 @@ def index(
     `join` makes the inputs one recording. `fps` is the frame rate of inputs that carry no times.
     `sample_hz` (4) and `settings` default to those of an existing memory. `detector` may be a function
     that makes one, to be called only if there is new video. `report` gets each input's outcome.
+    `detections` is a file of another detector's hands and objects, or a folder of such files.
 
     A video that the memory holds is skipped, and one that was interrupted is resumed. If any input fails
     or is read only in part, the rest are still indexed, and then IncompleteError is raised.
     """
+    from firsthand.formats.detections import read_detections
     from firsthand.indexing.run import index_inputs
 
     paths = [Path(one) for one in ([inputs] if isinstance(inputs, str | os.PathLike) else inputs)]
     if not paths:
         raise SettingError("there are no inputs to index")
+    if detections and len(paths) > 1 and not join and not Path(detections).is_dir():
+        raise SettingError("detections for several recordings must be a folder, with a file named after each")
 
     def load_detector() -> "Detector":
         from firsthand.perception.detector import Detector
@@ -137,6 +143,7 @@ def index(
         sample_hz=sample_hz,
         settings=settings,
         load_detector=load_detector,
+        detections=partial(read_detections, Path(detections)) if detections else None,
         progress=progress or (lambda _: None),
     )
     faults = []

@@ -8,6 +8,13 @@ Side = Literal["left", "right"]
 SIDES: tuple[Side, Side] = ("left", "right")
 
 
+def side_named(word: object) -> Side:
+    for side in SIDES:
+        if str(word).strip().lower() in (side, side[0]):
+            return side
+    raise ValueError(f"a hand's side is {word!r}, not left or right")
+
+
 def other_side(side: Side) -> Side:
     return "right" if side == "left" else "left"
 

@@ -12,8 +12,13 @@ def test_index_show_and_export(run, clip, tmp_path):
     indexed = run("index", clip("[bold]a.mp4", 0, 6), "-o", memory)
     assert (indexed.exit_code, indexed.stdout) == (0, "")
     assert "[bold]a.mp4: indexed as recording 1" in indexed.stderr
-    assert ["left", "object", "1", "place", "1"] in [line.split()[3:] for line in run("show", memory).stdout.splitlines()]
-    assert [hand["interactions"] for hand in json.loads(run("show", memory, "--json").stdout)["hands"]] == [1, 1]
+    assert ["left", "object", "1", "place", "1"] in [
+        line.split()[3:] for line in run("show", memory).stdout.splitlines()
+    ]
+    assert [hand["interactions"] for hand in json.loads(run("show", memory, "--json").stdout)["hands"]] == [
+        1,
+        1,
+    ]
     run("export", memory, "-o", tmp_path / "a.JSON")
     run("export", memory, "-o", tmp_path / "a.txt", "--format", "csv")
     assert len(json.loads((tmp_path / "a.JSON").read_text())["interactions"]) == 2

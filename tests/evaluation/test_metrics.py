@@ -53,7 +53,10 @@ def test_detections_worked_out_by_hand():
     def hand(side, box, *held):
         return DetectedHand(side, 1, box, 1, tuple(HeldObject(1, one, None) for one in held), None)
 
-    detections = [[hand("left", a, cup), hand("right", b, cup)], [hand("right", a, nowhere), hand("left", nowhere)]]
+    detections = [
+        [hand("left", a, cup), hand("right", b, cup)],
+        [hand("right", a, nowhere), hand("left", nowhere)],
+    ]
     assert score_detections([LabelledFrame(Path(), (1, 1), "", hands)] * 2, detections) == {
         "frames": 2,
         "hands": 4,

@@ -6,7 +6,15 @@ import numpy as np
 import pytest
 
 from firsthand import InputError, Interaction, Object, Place, Recording, Visit
-from firsthand.formats.coco import LabelledFrame, LabelledHand, Region, mask_of, read_coco, run_lengths, write_coco
+from firsthand.formats.coco import (
+    LabelledFrame,
+    LabelledHand,
+    Region,
+    mask_of,
+    read_coco,
+    run_lengths,
+    write_coco,
+)
 from firsthand.formats.exports import as_csv, as_json
 from firsthand.formats.spans import read_spans
 from firsthand.query.summary import summarise
@@ -65,7 +73,9 @@ def test_run_lengths_round_trip(seed):
 def test_compact_run_lengths_are_read():
     # 6, 1, 40 in two groups, then 4 and 5 as differences of +3 and -35.
     compact, plain = ({"size": [8, 7], "counts": counts} for counts in ("61X13mN", [6, 1, 40, 4, 5]))
-    assert (mask_of(Region((0, 0, 1, 1), None, compact), (7, 8)) == mask_of(Region((0, 0, 1, 1), None, plain), (7, 8))).all()
+    assert (
+        mask_of(Region((0, 0, 1, 1), None, compact), (7, 8)) == mask_of(Region((0, 0, 1, 1), None, plain), (7, 8))
+    ).all()
 
 
 def test_coco_keeps_free_apart_from_unknown(tmp_path):
@@ -99,7 +109,13 @@ HEADER = "recording,start_s,end_s,track,label\n"
 def test_a_table_as_people_save_it(tmp_path, text):
     (tmp_path / "a.csv").write_bytes(text.encode())
     (span,) = read_spans(tmp_path / "a.csv")
-    assert (span.recording, span.start_s, span.end_s, span.track, span.label) == ("a.mp4", 1.5, 62, "left", "red mug")
+    assert (span.recording, span.start_s, span.end_s, span.track, span.label) == (
+        "a.mp4",
+        1.5,
+        62,
+        "left",
+        "red mug",
+    )
 
 
 @pytest.mark.parametrize(

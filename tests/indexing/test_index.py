@@ -20,7 +20,9 @@ def test_adding_a_video_keeps_what_was_there_and_the_identities(own_memory, clip
     before = own_memory.timeline()
     firsthand.index(clip("again.mp4", 0, 6), own_memory.path, detector=detector)
     assert own_memory.interactions(recording=1) == before.interactions
-    assert [one.object for one in own_memory.interactions(recording=2)] == [one.object for one in before.interactions[:2]]
+    assert [one.object for one in own_memory.interactions(recording=2)] == [
+        one.object for one in before.interactions[:2]
+    ]
     assert [one.place for one in own_memory.visits(recording=2)] == [before.visits[0].place]
 
 
@@ -32,7 +34,10 @@ def test_the_same_video_is_never_added_twice(clip, detector, tmp_path):
     assert [one.status for one in outcomes] == ["indexed", "known"]
     before = path.read_bytes()
     firsthand.index(first, path, detector=lambda: pytest.fail("no model is needed"))
-    for inputs, cause in (([second, first], "already part of recording 1"), ([second, second], "given twice")):
+    for inputs, cause in (
+        ([second, first], "already part of recording 1"),
+        ([second, second], "given twice"),
+    ):
         with pytest.raises(firsthand.IncompleteError, match=cause):
             firsthand.index(inputs, path, join=True, detector=detector)
     assert path.read_bytes() == before
@@ -98,7 +103,10 @@ def test_a_video_without_hands_gives_an_empty_memory(detector, tmp_path, size):
 
 def test_one_memory_is_made_one_way(own_memory, clip, detector, monkeypatch):
     video, before = clip("a.mp4", 0, 1), own_memory.path.read_bytes()
-    for change, cause in (({"settings": firsthand.PAPER}, "other settings"), ({"sample_hz": 2}, "sample rate")):
+    for change, cause in (
+        ({"settings": firsthand.PAPER}, "other settings"),
+        ({"sample_hz": 2}, "sample rate"),
+    ):
         with pytest.raises(firsthand.MemoryFileError, match=cause):
             firsthand.index(video, own_memory.path, detector=detector, **change)
     monkeypatch.setattr(detector, "features_id", "other")

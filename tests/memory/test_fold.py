@@ -63,7 +63,8 @@ def test_a_lone_hand_keeps_its_side_through_a_doubtful_moment():
 
 
 @pytest.mark.parametrize(
-    "change", [{"nonsense": 1}, {"free_s": -1}, {"free_s": float("nan")}, {"match_iou": 2}, {"use_tracker": 1.0}]
+    "change",
+    [{"nonsense": 1}, {"free_s": -1}, {"free_s": float("nan")}, {"match_iou": 2}, {"use_tracker": 1.0}],
 )
 def test_a_wrong_setting_is_named(change):
     with pytest.raises(SettingError, match=next(iter(change))):

@@ -62,7 +62,10 @@ def test_a_hand_that_comes_back_empty():
 
 def test_without_waiting_for_the_hand_a_hold_breaks_out_of_view():
     phases = during(2, right=[CUP]), during(5), during(2, right=[CUP])
-    assert holds(*phases, settings=PAPER.changed(wait_for_hand=False)) == [("right", 0, 2, 1), ("right", 7, 9, 1)]
+    assert holds(*phases, settings=PAPER.changed(wait_for_hand=False)) == [
+        ("right", 0, 2, 1),
+        ("right", 7, 9, 1),
+    ]
 
 
 def test_the_tracker_carries_the_box_while_the_hand_is_out_of_view():
@@ -85,7 +88,11 @@ def test_a_tracker_overrides_a_changed_look():
 
 def test_a_hand_over_keeps_the_object_whatever_it_looks_like():
     other_view = thing(0, feature=look(5))
-    phases = during(2, left=[CUP]), during(1, left=[CUP], right=[other_view]), during(3, left=[], right=[other_view])
+    phases = (
+        during(2, left=[CUP]),
+        during(1, left=[CUP], right=[other_view]),
+        during(3, left=[], right=[other_view]),
+    )
     assert [hold[3] for hold in holds(*phases)] == [1, 1]
 
 

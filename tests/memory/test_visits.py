@@ -23,7 +23,9 @@ WALK = during(3, left=[], place=9, speed=2.0)
         pytest.param([during(5)], [], id="no hands"),
         pytest.param([WALK], [], id="a moving camera"),
         pytest.param(
-            [work(5, 0), WALK, work(5, 1), WALK, work(5, 0)], [(0, 5, 1), (8, 13, 2), (16, 21, 1)], id="a revisit"
+            [work(5, 0), WALK, work(5, 1), WALK, work(5, 0)],
+            [(0, 5, 1), (8, 13, 2), (16, 21, 1)],
+            id="a revisit",
         ),
     ],
 )

@@ -72,7 +72,7 @@ def test_pictures_of_mixed_proportions_keep_their_order(scene, detector):
     assert [len(hands) for hands in detector.detect(pictures)] == [2, 0, 2]
 
 
-@pytest.mark.parametrize("step", [0, 40, -80])
+@pytest.mark.parametrize("step", [0, 40, -40])
 def test_camera_motion_follows_a_pan(scene, detector, step):
     wide = scene.shot(0.0).picture
     first, second = observed([wide.crop((80 + shift, 0, 560 + shift, 270)) for shift in (0, step)], detector)

@@ -12,7 +12,7 @@ from firsthand.perception.boxes import box_iou, mask_boxes
 from firsthand.perception.features import Projection
 from firsthand.training.augment import augmented
 from firsthand.training.examples import load_examples
-from firsthand.training.projections import fit_projection
+from firsthand.training.projections import fit_objects
 from firsthand.training.rendered import render_frames
 
 EVALUATION_ONLY = ("frames/visor-check/", "clips/homes_", "clips/epic_P01_", "hd-epic/P03-")
@@ -44,7 +44,10 @@ def test_augmented_boxes_and_sides_follow_their_masks(frames, seed):
     batch = augmented(load_examples(read_coco(frames)), 14, 24)
     large = batch.masks.mean((2, 3)) > 0.01
     assert large.any() and box_iou(batch.boxes, mask_boxes(batch.masks > 0.3))[large].min() > 0.6
-    lowest = [(batch.masks[:, side] * torch.linspace(0, 1, 96)).sum((1, 2)) / batch.masks[:, side].sum((1, 2)) for side in (0, 1)]
+    lowest = [
+        (batch.masks[:, side] * torch.linspace(0, 1, 96)).sum((1, 2)) / batch.masks[:, side].sum((1, 2))
+        for side in (0, 1)
+    ]
     assert (lowest[0] < lowest[1])[large[:, :2].all(1)].float().mean() > 0.7
 
 
@@ -59,7 +62,7 @@ def test_a_projection_plays_down_what_varies_within_a_thing():
         return np.mean(np.sum(features[:, 0] * features[:, 1], axis=1))
 
     assert likeness_of_unseen_things() < 0.5
-    fit_projection(projection, [(thing, view) for thing in range(200) for view in views[thing]], 2.0)
+    fit_objects(projection, [(thing, view) for thing in range(200) for view in views[thing]])
     assert likeness_of_unseen_things() > 0.8
 
 

@@ -62,7 +62,7 @@ def _plain(hand: "DetectedHand", mask_size: tuple[int, int] | None) -> dict[str,
 
 
 def _in_words(hand: "DetectedHand") -> str:
-    boxes = ("[{:.2f} {:.2f} {:.2f} {:.2f}]".format(*part.box) for part in (hand, *hand.objects))
+    boxes = ("[{:.2f} {:.2f} {:.2f} {:.2f}]".format(*part.box) for part in hand.parts)
     return f"{hand.side} hand {next(boxes)} " + (f"holds {' and '.join(boxes)}" if hand.objects else "is free")
 
 

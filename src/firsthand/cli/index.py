@@ -16,6 +16,8 @@ from firsthand.cli.terminal import clock, progress_bar, say
 @click.option("--join", is_flag=True, help="Make the inputs, in the order given, one recording.")
 @click.option("--fps", type=float, help="The frame rate of frame folders and of streams without times.")
 @click.option("--sample-hz", type=float, help="Frames to look at in each second. Default: 4.")
+@click.option("--detections", type=PATH, help="Another detector's hands and objects: a file, or a folder of them.")
+@click.option("--large", is_flag=True, help="Tell objects and places apart with DINOv2-base. Much slower.")
 @settings_options
 @detector_options
 def index(
@@ -24,6 +26,8 @@ def index(
     join: bool,
     fps: float | None,
     sample_hz: float | None,
+    detections: Path | None,
+    large: bool,
     method: str | None,
     changes: tuple[str, ...],
     load_detector: LoadDetector,
@@ -40,7 +44,8 @@ def index(
                 fps=fps,
                 sample_hz=sample_hz,
                 settings=chosen_settings(output, method, changes),
-                detector=load_detector,
+                detector=lambda: load_detector(large=large),
+                detections=detections,
                 progress=lambda now: advance(Path(label(now.files)).name, now.done_s, now.total_s),
                 report=lambda outcome: say(outcome.message if outcome.ok else f"Error: {outcome.message}"),
             )
@@ -72,9 +77,11 @@ def demo(context: click.Context, video: Path | None, folder: Path) -> None:
     from firsthand.store.files import make_folder
 
     make_folder(folder)
-    if video is None and not (video := folder / "rendered-scene.mp4").exists():
-        say(f"Rendering {video}")
-        Scene(demo_script()).write_video(video)
+    if video is None:
+        video = folder / "rendered-scene.mp4"
+        if not video.exists():
+            say(f"Rendering {video}")
+            Scene(demo_script()).write_video(video)
     memory = folder / f"{video.stem}.firsthand"
     context.invoke(index, inputs=(video,), output=memory)
     context.invoke(show, path=memory)

@@ -16,11 +16,14 @@ if TYPE_CHECKING:
 # The library checks paths itself, so that one bad input neither stops the rest nor counts as a wrong call.
 PATH = click.Path(path_type=Path, readable=False)
 Command = Callable[..., None]
-LoadDetector = Callable[[], "Detector"]
+LoadDetector = Callable[..., "Detector"]
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 backbone_option = click.option(
-    "--backbone", type=PATH, metavar="DIR", help="A folder with DINOv2's model.safetensors, in place of the hub."
+    "--backbone",
+    type=PATH,
+    metavar="DIR",
+    help="A folder with DINOv2's model.safetensors, in place of the hub.",
 )
 device_option = click.option(
     "--device", type=click.Choice(["cpu", "cuda", "mps"]), help="Default: the fastest one present."
@@ -35,10 +38,10 @@ def detector_options(command: Command) -> Command:
     @device_option
     @functools.wraps(command)
     def wrapped(heads: Path | None, backbone: Path | None, device: str | None, **rest: Any) -> None:
-        def load_detector() -> "Detector":
+        def load_detector(large: bool = False) -> "Detector":
             from firsthand.perception.detector import Detector
 
-            return Detector(heads, backbone, device)
+            return Detector(heads, backbone, device, large)
 
         command(load_detector=load_detector, **rest)
 
@@ -50,7 +53,9 @@ def settings_options(command: Command) -> Command:
         "--set", "changes", multiple=True, metavar="NAME=VALUE", help="Change one setting. May be repeated."
     )(command)
     return click.option(
-        "--method", type=click.Choice(["default", "paper"]), help="Start from these settings, not the memory's."
+        "--method",
+        type=click.Choice(["default", "paper"]),
+        help="Start from these settings, not the memory's.",
     )(command)
 
 

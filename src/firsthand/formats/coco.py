@@ -11,7 +11,7 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 from firsthand.errors import InputError
-from firsthand.geometry import SIDES, Box, Side, area, clipped, in_pixels
+from firsthand.geometry import Box, Side, area, clipped, in_pixels, side_named
 
 LABELS_FILE = "labels.json"
 
@@ -36,7 +36,6 @@ class LabelledFrame:
     size: tuple[int, int]
     group: str
     hands: tuple[LabelledHand, ...]  # the wearer's only
-    clip: str | None = None  # shared by frames of one place
 
 
 def read_coco(path: Path) -> list[LabelledFrame]:
@@ -75,23 +74,14 @@ def _frame(
         attributes, region = annotation.get("attributes", {}), regions[str(annotation["id"])]
         is_hand = categories[annotation["category_id"]] == "hand"
         if is_hand and not _is_false(attributes.get("wearer")) and area(region.box):
-            hands.append(LabelledHand(_side(attributes), region, _held(attributes, regions)))
-    group, clip = str(image.get("group", "")), image.get("clip")
-    return LabelledFrame(folder / image["file_name"], (width, height), group, tuple(hands), clip)
+            side = side_named(attributes["side"]) if attributes.get("side") else None
+            hands.append(LabelledHand(side, region, _held(attributes, regions)))
+    group = str(image.get("group", ""))
+    return LabelledFrame(folder / image["file_name"], (width, height), group, tuple(hands))
 
 
 def _is_false(value: object) -> bool:
     return str(value).strip().lower() in ("false", "no", "0")
-
-
-def _side(attributes: Mapping[str, Any]) -> Side | None:
-    word = str(attributes.get("side") or "").strip().lower()
-    for side in SIDES:
-        if word in (side, side[0]):
-            return side
-    if word:
-        raise ValueError(f"a hand's side is {word!r}, not left or right")
-    return None
 
 
 def _held(attributes: Mapping[str, Any], regions: Mapping[str, Region]) -> tuple[Region, ...] | None:
@@ -126,7 +116,7 @@ def write_coco(frames: Iterable[LabelledFrame], folder: Path) -> None:
     for frame in frames:
         width, height = frame.size
         entry = {"file_name": frame.path.name, "width": width, "height": height, "group": frame.group}
-        images.append({"id": len(images) + 1, **entry, "clip": frame.clip})
+        images.append({"id": len(images) + 1, **entry})
         for hand in frame.hands:
             attributes: dict[str, Any] = {"side": hand.side}
             if hand.held is not None:

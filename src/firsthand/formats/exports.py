@@ -8,11 +8,22 @@ from pathlib import Path
 from typing import Any
 
 from firsthand.errors import SettingError
-from firsthand.memory.records import Interaction
+from firsthand.memory.records import Interaction, Visit
 from firsthand.query.timeline import Timeline
 from firsthand.store.files import replace_file
 
-CSV_COLUMNS = ("kind", "id", "recording", "start_s", "end_s", "hand", "object", "object_name", "place", "place_name")
+CSV_COLUMNS = (
+    "kind",
+    "id",
+    "recording",
+    "start_s",
+    "end_s",
+    "hand",
+    "object",
+    "object_name",
+    "place",
+    "place_name",
+)
 
 
 def rounded(value: Any) -> Any:
@@ -36,10 +47,15 @@ def as_csv(timeline: Timeline) -> str:
     text = io.StringIO()
     table = csv.DictWriter(text, CSV_COLUMNS, extrasaction="ignore")
     table.writeheader()
-    for span in sorted([*timeline.visits, *timeline.interactions], key=lambda one: (one.recording, one.start_s)):
+    spans: list[Visit | Interaction] = [*timeline.visits, *timeline.interactions]
+    for span in sorted(spans, key=lambda one: (one.recording, one.start_s)):
         row = {**vars(span), "kind": "visit"}
         if isinstance(span, Interaction):
-            row.update(kind="interaction", object_name=objects[span.object], place=next(iter(places_of[span.id]), None))
+            row.update(
+                kind="interaction",
+                object_name=objects[span.object],
+                place=next(iter(places_of[span.id]), None),
+            )
         row.update(start_s=round(span.start_s, 4), end_s=round(span.end_s, 4), place_name=places.get(row["place"]))
         table.writerow(row)
     return text.getvalue()

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from firsthand.errors import InputError
 from firsthand.indexing.report import Outcome, Progress, label
 from firsthand.memory.fold import Fold
+from firsthand.perception.given import GivenDetections
 from firsthand.store.writer import KnownRecording, Writer
 from firsthand.video.frame import Frame
 from firsthand.video.source import Source
@@ -25,12 +26,12 @@ class Indexer:
         self._settings, self._sample_hz = writer.settings(), writer.meta("sample_hz")
         self._knowledge = writer.knowledge()
 
-    def add(self, source: Source) -> Outcome:
+    def add(self, source: Source, given: GivenDetections | None) -> Outcome:
         known = self._already_known(source)
         if known and known.finished:
             message = f"{label(source.files)}: already in the memory, in recording {known.id}"
             return Outcome(source.files, "known", message, known.id)
-        recording = self._index(source, known)
+        recording = self._index(source, given, known)
         if source.faults:
             return Outcome(source.files, "partial", "; ".join(source.faults), recording)
         message = f"{label(source.files)}: indexed as recording {recording}"
@@ -50,7 +51,7 @@ class Indexer:
                 raise InputError(f"{part.path}: already part of recording {known.id}{advice}")
         return None
 
-    def _index(self, source: Source, interrupted: KnownRecording | None) -> int:
+    def _index(self, source: Source, given: GivenDetections | None, interrupted: KnownRecording | None) -> int:
         from firsthand.perception.observer import observe
 
         writer, detector = self._writer, self._detector()
@@ -60,7 +61,7 @@ class Indexer:
             self._knowledge = writer.knowledge()
         fold = Fold(recording, self._settings, self._knowledge)
         writer.add_findings(fold.update(writer.observations(recording)))
-        with closing(observe(self._frames(source, done_s), detector)) as stretches:
+        with closing(observe(self._frames(source, done_s), detector, given)) as stretches:
             for stretch in stretches:
                 writer.add_thumbnails(recording, stretch.thumbnails)
                 writer.add_findings(fold.update(writer.add_observations(recording, stretch.observations)))

@@ -11,6 +11,7 @@ from firsthand.indexing.indexer import Indexer
 from firsthand.indexing.report import Outcome, Progress
 from firsthand.memory.fold import Fold, Knowledge
 from firsthand.memory.settings import Settings
+from firsthand.perception.given import GivenDetections
 from firsthand.store.writer import Writer, writing
 from firsthand.video.source import Source
 
@@ -29,6 +30,7 @@ def index_inputs(
     sample_hz: float | None,
     settings: Settings | None,
     load_detector: Callable[[], "Detector"],
+    detections: Callable[[Source], GivenDetections] | None,
     progress: Callable[[Progress], None],
 ) -> Generator[Outcome]:
     """Add each recording (a list of files) to the memory. A bad input does not stop the others."""
@@ -49,7 +51,8 @@ def index_inputs(
         indexer = Indexer(writer, detector, progress)
         for files in recordings:
             try:
-                yield indexer.add(Source(files, fps))
+                source = Source(files, fps)
+                yield indexer.add(source, detections(source) if detections else None)
             except InputError as error:
                 yield Outcome(tuple(map(str, files)), "failed", str(error))
 

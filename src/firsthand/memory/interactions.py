@@ -71,7 +71,10 @@ class InteractionFinder:
         settings, options = self._settings, []
         for track in tracks:
             for candidate in candidates:
-                overlap, likeness = track.overlap(candidate.box, moment), float(track.look @ candidate.feature)
+                overlap, likeness = (
+                    track.overlap(candidate.box, moment),
+                    float(track.look @ candidate.feature),
+                )
                 overlaps = overlap >= settings.match_iou and likeness >= settings.match_similarity
                 if overlaps or likeness > settings.follow_similarity:
                     options.append(((track.confirmed, overlap + likeness), track, candidate))
@@ -82,13 +85,13 @@ class InteractionFinder:
         return pairs
 
     def _confirm_consistent(self, moment: Moment) -> None:
-        window_start_s = moment.end_s - self._settings.start_window_s
+        # The window holds the samples that lie mostly within it, and always the latest.
+        too_old_s = min(moment.end_s - self._settings.start_window_s + moment.seconds / 2, moment.start_s)
         for track in self._tracks:
-            while track.detections and track.detections[0][0].end_s <= window_start_s + moment.seconds / 2:
-                if track.detections[0][0] is moment:
-                    break
+            while track.detections and track.detections[0][0].end_s <= too_old_s:
                 track.detections.popleft()
-            if reaches(sum(earlier.seconds for earlier, _ in track.detections), self._settings.start_s):
+            sure = [earlier for earlier, one in track.detections if one.score >= self._settings.start_score]
+            if reaches(sum(earlier.seconds for earlier in sure), self._settings.start_s):
                 track.confirm()
         self._tracks = [track for track in self._tracks if track.confirmed or track.detections]
 
@@ -107,7 +110,9 @@ class InteractionFinder:
             if not settings.end_when_last_held and not track.doubt:
                 track.end_s = moment.end_s
             return moment.end_s - track.seen_s > settings.unseen_s
-        patience_s = settings.replaced_s if self._held(track.hand, moment) else settings.free_s
+        hands = moment.observation.hands
+        is_busy = any(one.side == track.hand and one.holding >= settings.object_score for one in hands)
+        patience_s = settings.replaced_s if is_busy else settings.free_s
         track.doubt += moment.seconds / max(patience_s, 1e-6)
         return reaches(track.doubt, 1.0)
 

@@ -12,7 +12,8 @@ class Settings:
     """Durations are seconds, and similarities are cosines. The paper's symbols are in brackets."""
 
     hand_score: float = 0.5
-    object_score: float = 0.5
+    object_score: float = 0.5  # a detection this sure continues an interaction ...
+    start_score: float = 0.85  # ... and one this sure helps to start one
 
     # Interactions
     start_s: float = 0.75  # detected for this long [s_o] ...
@@ -29,11 +30,11 @@ class Settings:
     steady_sides: bool = True  # decide a hand's side over its track, not frame by frame
 
     # Objects
-    object_similarity: float = 0.5  # [theta]
+    object_similarity: float = 0.55  # [theta]
     seen_together_differ: bool = True
 
     # Visits
-    still_speed: float = 0.77  # picture widths a second
+    still_speed: float = 0.5  # picture widths a second
     visit_start_s: float = 1.0  # [s_l]
     visit_end_s: float = 1.0  # [e_l]
     need_still_camera: bool = True
@@ -42,7 +43,7 @@ class Settings:
     return_s: float = 8.0  # coming back to the same view within this long continues a visit
 
     # Places
-    place_similarity: float = 0.6  # [tau]
+    place_similarity: float = 0.62  # [tau]
 
     def __post_init__(self) -> None:
         for field in fields(self):
@@ -72,6 +73,7 @@ def _range_of(name: str) -> tuple[float, float]:
 PAPER = Settings(
     hand_score=0.5,
     object_score=0.5,
+    start_score=0.5,
     start_s=20 / 60,
     start_window_s=30 / 60,
     free_s=20 / 60,

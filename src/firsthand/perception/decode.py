@@ -8,14 +8,16 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from firsthand.geometry import SIDES, Box, Side, area, clipped, iou
-from firsthand.perception.boxes import box_iou
-from firsthand.perception.heads import MASK_CELLS, Prediction
+from firsthand.perception.boxes import box_iou, mask_boxes
+from firsthand.perception.heads import MASK_CELLS, VOTE_CELLS, Prediction
 
 WEAKEST_HAND = 0.2
 WEAKEST_OBJECT = 0.1
 OBJECTS_A_HAND = 2
-VOTERS = 64
+VOTERS = 128
 AGREEMENT_IOU = 0.5
+MASK_SEARCH = 0.15
+MASK_PULL = 0.35
 SAME_HAND_IOU = 0.7
 
 
@@ -41,19 +43,24 @@ class DetectedHand:
     def object_box(self) -> Box | None:
         return self.objects[0].box if self.objects else None
 
+    @property
+    def parts(self) -> "tuple[DetectedHand | HeldObject, ...]":
+        return self, *self.objects
+
 
 def decode_hands(prediction: Prediction, frame: int) -> list[DetectedHand]:
     """The hands in one frame of a batch, weak hands and weak objects included."""
     present, holding, masks, boxes, trust = (part[frame] for part in prediction)
     masks, trust = masks.sigmoid(), trust.sigmoid()
-    cover = F.avg_pool2d(masks, MASK_CELLS).flatten(1)
+    cover = F.avg_pool2d(masks, MASK_CELLS // VOTE_CELLS).flatten(1)
     hands = []
     scores = zip(present.sigmoid().tolist(), holding.sigmoid().tolist(), strict=True)
     for hand, (score, holds) in enumerate(scores):
         if score < WEAKEST_HAND or not (elected := _elect(boxes[hand], cover[hand], trust[hand], 1)):
             continue
-        held, objects = hand + 2, []
+        held, objects = hand + 2, list[HeldObject]()
         for rank, box in enumerate(_elect(boxes[held], cover[held], trust[held], OBJECTS_A_HAND)):
+            box = _drawn_to_mask(box, masks[held])
             mask = _within(masks[held], box)
             # That the hand holds something speaks for the best box; any further one needs a mask of its own.
             chance = holds * (_strength(mask, objects) if rank else 1.0)
@@ -75,7 +82,7 @@ def confident(hands: list[DetectedHand], threshold: float = 0.5) -> list[Detecte
 
 
 def _elect(votes: Tensor, cover: Tensor, trust: Tensor, count: int) -> list[Box]:
-    """The boxes that most patches agree on, each the mean of its votes."""
+    """The boxes that most cells agree on, each the mean of its votes."""
     weights, voters = (cover.square() * trust).topk(min(VOTERS, len(cover)))
     votes = votes[voters].clamp(0, 1)
     overlaps = box_iou(votes[:, None], votes[None])
@@ -90,6 +97,13 @@ def _elect(votes: Tensor, cover: Tensor, trust: Tensor, count: int) -> list[Box]
         elected.append(clipped((support @ votes / support.sum()).tolist()))
         weights = weights * (overlaps[leader] < 0.3)
     return [box for box in elected if area(box) > 0]
+
+
+def _drawn_to_mask(box: Box, mask: Tensor) -> Box:
+    """Votes and masks err in different ways, so a box between the two is better than either."""
+    dx, dy = MASK_SEARCH * (box[2] - box[0]), MASK_SEARCH * (box[3] - box[1])
+    nearby = (mask > mask.max() / 2) & box_cells((box[0] - dx, box[1] - dy, box[2] + dx, box[3] + dy), *mask.shape)
+    return clipped(torch.tensor(box).lerp(mask_boxes(nearby), MASK_PULL).tolist()) if nearby.any() else box
 
 
 def _within(mask: Tensor, box: Box) -> np.ndarray:

@@ -8,6 +8,7 @@ from torch.nn import functional as F
 from firsthand.perception.network import View, patch_cover
 
 FEATURE_SIZE = 128
+SURROUNDINGS_SHARE = 0.45
 
 
 class Projection(nn.Module):
@@ -36,14 +37,17 @@ def foreground(view: View) -> Tensor:
     """[rows, columns]: how much of each patch is a hand or something held."""
     covered = torch.zeros(view.tokens.shape[:2])
     for hand in view.hands:
-        for part in (hand, *hand.objects):
+        for part in hand.parts:
             covered = torch.maximum(covered, part.score * patch_cover(part.mask))
     return covered
 
 
 def describe_object(view: View, cover: Tensor) -> Tensor:
-    # Squaring favours the patches that show the object alone, without fingers or table.
-    return F.normalize(view.pooled(cover.square()), dim=0)
+    """Its purest patches, less what they share with their neighbours: the hand, the light, the table."""
+    cover = cover / cover.max().clamp(min=1e-6)
+    around = F.max_pool2d(cover[None], 5, stride=1, padding=2)[0] * (1 - cover) ** 4
+    own, surroundings = (F.normalize(view.pooled(weights), dim=0) for weights in (cover**4, around))
+    return own - SURROUNDINGS_SHARE * surroundings
 
 
 def describe_place(view: View, covered: Tensor) -> Tensor:

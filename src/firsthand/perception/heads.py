@@ -7,11 +7,13 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from firsthand.perception.backbone import Backbone, Block, Dense
+from firsthand.perception.backbone import PATCH, Backbone, Block, Dense
 
 WIDTH = 192
+FINE_WIDTH = 80
 CHANNELS = 4  # left hand, right hand, held by the left, held by the right
 MASK_CELLS = 4  # mask cells along one side of a patch
+VOTE_CELLS = 2  # and cells that vote for boxes
 FREQUENCIES = 4
 ADAPTED_LAYERS = ("qkv", "mix", "expand", "reduce")
 
@@ -20,8 +22,8 @@ class Prediction(NamedTuple):
     present: Tensor  # [batch, side] logits
     holding: Tensor  # [batch, side] logits
     masks: Tensor  # [batch, channel, rows * MASK_CELLS, columns * MASK_CELLS] logits
-    boxes: Tensor  # [batch, channel, patch, 4]: each patch's vote for the box of the thing it lies on
-    trust: Tensor  # [batch, channel, patch] logits of that vote's IoU
+    boxes: Tensor  # [batch, channel, cell, 4]: each cell's vote for the box of the thing it lies on
+    trust: Tensor  # [batch, channel, cell] logits of that vote's IoU
 
 
 class Adapter(nn.Module):
@@ -47,31 +49,40 @@ class Heads(nn.Module):
         self.blocks = nn.Sequential(*(Block(WIDTH, 2 * WIDTH) for _ in range(2)))
         self.norm = nn.LayerNorm(WIDTH)
         self.state = Dense(WIDTH, 2)
-        self.hidden = Dense(WIDTH, 2 * WIDTH, gelu=True)
-        self.mask = Dense(2 * WIDTH, CHANNELS * MASK_CELLS**2)
-        self.vote = Dense(2 * WIDTH, CHANNELS * 5)
+        # Tools are often thinner than a patch, so the last layers work on a finer grid, with the pixels.
+        self.spread = Dense(WIDTH, FINE_WIDTH * VOTE_CELLS**2)
+        self.detail = nn.Conv2d(3, FINE_WIDTH, PATCH // VOTE_CELLS, PATCH // VOTE_CELLS)
+        self.refine = nn.ModuleList(nn.Conv2d(FINE_WIDTH, FINE_WIDTH, 3, padding=1) for _ in range(2))
+        self.mask = Dense(FINE_WIDTH, CHANNELS * (MASK_CELLS // VOTE_CELLS) ** 2)
+        self.vote = Dense(FINE_WIDTH, CHANNELS * 5)
         nn.init.constant_(self.mask.bias, -3.0)
 
     def adapted_weights(self, backbone: Backbone) -> dict[str, Tensor]:
         """The backbone's changed matrices, by parameter name."""
         names = [f"blocks.{i}.{name}.weight" for i in range(len(backbone.blocks)) for name in ADAPTED_LAYERS]
         return {
-            name: backbone.get_parameter(name) + adapter()
-            for name, adapter in zip(names, self.adapters, strict=True)
+            name: backbone.get_parameter(name) + adapter() for name, adapter in zip(names, self.adapters, strict=True)
         }
 
-    def forward(self, taps: list[Tensor], rows: int, columns: int) -> Prediction:
-        centres = patch_centres(rows, columns, taps[0].device)
-        angles = (centres[..., None] * math.pi * 2 ** torch.arange(FREQUENCIES).to(centres)).flatten(1)
+    def forward(self, pixels: Tensor, taps: list[Tensor]) -> Prediction:
+        rows, columns = pixels.shape[2] // PATCH, pixels.shape[3] // PATCH
+        centres = patch_centres(rows, columns, pixels.device)
+        angles = (centres[..., None] * math.pi * 2 ** torch.arange(FREQUENCIES, device=pixels.device)).flatten(1)
         x = self.project(torch.cat(taps, dim=-1)[:, 1:])
         x = x + self.place(torch.cat([angles.sin(), angles.cos()], dim=1).to(x.dtype))
         x = self.norm(self.blocks(torch.cat([self.side_tokens.expand(len(x), -1, -1), x], dim=1)))
         present, holding = self.state(x[:, :2]).float().unbind(-1)
-        x = self.hidden(x[:, 2:])
-        masks = F.pixel_shuffle(self.mask(x).float().mT.unflatten(2, (rows, columns)), MASK_CELLS)
+
+        fine = F.pixel_shuffle(self.spread(x[:, 2:]).mT.unflatten(2, (rows, columns)), VOTE_CELLS)
+        fine = (fine + self.detail((4 * pixels - 2).to(fine.dtype))).contiguous(memory_format=torch.channels_last)
+        for layer in self.refine:
+            fine = fine + layer(F.gelu(fine))
+        x = F.gelu(fine).flatten(2).mT
+        masks = F.pixel_shuffle(self.mask(x).float().mT.unflatten(2, fine.shape[2:]), MASK_CELLS // VOTE_CELLS)
         votes = self.vote(x).float().unflatten(2, (CHANNELS, 5)).transpose(1, 2)
-        # A box must contain the patch that votes for it, give or take the patch's own extent.
-        reach = 0.15 * F.softplus(votes[..., :4]) - 0.03
+        # A box must contain the cell that votes for it, give or take the cell's own extent.
+        reach = 0.15 * F.softplus(votes[..., :4]) - 0.015
+        centres = patch_centres(rows * VOTE_CELLS, columns * VOTE_CELLS, pixels.device)
         boxes = torch.cat([centres - reach[..., :2], centres + reach[..., 2:]], dim=-1)
         return Prediction(present, holding, masks, boxes, votes[..., 4])
 

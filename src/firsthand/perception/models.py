@@ -5,28 +5,29 @@ from pathlib import Path
 
 from firsthand.errors import ModelError
 
-BACKBONE = "facebook/dinov2-small"
-BACKBONE_VARIABLE = "FIRSTHAND_BACKBONE"
 WEIGHTS_FILE = "model.safetensors"
 
 
 def backbone_file(folder: Path | None = None) -> Path:
-    """The backbone's weights. The hub is asked only when no folder is named and nothing is cached."""
-    named = folder or os.environ.get(BACKBONE_VARIABLE)
-    if named:
+    return _weights("facebook/dinov2-small", folder, "FIRSTHAND_BACKBONE", "--backbone or ")
+
+
+def large_backbone_file() -> Path:
+    return _weights("facebook/dinov2-base", None, "FIRSTHAND_LARGE_BACKBONE", "")
+
+
+def _weights(model: str, folder: Path | None, variable: str, option: str) -> Path:
+    if named := folder or os.environ.get(variable):
         file = Path(named) / WEIGHTS_FILE
         if not file.is_file():
             raise ModelError(f"{named}: the model folder holds no {WEIGHTS_FILE}")
         return file
-    return hub_file(
-        BACKBONE,
-        WEIGHTS_FILE,
-        f"put {WEIGHTS_FILE} from https://huggingface.co/{BACKBONE} in a folder, "
-        f"and name the folder with --backbone or {BACKBONE_VARIABLE}",
-    )
+    advice = f"put {WEIGHTS_FILE} from https://huggingface.co/{model} in a folder and name it with {option}{variable}"
+    return hub_file(model, WEIGHTS_FILE, advice)
 
 
 def hub_file(model: str, name: str, advice: str) -> Path:
+    """The hub is asked only when the file is not cached."""
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     from huggingface_hub import hf_hub_download, try_to_load_from_cache
 

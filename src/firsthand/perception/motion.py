@@ -11,9 +11,7 @@ FEWEST_MATCHES = 12
 LOST_WIDTHS = 1.0
 
 
-def camera_motion(
-    before: Tensor, after: Tensor, background: Tensor, elapsed_s: float, aspect: float
-) -> Motion:
+def camera_motion(before: Tensor, after: Tensor, background: Tensor, elapsed_s: float, aspect: float) -> Motion:
     """`before` and `after` are unit tokens [rows, columns, width]; `background` marks patches of `after`."""
     lost = Motion(LOST_WIDTHS / elapsed_s, 0.0, 0.0)
     if before.shape != after.shape:

@@ -1,8 +1,12 @@
 """The backbone and the heads, prepared for one device: pictures in, hands and tokens out."""
 
 import math
-from collections.abc import Iterable
+from collections import deque
+from collections.abc import Callable, Generator, Iterable
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
+from itertools import islice
+from typing import TypeVar
 
 import numpy as np
 import torch
@@ -17,6 +21,8 @@ from firsthand.perception.heads import MASK_CELLS, Heads, Prediction
 
 PATCHES = 330  # a picture, whatever its proportions: 24x14, 21x16, 18x18
 WIDEST_ASPECT = 4.0
+
+Item = TypeVar("Item")
 
 
 def patch_grid(aspect: float) -> tuple[int, int]:
@@ -44,20 +50,47 @@ def patch_cover(mask: np.ndarray) -> Tensor:
 
 
 class Network:
-    """Takes over `backbone` and `heads`: they are changed in place, for inference only."""
+    """Takes over its models: they are changed in place, for inference only.
 
-    def __init__(self, backbone: Backbone, heads: Heads, hardware: Hardware) -> None:
+    A `describer` is a second backbone, whose tokens the views then hold.
+    """
+
+    def __init__(self, backbone: Backbone, heads: Heads, hardware: Hardware, describer: Backbone | None = None) -> None:
         self.hardware = hardware
         with torch.no_grad():
             backbone.load_state_dict(heads.adapted_weights(backbone), strict=False, assign=True)
         del heads.adapters
-        self._backbone, self._heads = backbone, heads
-        for module in (backbone, heads):
+        self._backbone, self._heads, self._describer = backbone, heads, describer
+        for module in filter(None, (backbone, heads, describer)):
             module.requires_grad_(False).eval().to(hardware.device, hardware.dtype)
-        if hardware.is_cpu and torch.backends.mkldnn.is_available():
-            for layer in backbone.blocks.modules():
-                if isinstance(layer, Dense):
-                    layer.pack(PATCHES * hardware.batch_size)
+            if hardware.is_cpu and torch.backends.mkldnn.is_available():
+                for layer in module.modules():
+                    if isinstance(layer, Dense):
+                        layer.pack(PATCHES * hardware.batch_size)
+
+    def views(self, items: Iterable[Item], picture: Callable[[Item], Image.Image]) -> Generator[tuple[Item, View]]:
+        """Each item with the view of its picture. The network works ahead, while `items` decodes.
+
+        On a CPU each core runs whole batches alone. That beats sharing each matrix product between
+        cores, which stalls them all whenever the decoder takes one.
+        """
+        hardware, threads = self.hardware, torch.get_num_threads()
+        workers = hardware.workers(threads)
+        waiting: deque[tuple[list[Item], Future[list[View]]]] = deque()
+        remaining = iter(items)
+        pool = ThreadPoolExecutor(workers, initializer=torch.set_num_threads, initargs=(1,))
+        torch.set_num_threads(1)
+        try:
+            while True:
+                while len(waiting) < 2 * workers and (batch := list(islice(remaining, hardware.batch_size))):
+                    waiting.append((batch, pool.submit(self.look, map(picture, batch))))
+                if not waiting:
+                    return
+                batch, views = waiting.popleft()
+                yield from zip(batch, views.result(), strict=True)
+        finally:
+            pool.shutdown(cancel_futures=True)
+            torch.set_num_threads(threads)
 
     @torch.inference_mode()
     def look(self, batch: Iterable[Image.Image]) -> list[View]:
@@ -72,10 +105,11 @@ class Network:
 
     def _look_alike(self, pictures: list[Image.Image], rows: int, columns: int) -> list[View]:
         size = (columns * PATCH, rows * PATCH)
-        pixels = np.stack([picture.resize(size, Image.Resampling.BILINEAR) for picture in pictures])
-        taps = self._backbone(torch.from_numpy(pixels).to(self.hardware.device).permute(0, 3, 1, 2) / 255)
-        prediction = Prediction(*(part.cpu() for part in self._heads(taps, rows, columns)))
+        resized = np.stack([np.asarray(picture.resize(size, Image.Resampling.BILINEAR)) for picture in pictures])
+        pixels = torch.from_numpy(resized).to(self.hardware.device).permute(0, 3, 1, 2) / 255
+        taps = self._backbone(pixels)
+        prediction = Prediction(*(part.cpu() for part in self._heads(pixels, taps)))
         return [
             View(decode_hands(prediction, index), tokens[0], tokens[1:].unflatten(0, (rows, columns)))
-            for index, tokens in enumerate(taps[-1].float().cpu())
+            for index, tokens in enumerate((self._describer(pixels) if self._describer else taps)[-1].float().cpu())
         ]

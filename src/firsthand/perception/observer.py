@@ -4,13 +4,17 @@ from collections.abc import Generator, Iterable
 from contextlib import closing
 from dataclasses import dataclass, field, replace
 
+import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from firsthand.geometry import area, clipped
+from firsthand.geometry import Box, area, clipped, iou
+from firsthand.perception.decode import DetectedHand, HeldObject, box_cells
 from firsthand.perception.detector import Detector
 from firsthand.perception.features import Projections, describe_object, describe_place, foreground
+from firsthand.perception.given import GivenDetections, GivenHand
+from firsthand.perception.heads import MASK_CELLS
 from firsthand.perception.motion import camera_motion
 from firsthand.perception.network import View, patch_cover
 from firsthand.perception.observation import STRETCH_S, Candidate, Hand, Observation, Thumbnail, unit
@@ -19,6 +23,7 @@ from firsthand.perception.tracker import Tracker
 from firsthand.video.frame import TIME_TOLERANCE_S, Frame
 
 WEAKEST_TRACKED = 0.5
+AGREEING_IOU = 0.5
 
 
 @dataclass
@@ -28,18 +33,37 @@ class Stretch:
     end_s: float | None = None  # None for the last one, which ends with the video
 
 
-def observe(frames: Iterable[Frame], detector: Detector) -> Generator[Stretch]:
+def observe(frames: Iterable[Frame], detector: Detector, given: GivenDetections | None = None) -> Generator[Stretch]:
     stretch, end_s = Stretch(), 0.0
-    with closing(detector.views(frames, lambda frame: frame.picture)) as views:
+    with closing(detector.network.views(frames, lambda frame: frame.picture)) as views:
         for frame, view in views:
             if frame.time_s + TIME_TOLERANCE_S >= end_s:
                 if stretch.observations:
                     yield replace(stretch, end_s=end_s)
                 end_s = ((frame.time_s + TIME_TOLERANCE_S) // STRETCH_S + 1) * STRETCH_S
                 stretch, observer, photographer = Stretch(), _Observer(detector.projections), Photographer()
+            if given:
+                view = _with_given_hands(view, given.at(frame.time_s))
             stretch.observations.append(observer.observe(frame, view))
             stretch.thumbnails += photographer.thumbnails(stretch.observations[-1], frame.picture)
     yield stretch
+
+
+def _with_given_hands(view: View, hands: list[GivenHand]) -> View:
+    """Boxes become masks with the help of our own: the object's where it agrees, and never the hands'."""
+    shape = view.tokens.shape[0] * MASK_CELLS, view.tokens.shape[1] * MASK_CELLS
+    not_skin = 1 - np.max([np.zeros(shape, np.float32), *(hand.mask for hand in view.hands)], axis=0)
+    ours = [held for hand in view.hands for held in hand.objects]
+
+    def held(score: float, box: Box) -> HeldObject:
+        agreeing = next((one.mask for one in ours if iou(one.box, box) >= AGREEING_IOU), not_skin)
+        return HeldObject(score, box, (agreeing + 0.01) * box_cells(box, *shape).numpy())
+
+    def detected(hand: GivenHand) -> DetectedHand:
+        objects, mask = tuple(held(*one) for one in hand.objects), box_cells(hand.box, *shape).float().numpy()
+        return DetectedHand(hand.side, hand.score, hand.box, float(hand.holding), objects, mask)
+
+    return replace(view, hands=[detected(hand) for hand in hands])
 
 
 class _Observer:

@@ -1,7 +1,6 @@
-"""The heads file: one safetensors file with the trained heads and the feature projections."""
+"""The trained weights, as safetensors files in float16."""
 
 import hashlib
-from dataclasses import dataclass
 from pathlib import Path
 
 import torch
@@ -15,29 +14,33 @@ from firsthand.perception.features import Projections
 from firsthand.perception.heads import Heads
 
 SHIPPED_HEADS = Path(__file__).with_name("heads.safetensors")
+LARGE_PROJECTIONS = Path(__file__).with_name("large.safetensors")
 FORMAT_KEY = "firsthand_heads"
 FORMAT_VERSION = 1
 
 
-@dataclass(frozen=True)
-class Trained:
-    heads: Heads
-    projections: Projections
+class Trained(nn.Module):
+    """What a heads file holds."""
 
-    def as_module(self) -> nn.Module:
-        return nn.ModuleDict({"heads": self.heads, "projections": self.projections})
-
-
-def untrained(backbone: Backbone) -> Trained:
-    return Trained(Heads(backbone), Projections(backbone.width))
+    def __init__(self, backbone: Backbone) -> None:
+        super().__init__()
+        self.heads = Heads(backbone)
+        self.projections = Projections(backbone.width)
 
 
-def heads_bytes(trained: Trained) -> bytes:
-    state = {name: value.half().contiguous() for name, value in trained.as_module().state_dict().items()}
+def weights_bytes(module: nn.Module) -> bytes:
+    state = {name: value.half().contiguous() for name, value in module.state_dict().items()}
     return save(state, {FORMAT_KEY: str(FORMAT_VERSION)})
 
 
 def load_heads(path: Path, backbone: Backbone) -> Trained:
+    with torch.random.fork_rng([]):  # the caller's random numbers are not ours to use up
+        trained = Trained(backbone)
+    load_weights(trained, path)
+    return trained
+
+
+def load_weights(module: nn.Module, path: Path) -> None:
     try:
         with safe_open(path, "pt") as file:
             version = int((file.metadata() or {})[FORMAT_KEY])
@@ -48,16 +51,13 @@ def load_heads(path: Path, backbone: Backbone) -> Trained:
         raise ModelError(f"{path}: not a firsthand heads file") from error
     if version > FORMAT_VERSION:
         raise ModelError(f"{path}: written by a newer firsthand (format {version}); upgrade to use it")
-    with torch.random.fork_rng([]):  # the caller's random numbers are not ours to use up
-        trained = untrained(backbone)
     try:
-        trained.as_module().load_state_dict(state)
+        module.load_state_dict(state)
     except RuntimeError as error:
-        raise ModelError(f"{path}: these heads were trained for another backbone") from error
-    return trained
+        raise ModelError(f"{path}: it was trained for another backbone") from error
 
 
-def features_id(heads_file: Path, backbone: Backbone) -> str:
-    """Equal only for models whose features can be compared."""
+def weights_id(file: Path, backbone: Backbone) -> str:
+    """Equal only for the same trained weights on the same backbone."""
     signs = backbone.class_token.signbit().numpy().tobytes()  # the same in any precision
-    return hashlib.sha256(heads_file.read_bytes() + signs).hexdigest()[:16]
+    return hashlib.sha256(file.read_bytes() + signs).hexdigest()[:16]

@@ -30,7 +30,9 @@ def place_picture(reader: Reader, place: int) -> bytes | None:
 def _crops(reader: Reader, interaction: Interaction) -> list[Thumbnail]:
     boxes = {box[0]: box[1:] for box in interaction.boxes}
     during = reader.thumbnails(interaction.recording, interaction.start_s, interaction.end_s)
-    own = [one for one in during if one.hand and one.time_s in boxes and iou(one.box, boxes[one.time_s]) > SAME_THING_IOU]
+    own = [
+        one for one in during if one.hand and one.time_s in boxes and iou(one.box, boxes[one.time_s]) > SAME_THING_IOU
+    ]
     if own:
         return own
     # A thing taken again within seconds looks unchanged, and was not pictured anew.

@@ -48,7 +48,7 @@ def _example(frame: LabelledFrame) -> Examples:
         holding[side] = UNKNOWN if hand.held is None else float(bool(hand.held))
         for slot, region in zip(range(side, SLOTS, 2), (hand.region, *(hand.held or ())), strict=False):
             whole = Image.fromarray(mask_of(region, frame.size)).convert("L")
-            masks[slot] = whole.resize((MASK_SIDE, MASK_SIDE), Image.Resampling.BOX)
+            masks[slot] = np.asarray(whole.resize((MASK_SIDE, MASK_SIDE), Image.Resampling.BOX))
             extremes[slot] = _extremes(masks[slot], region)
     picture = read_image(frame.path).resize((PICTURE_SIDE, PICTURE_SIDE), Image.Resampling.BILINEAR)
     pixels = torch.from_numpy(np.array(picture)).permute(2, 0, 1)

@@ -5,7 +5,7 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from firsthand.perception.boxes import box_iou
-from firsthand.perception.heads import MASK_CELLS, Prediction
+from firsthand.perception.heads import MASK_CELLS, VOTE_CELLS, Prediction
 from firsthand.training.augment import Batch
 from firsthand.training.examples import UNKNOWN
 
@@ -34,8 +34,8 @@ def _mask_loss(logits: Tensor, batch: Batch, taught: Tensor) -> Tensor:
 
 
 def _box_loss(prediction: Prediction, batch: Batch) -> Tensor:
-    """Each patch votes for the box of the thing that covers it; each thing weighs the same."""
-    cover = F.avg_pool2d(batch.masks, MASK_CELLS).flatten(2)
+    """Each cell votes for the box of the thing that covers it; each thing weighs the same."""
+    cover = F.avg_pool2d(batch.masks, MASK_CELLS // VOTE_CELLS).flatten(2)
     weight = batch.visible[..., None] * cover / cover.sum(2, keepdim=True).clamp(min=1e-6)
     votes, truth = prediction.boxes[:, CHANNEL_OF_SLOT], batch.boxes[:, :, None]
     overlap = box_iou(votes, truth)

@@ -19,30 +19,31 @@ from firsthand.perception.features import (
 from firsthand.perception.network import Network, patch_cover
 from firsthand.video.images import read_image
 
-Described = list[tuple[Hashable, Tensor]]  # descriptions, each under the thing that it shows
 SAME_THING_IOU = 0.4
-# In units of the mean variance within a thing. More trusts the training things less.
+# In units of the nuisance's mean variance. More trusts the training frames less.
 OBJECT_SHRINKAGE = 2.0
-PLACE_SHRINKAGE = 2.0
+PLACE_SHRINKAGE = 10.0
+
+Described = list[tuple[Hashable, Tensor]]
 
 
 def fit_projections(
     projections: Projections, network: Network, frames: Sequence[LabelledFrame], progress: Callable[[int, int], None]
 ) -> None:
     objects, places = describe_frames(network, frames, progress)
-    fit_projection(projections.objects, objects, OBJECT_SHRINKAGE)
-    fit_projection(projections.places, places, PLACE_SHRINKAGE)
+    fit_objects(projections.objects, objects)
+    fit_places(projections.places, places)
 
 
 def describe_frames(
     network: Network, frames: Sequence[LabelledFrame], progress: Callable[[int, int], None]
 ) -> tuple[Described, Described]:
-    """Objects go by their group and name, and places by their clip. Anything else stands alone."""
+    """Objects under their group and name (an unnamed one stands alone), and scenes under their group."""
     objects: Described = []
     places: Described = []
-    for number, frame in enumerate(frames, start=1):
-        (view,) = network.look([read_image(frame.path)])
-        places.append((frame.clip or object(), describe_place(view, foreground(view))))
+    views = network.views(frames, lambda frame: read_image(frame.path))
+    for number, (frame, view) in enumerate(views, start=1):
+        places.append((frame.group, describe_place(view, foreground(view))))
         labelled = [region for hand in frame.hands for region in hand.held or ()]
         for held in (one for hand in view.hands for one in hand.objects[:1]):
             names = [region.name for region in labelled if iou(region.box, held.box) >= SAME_THING_IOU]
@@ -53,18 +54,34 @@ def describe_frames(
     return objects, places
 
 
-def fit_projection(projection: Projection, described: Described, shrinkage: float) -> None:
-    """Whiten what varies within a thing, then keep the directions in which things differ most."""
-    by_thing = defaultdict(list)
-    for thing, description in described:
-        by_thing[thing].append(description)
-    if len(by_thing) <= FEATURE_SIZE:
-        return  # too few things to estimate the directions from
-    groups = [torch.stack(members).double() for members in by_thing.values()]
-    means = torch.stack([members.mean(0) for members in groups])
-    # The root keeps an object with hundreds of frames from drowning the rest.
-    spread = torch.cat([(members - members.mean(0)) / len(members) ** 0.25 for members in groups])
-    variances, directions = torch.linalg.eigh(spread.T @ spread)
+def fit_objects(projection: Projection, described: Described) -> None:
+    """Play down what changes between views of one object: its pose, its grip, the light."""
+    things = _grouped(described)
+    if len(things) > FEATURE_SIZE:
+        # The root keeps an object with hundreds of frames from drowning the rest.
+        nuisance = torch.cat([(views - views.mean(0)) / len(views) ** 0.25 for views in things])
+        _fit(projection, torch.stack([views.mean(0) for views in things]), nuisance, OBJECT_SHRINKAGE)
+
+
+def fit_places(projection: Projection, described: Described) -> None:
+    """Play down what all places in one room share, such as its light and the camera."""
+    if len(described) > FEATURE_SIZE:
+        rooms = _grouped(described)
+        scenes = torch.cat(rooms)
+        nuisance = torch.stack([(room.mean(0) - scenes.mean(0)) * len(room) ** 0.25 for room in rooms])
+        _fit(projection, scenes, nuisance, PLACE_SHRINKAGE)
+
+
+def _grouped(described: Described) -> list[Tensor]:
+    groups = defaultdict(list)
+    for key, description in described:
+        groups[key].append(description)
+    return [torch.stack(members).double() for members in groups.values()]
+
+
+def _fit(projection: Projection, samples: Tensor, nuisance: Tensor, shrinkage: float) -> None:
+    """Whiten the nuisance, then keep the directions in which the samples differ most."""
+    variances, directions = torch.linalg.eigh(nuisance.T @ nuisance)
     whitening = directions / (variances / variances.mean().clamp(min=1e-9) + shrinkage).sqrt()
-    kept = torch.linalg.svd((means - means.mean(0)) @ whitening, full_matrices=False).Vh[:FEATURE_SIZE]
-    projection.centre, projection.axes = means.mean(0).float(), (whitening @ kept.T).float()
+    kept = torch.linalg.svd((samples - samples.mean(0)) @ whitening, full_matrices=False).Vh[:FEATURE_SIZE]
+    projection.centre, projection.axes = samples.mean(0).float(), (whitening @ kept.T).float()

@@ -43,8 +43,7 @@ def extract_frames(labels: Path, data: Path, folder: Path, progress: Callable[[i
                 picture.save(image_file, quality=90)
                 mask_file.write_text(json.dumps(_segmentations(segmenter(), picture, reference)))
             hands = _hands(reference, iter(json.loads(mask_file.read_text())))
-            clip = None if reference["time_s"] is None else source
-            frames.append(LabelledFrame(image_file, picture.size, reference["group"], hands, clip))
+            frames.append(LabelledFrame(image_file, picture.size, reference["group"], hands))
             progress(len(frames), len(references))
     write_coco(frames, folder)
 

@@ -11,16 +11,17 @@ import torch
 from firsthand.errors import InputError, OutputError
 from firsthand.formats.coco import read_coco
 from firsthand.perception.backbone import load_backbone
+from firsthand.perception.features import Projections
 from firsthand.perception.hardware import choose_hardware
-from firsthand.perception.models import backbone_file
+from firsthand.perception.models import backbone_file, large_backbone_file
 from firsthand.perception.network import Network
-from firsthand.perception.weights import SHIPPED_HEADS, heads_bytes, load_heads, untrained
+from firsthand.perception.weights import SHIPPED_HEADS, Trained, load_heads, weights_bytes
 from firsthand.store.files import replace_file
 from firsthand.training.fit import Recipe, fit_heads
 from firsthand.training.projections import fit_projections
 
 FROM_SCRATCH = Recipe()
-FINE_TUNING = Recipe(steps=300, batch_size=8, learning_rate=1e-4, adapter_learning_rate=1e-4)
+FINE_TUNING = Recipe(steps=300, batch_size=8, learning_rate=1e-4, skip_chance=0.0)
 # Every frame is held in memory, at 0.66 MB each.
 MOST_FRAMES = 20_000
 
@@ -49,9 +50,18 @@ def train_heads(
     recipe = replace(recipe, steps=steps or recipe.steps, batch_size=batch_size or recipe.batch_size, seed=seed)
     hardware, published = choose_hardware(device), load_backbone(backbone_file(backbone))
     torch.manual_seed(seed)
-    trained = untrained(published) if from_scratch else load_heads(SHIPPED_HEADS, published)
+    trained = Trained(published) if from_scratch else load_heads(SHIPPED_HEADS, published)
     fit_heads(published, trained.heads, frames, recipe, hardware, partial(progress, "training"))
     if from_scratch:
         network = Network(published, copy.deepcopy(trained.heads), hardware)
         fit_projections(trained.projections, network, frames, partial(progress, "features"))
-    replace_file(output, heads_bytes(trained))
+    replace_file(output, weights_bytes(trained))
+
+
+def fit_large_projections(labels: Sequence[Path], output: Path, progress: Callable[[str, float, float], None]) -> None:
+    """The projections of DINOv2-base's features, under the shipped heads' masks."""
+    published, describer = load_backbone(backbone_file()), load_backbone(large_backbone_file())
+    network = Network(published, load_heads(SHIPPED_HEADS, published).heads, choose_hardware(), describer)
+    projections, frames = Projections(describer.width), [frame for path in labels for frame in read_coco(path)]
+    fit_projections(projections, network, frames, partial(progress, "features"))
+    replace_file(output, weights_bytes(projections))

@@ -30,7 +30,7 @@ class VideoFile:
             raise InputError(f"{path}: the file is empty")
         with self._opened() as (container, stream):
             self.duration_s = _declared_duration_s(container, stream)
-            self._has_times = not container.format.flags & av.format.Flags.no_timestamps.value
+            self._has_times = av.format.Flags.no_timestamps not in av.format.Flags(container.format.flags)
             if next(self._decoded(container, stream), None) is None:
                 raise InputError(f"{path}: no frame of it can be decoded")
         if not self._has_times and fps is None:
