@@ -80,7 +80,7 @@ def test_the_tracker_carries_the_box_while_the_hand_is_out_of_view():
 
 
 def test_a_tracker_overrides_a_changed_look():
-    turned = thing(0, feature=unit(0.3 * look(0) + look(5)))
+    turned = thing(0, feature=unit(0.45 * look(0) + look(5)))
     phases = during(2, right=[CUP]), during(4, right=[], sighted=[CUP]), during(2, right=[turned])
     assert [hold[3] for hold in holds(*phases)] == [1, 1]
     assert [hold[3] for hold in holds(*phases, settings=Settings(use_tracker=False))] == [1, 2]

@@ -8,7 +8,7 @@ import pytest
 import torch
 from PIL import Image
 from safetensors.torch import save_file
-from support import greys
+from support import greys, noise
 
 import firsthand
 from firsthand.geometry import centre, clipped, iou
@@ -72,9 +72,9 @@ def test_pictures_of_mixed_proportions_keep_their_order(scene, detector):
     assert [len(hands) for hands in detector.detect(pictures)] == [2, 0, 2]
 
 
-@pytest.mark.parametrize("step", [0, 40, -40])
-def test_camera_motion_follows_a_pan(scene, detector, step):
-    wide = scene.shot(0.0).picture
+@pytest.mark.parametrize("step", [0, 40, -80])
+def test_camera_motion_follows_a_pan(detector, step):
+    wide = noise(1, (64, 27))[0].resize((640, 270))
     first, second = observed([wide.crop((80 + shift, 0, 560 + shift, 270)) for shift in (0, step)], detector)
     assert first.motion is None
     assert second.motion.dx == pytest.approx(-step / 480, abs=0.03)

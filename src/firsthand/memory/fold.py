@@ -1,20 +1,20 @@
 """Folding observations, online, into interactions and visits, and those into objects and places."""
 
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-import numpy as np
-
+from firsthand.geometry import SIDES
 from firsthand.memory.gallery import Gallery
 from firsthand.memory.interactions import InteractionFinder
 from firsthand.memory.moment import Moment
-from firsthand.memory.objects import choose_object
+from firsthand.memory.objects import Hold, ObjectAssigner
 from firsthand.memory.records import Interaction, Visit
 from firsthand.memory.settings import Settings
 from firsthand.memory.sides import SteadySides
 from firsthand.memory.track import Track
 from firsthand.memory.visits import Stay, VisitFinder
-from firsthand.perception.observation import Observation, feature_bytes, feature_from
+from firsthand.perception.observation import Observation, as_stored, feature_bytes
 
 # Nothing is known across a longer gap between samples, so whatever is open ends there.
 LONGEST_GAP_S = 5.0
@@ -40,6 +40,7 @@ class Fold:
         self._recording, self._settings, self._knowledge = recording, settings, knowledge
         self._sides = SteadySides(settings.hand_score)
         self._interactions = InteractionFinder(settings)
+        self._objects = ObjectAssigner(knowledge.objects, settings)
         self._visits = VisitFinder(settings)
         self._waiting: Observation | None = None  # its span ends where the next one starts
 
@@ -54,7 +55,7 @@ class Fold:
 
     def finish(self, end_s: float) -> list[Finding]:
         found = self._advance(end_s)
-        return found + self._assign(self._interactions.flush(), self._visits.flush())
+        return found + self._assign(self._interactions.flush(), self._visits.flush(), math.inf)
 
     def _advance(self, end_s: float) -> list[Finding]:
         observation, self._waiting = self._waiting, None
@@ -63,27 +64,26 @@ class Fold:
         moment = Moment(observation, observation.time_s, min(end_s, observation.time_s + LONGEST_GAP_S))
         if self._settings.steady_sides:
             moment = self._sides.corrected(moment)
-        return self._assign(self._interactions.update(moment), self._visits.update(moment))
+        return self._assign(self._interactions.update(moment), self._visits.update(moment), moment.end_s)
 
-    def _assign(self, tracks: list[Track], stays: list[Stay]) -> list[Finding]:
-        return [*map(self._interaction, tracks), *map(self._visit, stays)]
+    def _assign(self, tracks: list[Track], stays: list[Stay], now_s: float) -> list[Finding]:
+        for track in tracks:
+            self._objects.assign(track)
+        holds = self._objects.release({side: self._interactions.open_since_s(side, now_s) for side in SIDES})
+        return [*map(self._interaction, holds), *map(self._visit, stays)]
 
-    def _interaction(self, track: Track) -> Finding:
-        known, stored = self._knowledge, feature_bytes(np.asarray(track.feature_sum))
-        feature = feature_from(stored)
-        chosen = track.identity.object = choose_object(track, feature, known.objects, self._settings)
-        known.objects.add(chosen, feature)
-        known.last_interaction += 1
-        boxes = tuple(box for box in track.boxes if box[0] < track.end_s)
-        span = track.start_s, track.end_s
-        return Interaction(known.last_interaction, self._recording, *span, track.hand, chosen, boxes), stored
+    def _interaction(self, hold: Hold) -> Finding:
+        self._knowledge.last_interaction += 1
+        span = self._knowledge.last_interaction, self._recording, hold.start_s, hold.end_s
+        return Interaction(*span, hold.hand, hold.object, tuple(hold.boxes)), feature_bytes(hold.feature_sum)
 
     def _visit(self, stay: Stay) -> Finding:
-        known, stored = self._knowledge, feature_bytes(stay.feature_sum)
-        feature = feature_from(stored)
+        known, feature = self._knowledge, as_stored(stay.feature_sum)
         place, similarity = known.places.best(feature)
         if place is None or similarity <= self._settings.place_similarity:
             place = known.places.next_id
         known.places.add(place, feature)
         known.last_visit += 1
-        return Visit(known.last_visit, self._recording, stay.start_s, stay.end_s, place), stored
+        return Visit(known.last_visit, self._recording, stay.start_s, stay.end_s, place), feature_bytes(
+            stay.feature_sum
+        )

@@ -8,8 +8,8 @@ import numpy as np
 class Gallery:
     def __init__(self, members: Iterable[tuple[int, np.ndarray]] = ()) -> None:
         """`members` are the (id, unit feature) of earlier interactions or visits."""
-        self._sums = np.zeros((0, 0), np.float32)  # row i belongs to id i
-        self._counts = np.zeros(0, np.float32)
+        self._sums = np.zeros((0, 0))  # row i belongs to id i
+        self._counts = np.zeros(0)
         self.next_id = 1
         for identity, feature in members:
             self.add(identity, feature)
@@ -22,6 +22,10 @@ class Gallery:
         self._sums[identity] += feature
         self._counts[identity] += 1
         self.next_id = max(self.next_id, identity + 1)
+
+    def remove(self, identity: int, feature: np.ndarray) -> None:
+        self._sums[identity] -= feature
+        self._counts[identity] -= 1
 
     def best(self, feature: np.ndarray, excluded: Collection[int] = ()) -> tuple[int | None, float]:
         """The id with the highest mean cosine between its members and `feature` (Eq. 2), and that mean."""

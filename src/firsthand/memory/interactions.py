@@ -36,6 +36,9 @@ class InteractionFinder:
             self._put_down = [one for one in followed if moment.end_s - one.seen_s < TRACKER_PATIENCE_S]
         return ended
 
+    def open_since_s(self, side: Side, now_s: float) -> float:
+        return min((track.start_s for track in self._tracks if track.hand == side), default=now_s)
+
     def flush(self) -> list[Track]:
         ended = [track for track in self._tracks if track.confirmed]
         self._tracks, self._put_down = [], []
@@ -85,13 +88,15 @@ class InteractionFinder:
         return pairs
 
     def _confirm_consistent(self, moment: Moment) -> None:
-        # The window holds the samples that lie mostly within it, and always the latest.
-        too_old_s = min(moment.end_s - self._settings.start_window_s + moment.seconds / 2, moment.start_s)
+        settings, busy = self._settings, {track.hand for track in self._tracks if track.confirmed}
         for track in self._tracks:
+            extra_s = settings.rival_s if track.hand in busy else 0.0
+            # The window holds the samples that lie mostly within it, and always the latest.
+            too_old_s = min(moment.end_s - settings.start_window_s - extra_s + moment.seconds / 2, moment.start_s)
             while track.detections and track.detections[0][0].end_s <= too_old_s:
                 track.detections.popleft()
-            sure = [earlier for earlier, one in track.detections if one.score >= self._settings.start_score]
-            if reaches(sum(earlier.seconds for earlier in sure), self._settings.start_s):
+            sure_s = sum(earlier.seconds for earlier, one in track.detections if one.score >= settings.start_score)
+            if reaches(sure_s, settings.start_s + extra_s):
                 track.confirm()
         self._tracks = [track for track in self._tracks if track.confirmed or track.detections]
 

@@ -1,18 +1,66 @@
 """Algorithm 1, second half: which object an interaction was with."""
 
+from collections.abc import Mapping
+from dataclasses import dataclass
+
 import numpy as np
 
+from firsthand.geometry import Side
 from firsthand.memory.gallery import Gallery
 from firsthand.memory.moment import reaches
+from firsthand.memory.records import TimedBox
 from firsthand.memory.settings import Settings
 from firsthand.memory.track import Track
+from firsthand.perception.observation import as_stored
 
 # How long two tracks must be seen on one thing, or on two, before that is believed.
 SHARED_S = 0.5
 APART_S = 1.0
 
 
-def choose_object(track: Track, feature: np.ndarray, objects: Gallery, settings: Settings) -> int:
+@dataclass(eq=False)
+class Hold:
+    """An interaction that has its object, and as yet no id."""
+
+    hand: Side
+    object: int
+    start_s: float
+    end_s: float
+    boxes: list[TimedBox]
+    feature_sum: np.ndarray
+
+
+class ObjectAssigner:
+    """Gives each ended track its object, and rejoins the pieces of one hold."""
+
+    def __init__(self, objects: Gallery, settings: Settings) -> None:
+        self._objects, self._settings = objects, settings
+        self._waiting: list[Hold] = []
+
+    def assign(self, track: Track) -> None:
+        feature_sum, gap_s = np.asarray(track.feature_sum), self._settings.rejoin_s
+        chosen = track.identity.object = _choose_object(track, as_stored(feature_sum), self._objects, self._settings)
+        boxes = [box for box in track.boxes if box[0] < track.end_s]
+        hold = Hold(track.hand, chosen, track.start_s, track.end_s, boxes, feature_sum)
+        for piece in [one for one in self._waiting if gap_s and (one.hand, one.object) == (hold.hand, chosen)]:
+            if max(piece.start_s, track.start_s) - min(piece.end_s, track.end_s) < gap_s:
+                self._waiting.remove(piece)
+                self._objects.remove(chosen, as_stored(piece.feature_sum))
+                hold.start_s, hold.end_s = min(piece.start_s, hold.start_s), max(piece.end_s, hold.end_s)
+                hold.boxes = sorted({box[0]: box for box in piece.boxes + hold.boxes}.values())
+                hold.feature_sum = hold.feature_sum + piece.feature_sum
+        self._objects.add(chosen, as_stored(hold.feature_sum))
+        self._waiting.append(hold)
+
+    def release(self, open_since_s: Mapping[Side, float]) -> list[Hold]:
+        """The holds that no later track can continue, given when each hand's oldest open track began."""
+        gap_s = self._settings.rejoin_s
+        final = [one for one in self._waiting if not gap_s or open_since_s[one.hand] - one.end_s >= gap_s]
+        self._waiting = [one for one in self._waiting if one not in final]
+        return final
+
+
+def _choose_object(track: Track, feature: np.ndarray, objects: Gallery, settings: Settings) -> int:
     """The most similar object, unless a tracker is surer of another, or else a new one."""
     different = _seen_apart(track) if settings.seen_together_differ else set()
     best, similarity = objects.best(feature, different)

@@ -12,18 +12,19 @@ class Settings:
     """Durations are seconds, and similarities are cosines. The paper's symbols are in brackets."""
 
     hand_score: float = 0.5
-    object_score: float = 0.5  # a detection this sure continues an interaction ...
+    object_score: float = 0.45  # a detection this sure continues an interaction ...
     start_score: float = 0.85  # ... and one this sure helps to start one
 
     # Interactions
-    start_s: float = 0.75  # detected for this long [s_o] ...
+    start_s: float = 0.5  # detected for this long [s_o] ...
     start_window_s: float = 1.25  # ... within this long [w_s], a thing starts an interaction
-    free_s: float = 0.75  # which ends once the hand is seen free for this long [e_o] ...
+    rival_s: float = 0.75  # both are this much longer while the hand has an interaction already
+    free_s: float = 0.75  # an interaction ends once the hand is seen free for this long [e_o] ...
     replaced_s: float = 1.5  # ... or seen holding only something else for this long [e_o]
     unseen_s: float = 20.0  # ... or stays out of view for this long
     match_iou: float = 0.3  # a detection continues a track if they overlap this much ...
-    match_similarity: float = 0.2  # ... and look this alike,
-    follow_similarity: float = 0.6  # or look this alike, wherever they are
+    match_similarity: float = 0.35  # ... and look this alike,
+    follow_similarity: float = 0.5  # or look this alike, wherever they are
     use_tracker: bool = True
     wait_for_hand: bool = True  # misses count only while the hand is in view
     end_when_last_held: bool = True  # and not when the hand comes back without the object
@@ -32,18 +33,19 @@ class Settings:
     # Objects
     object_similarity: float = 0.55  # [theta]
     seen_together_differ: bool = True
+    rejoin_s: float = 0.3  # one hand's interactions with one object are joined across a shorter gap; 0 for never
 
     # Visits
-    still_speed: float = 0.5  # picture widths a second
-    visit_start_s: float = 1.0  # [s_l]
+    still_speed: float = 0.55  # picture widths a second
+    visit_start_s: float = 0.75  # [s_l]
     visit_end_s: float = 1.0  # [e_l]
     need_still_camera: bool = True
     need_hands: bool = True
     leave_similarity: float = 0.5  # a frame less like the visit than this does not continue it
-    return_s: float = 8.0  # coming back to the same view within this long continues a visit
+    return_s: float = 6.0  # coming back to the same view within this long continues a visit
 
     # Places
-    place_similarity: float = 0.62  # [tau]
+    place_similarity: float = 0.66  # [tau]
 
     def __post_init__(self) -> None:
         for field in fields(self):
@@ -76,6 +78,7 @@ PAPER = Settings(
     start_score=0.5,
     start_s=20 / 60,
     start_window_s=30 / 60,
+    rival_s=0.0,
     free_s=20 / 60,
     replaced_s=20 / 60,
     unseen_s=math.inf,
@@ -86,6 +89,7 @@ PAPER = Settings(
     steady_sides=False,
     object_similarity=0.6,
     seen_together_differ=False,
+    rejoin_s=0.0,
     still_speed=0.77,
     visit_start_s=5 / 60,
     visit_end_s=5 / 60,

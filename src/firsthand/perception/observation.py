@@ -69,3 +69,7 @@ def feature_bytes(feature: np.ndarray) -> bytes:
 
 def feature_from(data: bytes) -> np.ndarray:
     return unit(np.frombuffer(data, np.int8).astype(np.float32))
+
+
+def as_stored(feature: np.ndarray) -> np.ndarray:
+    return feature_from(feature_bytes(feature))

@@ -33,7 +33,7 @@ class Recipe:
     learning_rate: float = 1e-3
     # Holds the last tokens near the published model's, since they also tell objects and places apart.
     faithfulness: float = 2.0
-    skip_chance: float = 0.15  # of each branch of each backbone block, for each frame
+    skip_chance: float = 0.1  # of each branch of each backbone block, for each frame
     seed: int = 0
 
 
