@@ -1,6 +1,7 @@
 """Setting a memory file against a table of true spans."""
 
 from collections import defaultdict
+from collections.abc import Mapping
 from pathlib import Path, PurePosixPath
 
 from firsthand.errors import InputError
@@ -10,6 +11,9 @@ from firsthand.query.timeline import Timeline, read_timeline
 from firsthand.store.reader import Reader, reading
 
 LATE_START_S = 1.0
+JOIN_GAP_S = 0.2
+
+Extent = tuple[int, float, float]  # a recording, and the offset and length of a part of it
 
 
 def evaluate_memory(memory: Path, table: Path) -> dict[str, Scores]:
@@ -40,11 +44,30 @@ def true_spans(reader: Reader, table: Path) -> list[Span]:
             problem = f"it starts at {row.start_s:g} s, but {row.recording} lasts {length_s:.1f} s"
             raise InputError(f"{table}, line {row.line}: {problem}")
         spans.append(Span(recording, row.track, offset_s + row.start_s, offset_s + row.end_s, row.label))
-    return spans
+    return _rejoined(spans, _joins_s(named))
 
 
-def _extents_by_name(reader: Reader) -> defaultdict[str, set[tuple[int, float, float]]]:
-    """(recording, offset, length) under each id, and under each ending of each file's path."""
+def _joins_s(named: Mapping[str, set[Extent]]) -> defaultdict[int, set[float]]:
+    joins_s = defaultdict(set)
+    for recording, offset_s, _ in set().union(*named.values()):
+        joins_s[recording].add(offset_s)
+    return joins_s
+
+
+def _rejoined(spans: list[Span], joins_s: Mapping[int, set[float]]) -> list[Span]:
+    """A hold or a stay that runs on from one joined file into the next is one span."""
+    whole: list[Span] = []
+    for span in sorted(spans, key=lambda one: (one.recording, one.track, str(one.label), one.start_s)):
+        last = whole[-1] if whole and (*whole[-1][:2], whole[-1].label) == (*span[:2], span.label) else None
+        if last and span.start_s in joins_s[span.recording] and span.start_s - last.end_s < JOIN_GAP_S:
+            whole[-1] = last._replace(end_s=max(last.end_s, span.end_s))
+        else:
+            whole.append(span)
+    return whole
+
+
+def _extents_by_name(reader: Reader) -> defaultdict[str, set[Extent]]:
+    """The extent of each id, and of each ending of each file's path."""
     named = defaultdict(set)
     for recording in reader.recordings():
         named[str(recording.id)].add((recording.id, 0.0, recording.duration_s))

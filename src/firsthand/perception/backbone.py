@@ -52,9 +52,17 @@ class Block(nn.Module):
         self.reduce = Dense(hidden, width)
 
     def forward(self, x: Tensor) -> Tensor:
-        q, k, v = self.qkv(self.norm1(x)).unflatten(-1, (3, -1, HEAD_WIDTH)).permute(2, 0, 3, 1, 4)
-        x = x + self.mix(F.scaled_dot_product_attention(q, k, v).transpose(1, 2).flatten(2))
+        qkv = self.qkv(self.norm1(x)).unflatten(-1, (3, -1, HEAD_WIDTH)).permute(2, 0, 3, 1, 4)
+        x = x + self.mix(_attend(qkv).transpose(1, 2).flatten(2))
         return x + self.reduce(self.expand(self.norm2(x)))
+
+
+def _attend(qkv: Tensor) -> Tensor:
+    if qkv.is_cpu and qkv.dtype == torch.bfloat16:
+        # torch's fused kernel runs no faster here than in float32. Two plain products take under half the time.
+        q, k, v = qkv.contiguous()
+        return (q * HEAD_WIDTH**-0.5 @ k.mT).softmax(-1) @ v
+    return F.scaled_dot_product_attention(*qkv.unbind())
 
 
 class Backbone(nn.Module):

@@ -1,6 +1,7 @@
 """The trained part of perception: low-rank changes to the backbone, and the layers on its tokens."""
 
 import math
+from functools import lru_cache
 from typing import NamedTuple
 
 import torch
@@ -87,6 +88,8 @@ class Heads(nn.Module):
         return Prediction(present, holding, masks, boxes, votes[..., 4])
 
 
+@lru_cache(maxsize=64)
+@torch.inference_mode(False)  # so that training may use what inference has cached
 def patch_centres(rows: int, columns: int, device: torch.device | None = None) -> Tensor:
     """[rows * columns, 2]: x and y in 0..1."""
     ys, xs = ((torch.arange(count, device=device) + 0.5) / count for count in (rows, columns))
