@@ -20,7 +20,7 @@ from firsthand.store.reader import reading
 from firsthand.training.references import extract_frames
 
 LABELS = Path(__file__).parents[1] / "labels"
-KITCHENS = {"test": "P03", "dev": "P01"}
+NARRATED_RECORDING = "P03-20240216-185832"
 NARRATED = re.compile(r"(?:with|using) the ((?:(?!with |using ).)+?) in (?:my|the) (left|right) hand")
 SHORTEST_SHARE_S = 0.5
 SPAN_SCORES = ("true", "delta_n", "aiou_p", "aiou_gt", "id_switches", "pair_f1")
@@ -85,14 +85,12 @@ def timelines(data, split, folder, detector):
     return memory, {name: write_rows(folder / f"{name}.csv", part) for name, part in {"all": rows, **parts}.items()}
 
 
-def narrated_holds(data, split, folder, detector):
+def narrated_holds(data, folder, detector):
     """Each narration that names a hand and its tool is taken as a hold that lasts the whole clip."""
     with (data / "hd-epic/narrations.csv").open() as file:
-        clips = [row for row in csv.DictReader(file) if row["kitchen"] == KITCHENS[split]]
-    longest = max({row["recording"] for row in clips}, key=[row["recording"] for row in clips].count)
-    clips = [row for row in clips if row["recording"] == longest]
+        clips = [row for row in csv.DictReader(file) if row["recording"] == NARRATED_RECORDING]
     inputs = [data / "hd-epic" / row["file"] for row in clips]
-    memory = indexed(inputs, folder / f"{longest}.firsthand", detector, join=True)
+    memory = indexed(inputs, folder / "narrated.firsthand", detector, join=True)
     # Starting just inside the clip keeps the holds of neighbouring clips apart.
     rows = [
         (row["file"], 0.01, row["seconds"], side, tool)
@@ -130,7 +128,7 @@ def ablations(memory, table, kind):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, nargs="?", default=Path("../shared/data"))
-    parser.add_argument("--split", choices=KITCHENS, default="test")
+    parser.add_argument("--split", choices=("test", "dev"), default="test")
     parser.add_argument("--large", action="store_true")
     parser.add_argument("--ablations", action="store_true")
     parser.add_argument("--cache", type=Path, default=Path("build/accuracy"), help="delete it when perception changes")
@@ -145,7 +143,8 @@ def main():
     scores = {name: evaluate_memory(memory.path, table) for name, table in tables.items()}
     for kind in ABLATIONS:
         print_table(kind.capitalize(), {name: one[kind] for name, one in scores.items()})
-    print_table("Narrated holds", {KITCHENS[split]: narrated_holds(data, split, folder, detector)})
+    if split == "test":
+        print_table("Narrated holds", {NARRATED_RECORDING: narrated_holds(data, folder, detector)})
     for kind in ABLATIONS if arguments.ablations else ():
         print_table(kind.capitalize(), dict(ablations(memory, tables["all"], kind)))
 

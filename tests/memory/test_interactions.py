@@ -96,6 +96,17 @@ def test_a_hand_over_keeps_the_object_whatever_it_looks_like():
     assert [hold[3] for hold in holds(*phases)] == [1, 1]
 
 
+def test_pieces_of_one_hold_are_rejoined():
+    jumped = thing(3, feature=unit(0.45 * look(0) + 0.9 * look(5)))
+    phases = during(3, right=[CUP]), during(3, right=[jumped])
+    assert holds(*phases, settings=Settings(object_similarity=0.4)) == [("right", 0, 6, 1)]
+    assert len(holds(*phases, settings=Settings(object_similarity=0.4, rejoin_s=0))) == 2
+
+
+def test_a_flicker_to_a_neighbour_starts_nothing():
+    assert holds(during(2, right=[CUP]), during(1, right=[KNIFE]), during(2, right=[CUP])) == [("right", 0, 5, 1)]
+
+
 def test_twins_that_are_seen_at_once_are_two_objects():
     phase = during(3, left=[CUP], right=[thing(3, feature=look(0))])
     assert [hold[3] for hold in holds(phase)] == [1, 2]

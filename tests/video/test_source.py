@@ -78,12 +78,19 @@ def test_joined_files_share_one_timeline(tmp_path):
     assert source.duration_s == pytest.approx(1.1)
 
 
-def test_a_file_cut_short_gives_what_is_there_and_says_so(tmp_path):
-    path = write_video(tmp_path / "a.mp4", noise(100), options={"movflags": "faststart"})
+@pytest.mark.parametrize("name", ["a.mp4", "a.mkv", "a.avi"])
+def test_a_file_cut_short_gives_what_is_there_and_says_so(tmp_path, name):
+    path = write_video(tmp_path / name, noise(100), options={"movflags": "faststart"})
     os.truncate(path, path.stat().st_size // 2)
     source = Source([path])
     assert 3 < times(source)[-1] < 6
     assert "cut short" in source.faults[0]
+
+
+def test_a_clock_that_starts_again_loses_nothing(tmp_path):
+    path = write_video(tmp_path / "a.ts", greys(20))
+    path.write_bytes(path.read_bytes() * 2)
+    assert times(Source([path]), 1) == [0, 1, 2, 3]
 
 
 def test_a_stream_without_times_needs_a_rate(tmp_path):

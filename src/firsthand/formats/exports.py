@@ -7,7 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from firsthand.errors import SettingError
+from firsthand.errors import OutputError, SettingError
 from firsthand.memory.records import Interaction, Visit
 from firsthand.query.timeline import Timeline
 from firsthand.store.files import replace_file
@@ -73,4 +73,6 @@ def export(timeline: Timeline, path: Path, format: str | None = None) -> None:
     chosen = (format or path.suffix.removeprefix(".")).lower()
     if chosen not in FORMATS:
         raise SettingError(f"{path}: cannot export as {chosen!r}; the formats are {', '.join(FORMATS)}")
+    if any(str(path.absolute()) in recording.files for recording in timeline.recordings):
+        raise OutputError(f"{path}: this is a video of the memory, and is not overwritten")
     replace_file(path, FORMATS[chosen](timeline).encode())

@@ -103,7 +103,8 @@ class InteractionFinder:
     def _follow(self, missed: list[Track], moment: Moment) -> None:
         """Carry undetected things on the tracker's sightings, weak detections and the other hand's."""
         for track in missed + self._put_down:
-            others = [one for one in moment.observation.candidates if one not in self._held(track.hand, moment)]
+            taken = self._held(track.hand, moment)
+            others = [one for one in moment.observation.candidates if one not in taken]
             if sighting := self._pairs([track], others, moment).get(track):
                 track.sight(sighting, moment)
                 if track in missed:

@@ -62,7 +62,7 @@ def _attend(qkv: Tensor) -> Tensor:
         # torch's fused kernel runs no faster here than in float32. Two plain products take under half the time.
         q, k, v = qkv.contiguous()
         return (q * HEAD_WIDTH**-0.5 @ k.mT).softmax(-1) @ v
-    return F.scaled_dot_product_attention(*qkv.unbind())
+    return F.scaled_dot_product_attention(qkv[0], qkv[1], qkv[2])
 
 
 class Backbone(nn.Module):

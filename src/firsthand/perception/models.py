@@ -29,11 +29,12 @@ def _weights(model: str, folder: Path | None, variable: str, option: str) -> Pat
 def hub_file(model: str, name: str, advice: str) -> Path:
     """The hub is asked only when the file is not cached."""
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+    from huggingface_hub import get_hf_file_metadata, hf_hub_download, hf_hub_url, try_to_load_from_cache
 
     if isinstance(cached := try_to_load_from_cache(model, name), str):
         return Path(cached)
     try:
+        get_hf_file_metadata(hf_hub_url(model, name))  # fails at once, where a download retries for half a minute
         return Path(hf_hub_download(model, name))
     except Exception as error:  # the hub passes on whatever its HTTP client of the day raises
         raise ModelError(f"{model} is not cached and could not be downloaded; {advice}") from error

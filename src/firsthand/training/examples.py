@@ -47,7 +47,10 @@ def _example(frame: LabelledFrame) -> Examples:
         side = SIDES.index(hand.side)
         holding[side] = UNKNOWN if hand.held is None else float(bool(hand.held))
         for slot, region in zip(range(side, SLOTS, 2), (hand.region, *(hand.held or ())), strict=False):
-            whole = Image.fromarray(mask_of(region, frame.size)).convert("L")
+            try:
+                whole = Image.fromarray(mask_of(region, frame.size)).convert("L")
+            except (ValueError, TypeError, KeyError) as error:
+                raise InputError(f"{frame.path}: a segmentation of it is not valid: {error}") from error
             masks[slot] = np.asarray(whole.resize((MASK_SIDE, MASK_SIDE), Image.Resampling.BOX))
             extremes[slot] = _extremes(masks[slot], region)
     picture = read_image(frame.path).resize((PICTURE_SIDE, PICTURE_SIDE), Image.Resampling.BILINEAR)

@@ -15,6 +15,7 @@ from firsthand.video.frame import Frame, Sampler, fitted
 
 # A header's duration is often off by a frame or two; more than this is missing video.
 DURATION_TOLERANCE_S = 0.5
+CLOCK_RESET_S = 1.0
 FINGERPRINT_BLOCKS = 16
 FINGERPRINT_BLOCK_BYTES = 1 << 16
 # FFmpeg also opens these as "video": text drawn as pictures, and lists that point at other files.
@@ -54,6 +55,8 @@ class VideoFile:
             for number, frame in enumerate(self._decoded(container, stream)):
                 if self._has_times and frame.pts is not None:
                     first_s = frame.time if first_s is None else first_s
+                    if frame.time - first_s < last_s - CLOCK_RESET_S:  # as in streams that were glued together
+                        first_s = frame.time - last_s - step_s
                     time_s = frame.time - first_s
                     step_s = float(frame.duration * (frame.time_base or 0)) or usual_step_s
                 else:
@@ -106,7 +109,9 @@ class VideoFile:
 
 
 def _declared_duration_s(container: InputContainer, stream: av.VideoStream) -> float:
-    if stream.duration and stream.time_base:
+    if container.format.name == "avi" and stream.frames and stream.time_base:
+        return float(stream.frames * stream.time_base)  # FFmpeg scales the duration down to the file's size
+    if stream.duration and stream.time_base and container.format.name != "asf":  # there it is the file's
         return float(stream.duration * stream.time_base)
     # Matroska gives the end of each stream in a tag. The container's own length may be the sound's.
     start_s = float((stream.start_time or 0) * (stream.time_base or 0))
