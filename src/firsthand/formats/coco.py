@@ -1,6 +1,7 @@
 """Labelled frames in COCO's format: a folder of images with a `labels.json`."""
 
 import json
+import math
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -66,18 +67,25 @@ def _frame(
     regions = {}
     for annotation in annotations:
         x, y, w, h = map(float, annotation["bbox"])
+        if not math.isfinite(x + y + w + h):
+            raise ValueError(f"annotation {annotation['id']} has the box {annotation['bbox']}")
         box = clipped((x / width, y / height, (x + w) / width, (y + h) / height))
         name = annotation.get("attributes", {}).get("name")
-        regions[str(annotation["id"])] = Region(box, name, annotation.get("segmentation") or None)
+        regions[_id(annotation["id"])] = Region(box, name, annotation.get("segmentation") or None)
     hands = []
     for annotation in annotations:
-        attributes, region = annotation.get("attributes", {}), regions[str(annotation["id"])]
+        attributes, region = annotation.get("attributes", {}), regions[_id(annotation["id"])]
         is_hand = categories[annotation["category_id"]] == "hand"
         if is_hand and not _is_false(attributes.get("wearer")) and area(region.box):
             side = side_named(attributes["side"]) if attributes.get("side") else None
             hands.append(LabelledHand(side, region, _held(attributes, regions)))
     group = str(image.get("group", ""))
     return LabelledFrame(folder / image["file_name"], (width, height), group, tuple(hands))
+
+
+def _id(value: object) -> str:
+    """Labelling tools give an attribute as a number or as text."""
+    return str(value).strip().removesuffix(".0")
 
 
 def _is_false(value: object) -> bool:
@@ -88,7 +96,7 @@ def _held(attributes: Mapping[str, Any], regions: Mapping[str, Region]) -> tuple
     holds = attributes.get("holds")
     if holds in (None, "", []):
         return () if _is_false(attributes.get("contact")) else None
-    ids = [str(one).removesuffix(".0") for one in (holds if isinstance(holds, list) else [holds])]
+    ids = [_id(one) for one in (holds if isinstance(holds, list) else [holds])]
     if unknown := set(ids) - regions.keys():
         raise ValueError(f"a hand holds annotation {unknown.pop()}, which is not in its image")
     return tuple(regions[one] for one in ids)
