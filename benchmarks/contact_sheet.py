@@ -1,6 +1,6 @@
 """Draw a memory over its videos, to judge it by eye: one row of frames for each recording.
 
-    python benchmarks/contact_sheet.py MEMORY sheet.jpg
+python benchmarks/contact_sheet.py MEMORY sheet.jpg
 """
 
 import sys

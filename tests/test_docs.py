@@ -1,5 +1,4 @@
 import re
-import shutil
 from dataclasses import asdict
 
 import pytest

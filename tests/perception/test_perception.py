@@ -6,7 +6,7 @@ import sys
 import numpy as np
 import pytest
 import torch
-from PIL import Image
+from PIL import Image, ImageDraw
 from safetensors.torch import save_file
 from support import greys, noise
 
@@ -90,6 +90,14 @@ def test_the_tracker_still_sees_a_thing_that_was_put_down(scene, detector):
     assert any(point == pytest.approx(where, abs=0.06) for point in sightings)
 
 
+def test_a_fisheye_rim_does_not_make_places_alike(scene, detector):
+    rim = Image.new("1", (640, 360))
+    ImageDraw.Draw(rim).ellipse((0, 0, 640, 360), 1)
+    pictures = [Image.composite(scene.shot(time_s).picture, Image.new("RGB", rim.size), rim) for time_s in (1, 24.5)]
+    kitchen, workshop = observed(pictures, detector)
+    assert kitchen.scene @ workshop.scene < 0.4
+
+
 def test_a_blank_picture_gives_finite_values(detector):
     for one in observed([Image.new("RGB", (64, 48))] * 2, detector):
         assert np.isfinite(one.scene).all() and not one.hands
@@ -119,3 +127,13 @@ def test_wrong_model_files_are_named(tmp_path):
         firsthand.Detector(backbone=tmp_path)
     with pytest.raises(firsthand.ModelError, match="not a firsthand heads file"):
         firsthand.Detector(heads=tmp_path / "model.safetensors")
+
+
+def test_the_large_backbone_changes_the_features_and_no_box(scene, detector):
+    large = firsthand.Detector(large=True)
+    pictures = [scene.shot(time_s).picture for time_s in (3.0, 34.5, 27.0)]  # the mug at two places, the hammer
+    seen = observed(pictures, large)
+    assert [one.hands for one in seen] == [one.hands for one in observed(pictures, detector)]
+    mug, mug_again, hammer = (next(c.feature for c in one.candidates if c.hand == "left") for one in seen)
+    assert mug @ mug_again > firsthand.Settings().object_similarity > mug @ hammer
+    assert len(seen[0].class_token) == 768 and large.features_id != detector.features_id

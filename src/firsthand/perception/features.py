@@ -34,8 +34,8 @@ class Projections(nn.Module):
 
 
 def foreground(view: View) -> Tensor:
-    """[rows, columns]: how much of each patch is a hand or something held."""
-    covered = torch.zeros(view.tokens.shape[:2])
+    """[rows, columns]: how much of each patch travels with the camera: a hand, something held, a black rim."""
+    covered = view.black.float()
     for hand in view.hands:
         for part in hand.parts:
             covered = torch.maximum(covered, part.score * patch_cover(part.mask))

@@ -21,6 +21,8 @@ from firsthand.perception.heads import MASK_CELLS, Heads, Prediction
 
 PATCHES = 330  # a picture, whatever its proportions: 24x14, 21x16, 18x18
 WIDEST_ASPECT = 4.0
+BLACK = 0.02
+BLACK_SHARE = 0.1
 
 Item = TypeVar("Item")
 
@@ -39,6 +41,7 @@ class View:
     hands: list[DetectedHand]
     class_token: Tensor  # [width]
     tokens: Tensor  # [rows, columns, width]
+    black: Tensor  # [rows, columns]: patches that touch a letterbox or the rim of a fisheye
 
     def pooled(self, weights: Tensor) -> Tensor:
         """The mean token under [rows, columns] weights."""
@@ -109,7 +112,8 @@ class Network:
         pixels = torch.from_numpy(resized).to(self.hardware.device).permute(0, 3, 1, 2) / 255
         taps = self._backbone(pixels)
         prediction = Prediction(*(part.cpu() for part in self._heads(pixels, taps)))
+        black = (F.avg_pool2d((pixels.mean(1) < BLACK).float(), PATCH) > BLACK_SHARE).cpu()
         return [
-            View(decode_hands(prediction, index), tokens[0], tokens[1:].unflatten(0, (rows, columns)))
+            View(decode_hands(prediction, index), tokens[0], tokens[1:].unflatten(0, (rows, columns)), black[index])
             for index, tokens in enumerate((self._describer(pixels) if self._describer else taps)[-1].float().cpu())
         ]
