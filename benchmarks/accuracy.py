@@ -46,7 +46,7 @@ ABLATIONS = {
 
 def print_table(title, rows):
     def cell(value):
-        return "-" if value is None else f"{value:.2f}" if isinstance(value, float) else str(value)
+        return "-" if value is None else f"{value:.3f}" if isinstance(value, float) else str(value)
 
     columns = list(next(iter(rows.values())))
     print(f"\n| {title} | {' | '.join(columns)} |\n{'|---' * (len(columns) + 1)}|")
@@ -143,7 +143,7 @@ def main():
     scores = {name: evaluate_memory(memory.path, table) for name, table in tables.items()}
     for kind in ABLATIONS:
         print_table(kind.capitalize(), {name: one[kind] for name, one in scores.items()})
-    if split == "test":
+    if split == "test" and not arguments.large:
         print_table("Narrated holds", {NARRATED_RECORDING: narrated_holds(data, folder, detector)})
     for kind in ABLATIONS if arguments.ablations else ():
         print_table(kind.capitalize(), dict(ablations(memory, tables["all"], kind)))

@@ -61,7 +61,8 @@ def looped_1080p(clip: Path, path: Path) -> Path:
     once = path.with_suffix(".once.mp4")
     with av.open(clip) as source, av.open(once, "w") as target:
         stream = target.add_stream("h264", 30, {"preset": "fast"})
-        stream.width, stream.height, stream.bit_rate = 1920, 1080, 16_000_000
+        encoder = stream.codec_context
+        encoder.width, encoder.height, encoder.bit_rate = 1920, 1080, 16_000_000
         for frame in source.decode(video=0):
             frame.pict_type = av.video.frame.PictureType.NONE
             target.mux(stream.encode(frame))

@@ -24,7 +24,7 @@ HAND_BOXES = {"left": (0.1, 0.6, 0.4, 1.0), "right": (0.6, 0.6, 0.9, 1.0)}
 def write_video(path, pictures, fps=10, *, times_s=None, codec="h264", options=None, prepare=None):
     with av.open(str(path), "w", options=options) as container:
         stream = container.add_stream(codec, fps, {"crf": "16", "preset": "veryfast"} if codec == "h264" else {})
-        stream.width, stream.height = pictures[0].size
+        stream.codec_context.width, stream.codec_context.height = pictures[0].size
         time_base = Fraction(1, 1000) if times_s else Fraction(1, fps)
         stream.codec_context.time_base = time_base
         if prepare:

@@ -23,4 +23,6 @@ def test_the_python_examples_run(clip, scene, tmp_path, monkeypatch, capsys):
 def test_the_table_of_settings_is_true(name):
     (row,) = re.findall(rf"^\| `{name}` \| (\S+) \| (\S+) \|", (ROOT / "docs/method.md").read_text(), re.MULTILINE)
     stated = [float({"true": 1, "false": 0}.get(cell, cell)) for cell in row]
-    assert stated == pytest.approx([getattr(one, name) for one in (firsthand.Settings(), firsthand.PAPER)], abs=0.005)
+    assert stated == pytest.approx(
+        [float(getattr(one, name)) for one in (firsthand.Settings(), firsthand.PAPER)], abs=0.005
+    )

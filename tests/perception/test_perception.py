@@ -11,7 +11,7 @@ from safetensors.torch import save_file
 from support import greys, noise
 
 import firsthand
-from firsthand.geometry import centre, clipped, iou
+from firsthand.geometry import clipped, iou
 from firsthand.perception import hardware
 from firsthand.perception.backbone import PIXEL_MEAN, PIXEL_STD, load_backbone
 from firsthand.perception.boxes import mask_boxes
@@ -83,11 +83,10 @@ def test_camera_motion_follows_a_pan(detector, step):
 
 def test_the_tracker_still_sees_a_thing_that_was_put_down(scene, detector):
     bottle = next(one for one in scene.script.holds if one.object == "bottle")
-    where = centre(true_box(scene.shot(bottle.end_s - 0.01).masks["bottle"]))
+    where = true_box(scene.shot(bottle.end_s - 0.01).masks["bottle"])
     seen = observed([scene.shot(bottle.end_s + step / 4).picture for step in range(-3, 4)], detector)
     assert not [one for one in seen[-1].candidates if one.hand == "right" and one.score > 0.5]
-    sightings = [centre(one.box) for one in seen[-1].candidates if one.hand is None]
-    assert any(point == pytest.approx(where, abs=0.06) for point in sightings)
+    assert any(iou(one.box, where) > 0.4 for one in seen[-1].candidates if one.hand is None)
 
 
 def test_a_fisheye_rim_does_not_make_places_alike(scene, detector):
@@ -95,7 +94,7 @@ def test_a_fisheye_rim_does_not_make_places_alike(scene, detector):
     ImageDraw.Draw(rim).ellipse((0, 0, 640, 360), 1)
     pictures = [Image.composite(scene.shot(time_s).picture, Image.new("RGB", rim.size), rim) for time_s in (1, 24.5)]
     kitchen, workshop = observed(pictures, detector)
-    assert kitchen.scene @ workshop.scene < 0.4
+    assert kitchen.scene @ workshop.scene < firsthand.Settings().leave_similarity
 
 
 def test_a_blank_picture_gives_finite_values(detector):

@@ -80,7 +80,7 @@ def test_joined_files_share_one_timeline(tmp_path):
 
 @pytest.mark.parametrize("name", ["a.mp4", "a.mkv", "a.avi"])
 def test_a_file_cut_short_gives_what_is_there_and_says_so(tmp_path, name):
-    path = write_video(tmp_path / name, noise(100), options={"movflags": "faststart"})
+    path = write_video(tmp_path / name, noise(100), options={"movflags": "faststart"} if "mp4" in name else None)
     os.truncate(path, path.stat().st_size // 2)
     source = Source([path])
     assert 3 < times(source)[-1] < 6
@@ -91,6 +91,13 @@ def test_a_clock_that_starts_again_loses_nothing(tmp_path):
     path = write_video(tmp_path / "a.ts", greys(20))
     path.write_bytes(path.read_bytes() * 2)
     assert times(Source([path]), 1) == [0, 1, 2, 3]
+
+
+def test_a_tag_that_is_not_utf8_does_no_harm(tmp_path):
+    path = write_video(tmp_path / "a.mov", greys(5), prepare=lambda stream: stream.metadata.update(handler_name="café"))
+    assert "é".encode() in path.read_bytes()
+    path.write_bytes(path.read_bytes().replace("café".encode(), b"caf\xe9\xff"))
+    assert times(Source([path])) == [0, 0.3]
 
 
 def test_a_stream_without_times_needs_a_rate(tmp_path):

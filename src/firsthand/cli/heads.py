@@ -19,7 +19,7 @@ def heads() -> None:
 @click.argument("labels", metavar="LABELS...", nargs=-1, required=True, type=PATH)
 @click.option("-o", "--output", required=True, type=PATH, metavar="FILE", help="The heads file to write.")
 @click.option("--from-scratch", is_flag=True, help="Start from nothing, not from the shipped heads.")
-@click.option("--steps", type=POSITIVE, help="Default: 300 to fine-tune, 6500 from scratch.")
+@click.option("--steps", type=POSITIVE, help="Default: 300 to fine-tune, 4500 from scratch.")
 @click.option("--batch-size", type=POSITIVE, help="Default: 8 to fine-tune, 64 from scratch.")
 @click.option("--seed", type=click.IntRange(0, 2**32), default=0)
 @backbone_option

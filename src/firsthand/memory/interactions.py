@@ -95,8 +95,7 @@ class InteractionFinder:
             too_old_s = min(moment.end_s - settings.start_window_s - extra_s + moment.seconds / 2, moment.start_s)
             while track.detections and track.detections[0][0].end_s <= too_old_s:
                 track.detections.popleft()
-            sure_s = sum(earlier.seconds for earlier, one in track.detections if one.score >= settings.start_score)
-            if reaches(sure_s, settings.start_s + extra_s):
+            if reaches(sum(earlier.seconds for earlier, _ in track.detections), settings.start_s + extra_s):
                 track.confirm()
         self._tracks = [track for track in self._tracks if track.confirmed or track.detections]
 

@@ -5,25 +5,25 @@ from dataclasses import dataclass, fields, replace
 from typing import Any
 
 from firsthand.errors import SettingError
+from firsthand.perception.observation import SURE_HAND, SURE_OBJECT
 
 
 @dataclass(frozen=True)
 class Settings:
     """Durations are seconds, and similarities are cosines. The paper's symbols are in brackets."""
 
-    hand_score: float = 0.5
-    object_score: float = 0.45  # a detection this sure continues an interaction ...
-    start_score: float = 0.85  # ... and one this sure helps to start one
+    hand_score: float = SURE_HAND
+    object_score: float = SURE_OBJECT
 
     # Interactions
-    start_s: float = 0.5  # detected for this long [s_o] ...
-    start_window_s: float = 1.25  # ... within this long [w_s], a thing starts an interaction
+    start_s: float = 0.75  # detected for this long [s_o] ...
+    start_window_s: float = 1.75  # ... within this long [w_s], a thing starts an interaction
     rival_s: float = 0.75  # both are this much longer while the hand has an interaction already
-    free_s: float = 0.75  # an interaction ends once the hand is seen free for this long [e_o] ...
+    free_s: float = 1.25  # an interaction ends once the hand is seen free for this long [e_o] ...
     replaced_s: float = 1.5  # ... or seen holding only something else for this long [e_o]
     unseen_s: float = 20.0  # ... or stays out of view for this long
     match_iou: float = 0.3  # a detection continues a track if they overlap this much ...
-    match_similarity: float = 0.35  # ... and look this alike,
+    match_similarity: float = 0.4  # ... and look this alike,
     follow_similarity: float = 0.5  # or look this alike, wherever they are
     use_tracker: bool = True
     wait_for_hand: bool = True  # misses count only while the hand is in view
@@ -36,16 +36,16 @@ class Settings:
     rejoin_s: float = 0.3  # one hand's interactions with one object are joined across a shorter gap; 0 for never
 
     # Visits
-    still_speed: float = 0.55  # picture widths a second
+    still_speed: float = 0.77  # picture widths a second
     visit_start_s: float = 0.75  # [s_l]
-    visit_end_s: float = 1.0  # [e_l]
+    visit_end_s: float = 0.5  # [e_l]
     need_still_camera: bool = True
     need_hands: bool = True
     leave_similarity: float = 0.5  # a frame less like the visit than this does not continue it
     return_s: float = 6.0  # coming back to the same view within this long continues a visit
 
     # Places
-    place_similarity: float = 0.66  # [tau]
+    place_similarity: float = 0.64  # [tau]
 
     def __post_init__(self) -> None:
         for field in fields(self):
@@ -75,7 +75,6 @@ def _range_of(name: str) -> tuple[float, float]:
 PAPER = Settings(
     hand_score=0.5,
     object_score=0.5,
-    start_score=0.5,
     start_s=20 / 60,
     start_window_s=30 / 60,
     rival_s=0.0,

@@ -10,6 +10,7 @@ from torch.nn import functional as F
 from firsthand.geometry import SIDES, Box, Side, area, clipped, iou
 from firsthand.perception.boxes import box_iou, mask_boxes
 from firsthand.perception.heads import MASK_CELLS, VOTE_CELLS, Prediction
+from firsthand.perception.observation import SURE_HAND, SURE_OBJECT
 
 WEAKEST_HAND = 0.2
 WEAKEST_OBJECT = 0.1
@@ -73,11 +74,11 @@ def decode_hands(prediction: Prediction, frame: int) -> list[DetectedHand]:
     return hands
 
 
-def confident(hands: list[DetectedHand], threshold: float = 0.5) -> list[DetectedHand]:
+def confident(hands: list[DetectedHand]) -> list[DetectedHand]:
     return [
-        replace(hand, objects=tuple(one for one in hand.objects if one.score >= threshold))
+        replace(hand, objects=tuple(one for one in hand.objects if one.score >= SURE_OBJECT))
         for hand in hands
-        if hand.score >= threshold
+        if hand.score >= SURE_HAND
     ]
 
 

@@ -8,6 +8,9 @@ from firsthand.geometry import Box, Side
 
 # Perception forgets everything at each multiple of this, so any stretch can be redone alone.
 STRETCH_S = 10.0
+# The scores from which detections are believed by default. Observations keep weaker ones too.
+SURE_HAND = 0.5
+SURE_OBJECT = 0.7
 
 
 @dataclass(frozen=True)

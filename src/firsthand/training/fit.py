@@ -28,7 +28,7 @@ WARM_UP_SHARE = 0.05
 
 @dataclass(frozen=True)
 class Recipe:
-    steps: int = 6500
+    steps: int = 4500
     batch_size: int = 64
     learning_rate: float = 1e-3
     # Holds the last tokens near the published model's, since they also tell objects and places apart.

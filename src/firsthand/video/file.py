@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import av
 from av.container import InputContainer
@@ -20,6 +21,8 @@ FINGERPRINT_BLOCKS = 16
 FINGERPRINT_BLOCK_BYTES = 1 << 16
 # FFmpeg also opens these as "video": text drawn as pictures, and lists that point at other files.
 NOT_VIDEO_FORMATS = {"adf", "bin", "concat", "dash", "hls", "idf", "tty", "xbin"}
+# Cameras write tags that are not UTF-8. PyAV 18 must be told to bear them, and 19 has no such argument.
+LENIENT_TAGS: dict[str, Any] = {"metadata_errors": "ignore"} if av.__version__.startswith("18.") else {}
 
 
 class VideoFile:
@@ -50,7 +53,7 @@ class VideoFile:
         first_s, last_s, step_s = None, 0.0, 0.0
         reformatter = VideoReformatter()  # one for the file, so that its scaler is set up once
         with self._opened() as (container, stream):
-            stream.thread_type = "AUTO"
+            stream.codec_context.thread_type = "AUTO"
             usual_step_s = 1 / float(stream.guessed_rate or 25) if self._has_times else 1 / (self._fps or 1)
             for number, frame in enumerate(self._decoded(container, stream)):
                 if self._has_times and frame.pts is not None:
@@ -85,7 +88,7 @@ class VideoFile:
         # With an absolute path and this one protocol, no name or playlist can open a connection.
         options = {"protocol_whitelist": "file"}
         try:
-            container = av.open(str(self.path.absolute()), container_options=options, metadata_errors="ignore")
+            container = av.open(str(self.path.absolute()), container_options=options, **LENIENT_TAGS)
         except PermissionError as error:
             raise InputError(f"{self.path}: {error.strerror}") from error
         except av.FFmpegError as error:

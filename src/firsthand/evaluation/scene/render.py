@@ -80,7 +80,7 @@ class Scene:
         with av.open(file, "w", "mp4") as container:
             stream = container.add_stream("h264", fps, {"preset": "veryfast", "crf": "20"})
             assert isinstance(stream, av.VideoStream)
-            stream.width, stream.height = VIEW
+            stream.codec_context.width, stream.codec_context.height = VIEW
             for number in range(round(self.script.duration_s * fps)):
                 container.mux(stream.encode(av.VideoFrame.from_image(self.shot(number / fps).picture)))
             container.mux(stream.encode())
