@@ -15,7 +15,7 @@ def assert_floors(scores, **floors):
 
 def test_hands_and_held_objects_on_visor(run):
     scores = json.loads(run("evaluate", "detector", DATA / "frames/visor-check", "--json").stdout)
-    assert_floors(scores, hand_recall=0.94, hand_precision=0.94, side_accuracy=0.97, object_recall=0.58)
+    assert_floors(scores, hand_recall=0.94, hand_precision=0.94, side_accuracy=0.96, object_recall=0.62)
 
 
 def test_the_timeline_of_footage_that_was_not_trained_on(run, detector, tmp_path):
@@ -25,6 +25,6 @@ def test_the_timeline_of_footage_that_was_not_trained_on(run, detector, tmp_path
     firsthand.index(joined, memory, join=True, detector=detector)
     firsthand.index([file for file in files if file not in joined], memory, detector=detector)
     holds, visits = json.loads(run("evaluate", "timeline", memory, table, "--json").stdout).values()
-    assert_floors(holds, aiou_p=0.45, aiou_gt=0.5, holding_right=0.89, not_holding_right=0.83, pair_f1=0.25)
-    assert_floors(visits, aiou_p=0.68, aiou_gt=0.68, pair_f1=0.6)
+    assert_floors(holds, aiou_p=0.54, aiou_gt=0.54, holding_right=0.91, not_holding_right=0.86, pair_f1=0.37)
+    assert_floors(visits, aiou_p=0.65, aiou_gt=0.73, pair_f1=0.63)
     assert all(abs(scores["delta_n"]) <= 0.3 * scores["true"] for scores in (holds, visits))

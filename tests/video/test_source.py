@@ -100,6 +100,14 @@ def test_a_tag_that_is_not_utf8_does_no_harm(tmp_path):
     assert times(Source([path])) == [0, 0.3]
 
 
+def test_a_joined_file_that_vanishes_leaves_a_gap(tmp_path):
+    parts = [write_video(tmp_path / f"{name}.mp4", greys(10)) for name in "abc"]
+    source = Source(parts)
+    parts[1].unlink()
+    assert times(source, 1) == [0, 2]
+    assert "b.mp4: No such file" in source.faults[0]
+
+
 def test_a_stream_without_times_needs_a_rate(tmp_path):
     path = write_video(tmp_path / "a.h264", greys(10))
     with pytest.raises(InputError, match="--fps"):

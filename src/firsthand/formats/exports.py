@@ -73,6 +73,6 @@ def export(timeline: Timeline, path: Path, format: str | None = None) -> None:
     chosen = (format or path.suffix.removeprefix(".")).lower()
     if chosen not in FORMATS:
         raise SettingError(f"{path}: cannot export as {chosen!r}; the formats are {', '.join(FORMATS)}")
-    if any(str(path.absolute()) in recording.files for recording in timeline.recordings):
+    if any(str(path.resolve()) in recording.files for recording in timeline.recordings):
         raise OutputError(f"{path}: this is a video of the memory, and is not overwritten")
     replace_file(path, FORMATS[chosen](timeline).encode())

@@ -79,6 +79,6 @@ class Indexer:
 
     def _commit(self, source: Source, recording: int, duration_s: float, status: str) -> None:
         parts = zip(source.parts, source.fingerprints, strict=True)
-        self._writer.set_files(recording, [(part.path.absolute(), mark, part.duration_s) for part, mark in parts])
+        self._writer.set_files(recording, [(part.path.resolve(), mark, part.duration_s) for part, mark in parts])
         self._writer.set_progress(recording, duration_s, status)
         self._writer.commit()

@@ -12,7 +12,6 @@ from firsthand.perception.observation import Candidate
 # A tracker outlives its interaction for as long as it keeps finding the thing.
 TRACKER_PATIENCE_S = 2.0
 SAME_THING_IOU = 0.5
-OTHER_THING_IOU = 0.15
 
 
 class InteractionFinder:
@@ -125,8 +124,5 @@ class InteractionFinder:
 def _relate(detected: list[Track], moment: Moment) -> None:
     """Note which tracks lie on one thing, as when both hands hold it, and which on two."""
     for track, other in permutations(detected, 2):
-        overlap = iou(track.box, other.box)
-        if overlap >= SAME_THING_IOU:
-            track.shared_s[other.identity] += moment.seconds
-        elif overlap < OTHER_THING_IOU:
-            track.apart_s[other.identity] += moment.seconds
+        seconds = track.shared_s if iou(track.box, other.box) >= SAME_THING_IOU else track.apart_s
+        seconds[other.identity] += moment.seconds

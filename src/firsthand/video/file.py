@@ -89,7 +89,7 @@ class VideoFile:
         options = {"protocol_whitelist": "file"}
         try:
             container = av.open(str(self.path.absolute()), container_options=options, **LENIENT_TAGS)
-        except PermissionError as error:
+        except (FileNotFoundError, PermissionError) as error:
             raise InputError(f"{self.path}: {error.strerror}") from error
         except av.FFmpegError as error:
             raise InputError(f"{self.path}: {self._why_unreadable()}") from error

@@ -42,5 +42,8 @@ class Source:
         """Frames at about `rate_hz`, with times from the first frame of the first part."""
         sampler, offset_s = Sampler(rate_hz, start_s), 0.0
         for part in self.parts:
-            yield from part.frames(sampler, offset_s)
+            try:
+                yield from part.frames(sampler, offset_s)
+            except InputError as error:  # it opened before, so it has been moved or its card pulled
+                part.fault = str(error)
             offset_s += part.duration_s
