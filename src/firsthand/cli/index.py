@@ -1,5 +1,6 @@
 """The commands that write a memory."""
 
+import shlex
 from pathlib import Path
 
 import click
@@ -85,4 +86,4 @@ def demo(context: click.Context, video: Path | None, folder: Path) -> None:
     memory = folder / f"{video.stem}.firsthand"
     context.invoke(index, inputs=(video,), output=memory)
     context.invoke(show, path=memory)
-    say(f"The memory is {memory}. For a table of it: firsthand export {memory} -o {memory.with_suffix('.csv')}")
+    say("For a table of it: " + shlex.join(["firsthand", "export", str(memory), "-o", str(memory.with_suffix(".csv"))]))

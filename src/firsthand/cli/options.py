@@ -20,10 +20,7 @@ LoadDetector = Callable[..., "Detector"]
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 backbone_option = click.option(
-    "--backbone",
-    type=PATH,
-    metavar="DIR",
-    help="A folder with DINOv2's model.safetensors, in place of the hub.",
+    "--backbone", type=PATH, metavar="DIR", help="A folder with DINOv2's model.safetensors, in place of the hub."
 )
 device_option = click.option(
     "--device", type=click.Choice(["cpu", "cuda", "mps"]), help="Default: the fastest one present."
@@ -53,9 +50,7 @@ def settings_options(command: Command) -> Command:
         "--set", "changes", multiple=True, metavar="NAME=VALUE", help="Change one setting. May be repeated."
     )(command)
     return click.option(
-        "--method",
-        type=click.Choice(["default", "paper"]),
-        help="Start from these settings, not the memory's.",
+        "--method", type=click.Choice(["default", "paper"]), help="Start from these settings, not the memory's."
     )(command)
 
 

@@ -35,8 +35,7 @@ def show(path: Path, everything: bool, as_json: bool) -> None:
         if rows:
             shown = rows if everything else rows[:FIRST_ROWS]
             click.secho(
-                title if len(shown) == len(rows) else f"{title}, {len(shown)} of {len(rows)} (--all)",
-                bold=True,
+                title if len(shown) == len(rows) else f"{title}, {len(shown)} of {len(rows)} (--all)", bold=True
             )
             click.echo(aligned([header, *shown]) + "\n")
     if not timeline.interactions:
@@ -83,14 +82,7 @@ def _tables(timeline: "Timeline", summary: "Summary") -> list[tuple[str, list[st
     ]
     visited: list[list[object]] = [[places[one.id], one.visits, clock(one.stayed_s)] for one in summary.places]
     spans: list[list[object]] = [
-        [
-            one.recording,
-            clock(one.start_s),
-            clock(one.end_s),
-            one.hand,
-            objects[one.object],
-            where(places_of[one.id]),
-        ]
+        [one.recording, clock(one.start_s), clock(one.end_s), one.hand, objects[one.object], where(places_of[one.id])]
         for one in timeline.interactions
     ]
     return [

@@ -12,18 +12,7 @@ from firsthand.memory.records import Interaction, Visit
 from firsthand.query.timeline import Timeline
 from firsthand.store.files import replace_file
 
-CSV_COLUMNS = (
-    "kind",
-    "id",
-    "recording",
-    "start_s",
-    "end_s",
-    "hand",
-    "object",
-    "object_name",
-    "place",
-    "place_name",
-)
+CSV_COLUMNS = ("kind", "id", "recording", "start_s", "end_s", "hand", "object", "object_name", "place", "place_name")
 
 
 def rounded(value: Any) -> Any:
@@ -51,11 +40,7 @@ def as_csv(timeline: Timeline) -> str:
     for span in sorted(spans, key=lambda one: (one.recording, one.start_s)):
         row = {**vars(span), "kind": "visit"}
         if isinstance(span, Interaction):
-            row.update(
-                kind="interaction",
-                object_name=objects[span.object],
-                place=next(iter(places_of[span.id]), None),
-            )
+            row.update(kind="interaction", object_name=objects[span.object], place=next(iter(places_of[span.id]), None))
         row.update(start_s=round(span.start_s, 4), end_s=round(span.end_s, 4), place_name=places.get(row["place"]))
         table.writerow(row)
     return text.getvalue()

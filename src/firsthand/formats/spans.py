@@ -29,10 +29,7 @@ def read_spans(path: Path) -> list[LabelledSpan]:
     for line, row in _rows(path):
         try:
             start_s, end_s = _seconds(row["start_s"]), _seconds(row["end_s"])
-            track, label = (
-                row["track"].lower().removesuffix(" hand"),
-                " ".join(row["label"].casefold().split()),
-            )
+            track, label = (row["track"].lower().removesuffix(" hand"), " ".join(row["label"].casefold().split()))
             if end_s <= start_s:
                 raise ValueError(f"it ends at {row['end_s']}, which is not after its start at {row['start_s']}")
             if track not in TRACKS:

@@ -73,10 +73,7 @@ class InteractionFinder:
         settings, options = self._settings, []
         for track in tracks:
             for candidate in candidates:
-                overlap, likeness = (
-                    track.overlap(candidate.box, moment),
-                    float(track.look @ candidate.feature),
-                )
+                overlap, likeness = (track.overlap(candidate.box, moment), float(track.look @ candidate.feature))
                 overlaps = overlap >= settings.match_iou and likeness >= settings.match_similarity
                 if overlaps or likeness > settings.follow_similarity:
                     options.append(((track.confirmed, overlap + likeness), track, candidate))

@@ -18,13 +18,7 @@ def draw_hands(picture: Image.Image, hands: Sequence[DetectedHand]) -> Image.Ima
     drawn = picture.copy()
     for hand in hands:
         own, held = COLOURS[hand.side]
-        _mark(
-            drawn,
-            hand.box,
-            hand.mask,
-            own,
-            f"{hand.side} {hand.score:.2f}" + ("" if hand.objects else " free"),
-        )
+        _mark(drawn, hand.box, hand.mask, own, f"{hand.side} {hand.score:.2f}" + ("" if hand.objects else " free"))
         for one in hand.objects:
             _mark(drawn, one.box, one.mask, held, f"held {one.score:.2f}")
     return drawn

@@ -95,10 +95,7 @@ class Writer(Reader):
 
     def forget_findings(self, recording: int | None = None) -> None:
         """Remove what the fold made of one recording, or of all. Observations and thumbnails stay."""
-        for spans, identities, column in (
-            ("interactions", "objects", "object"),
-            ("visits", "places", "place"),
-        ):
+        for spans, identities, column in (("interactions", "objects", "object"), ("visits", "places", "place")):
             self._database.execute(f"DELETE FROM {spans} WHERE recording = coalesce(?, recording)", (recording,))
             self._database.execute(f"DELETE FROM {identities} WHERE id NOT IN (SELECT {column} FROM {spans})")
 
@@ -111,10 +108,7 @@ class Writer(Reader):
             return self._database.execute(f"SELECT coalesce(max(id), 0) FROM {table}").fetchone()[0]
 
         return Knowledge(
-            gallery("interactions", "object"),
-            gallery("visits", "place"),
-            last_id("interactions"),
-            last_id("visits"),
+            gallery("interactions", "object"), gallery("visits", "place"), last_id("interactions"), last_id("visits")
         )
 
     def _begin(self) -> int:

@@ -133,7 +133,7 @@ def _in_world(place: str, spot: int) -> Point:
 
 
 def demo_script() -> Script:
-    """About a minute: four objects, three places with revisits, a carry, a hand-over, a hand out of view."""
+    """45 seconds: four objects, three places with revisits, a carry, a hand-over, a hand out of view."""
     script = Script()
     script.wait(1.0)
     script.take("left", "mug")
