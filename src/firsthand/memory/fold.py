@@ -84,6 +84,5 @@ class Fold:
             place = known.places.next_id
         known.places.add(place, feature)
         known.last_visit += 1
-        return Visit(known.last_visit, self._recording, stay.start_s, stay.end_s, place), feature_bytes(
-            stay.feature_sum
-        )
+        visit = Visit(known.last_visit, self._recording, stay.start_s, stay.end_s, place)
+        return visit, feature_bytes(stay.feature_sum)

@@ -19,8 +19,9 @@ def camera_motion(before: Tensor, after: Tensor, background: Tensor, elapsed_s: 
     similarity = after.flatten(0, 1) @ before.flatten(0, 1).T
     source = similarity.argmax(1)
     mutual = similarity.argmax(0)[source] == torch.arange(len(source))
+    scenery = mutual & background.flatten()
     # When hands and what they hold fill the picture, theirs is the only motion to be had.
-    matched = mutual & background.flatten() if (mutual & background.flatten()).sum() >= FEWEST_MATCHES else mutual
+    matched = scenery if scenery.sum() >= FEWEST_MATCHES else mutual
     if matched.sum() < FEWEST_MATCHES:
         return lost
     centres = patch_centres(*after.shape[:2])

@@ -16,6 +16,7 @@ class Source:
     def __init__(self, paths: Sequence[Path], fps: float | None = None) -> None:
         if fps is not None and not 0 < fps < math.inf:
             raise SettingError(f"fps must be above 0, not {fps}")
+        self.files = tuple(map(str, paths))
         self.parts: list[Part] = []
         self.fingerprints: list[str] = []
         for path in paths:
@@ -25,10 +26,6 @@ class Source:
             except OSError as error:
                 raise InputError(f"{path}: {error.strerror}") from error
             self.parts.append(part)
-
-    @property
-    def files(self) -> tuple[str, ...]:
-        return tuple(str(part.path) for part in self.parts)
 
     @property
     def duration_s(self) -> float:
