@@ -8,11 +8,13 @@ LAYERS = [
     ("perception",),
     ("memory",),
     ("store",),
-    ("indexing", "query"),
+    ("query", "actions"),
+    ("corrections",),
+    ("indexing",),
     ("formats",),
     ("api",),
     ("evaluation",),
-    ("training",),
+    ("training", "viewer"),
     ("cli",),
 ]
 

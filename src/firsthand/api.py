@@ -7,12 +7,14 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from firsthand.corrections.corrector import Corrector
 from firsthand.errors import IncompleteError, SettingError
 from firsthand.formats.exports import export
-from firsthand.geometry import SIDES, Side
+from firsthand.geometry import Side
 from firsthand.indexing.report import Outcome, Progress
 from firsthand.memory.records import Interaction, Object, Place, Recording, Visit
 from firsthand.memory.settings import Settings
+from firsthand.query.names import checked_hand, clean_tag
 from firsthand.query.pictures import object_picture, place_picture
 from firsthand.query.summary import Summary, summarise
 from firsthand.query.timeline import Timeline, read_timeline
@@ -24,7 +26,7 @@ if TYPE_CHECKING:
 PathLike = str | os.PathLike[str]
 
 
-class Memory:
+class Memory(Corrector):
     """A memory file. Each call reads it afresh, so there is nothing to close and it may still be growing."""
 
     def __init__(self, path: PathLike) -> None:
@@ -43,10 +45,8 @@ class Memory:
         self, *, recording: int | None = None, hand: Side | None = None, object: int | None = None
     ) -> list[Interaction]:
         """In order of recording and start."""
-        if hand not in (None, *SIDES):
-            raise SettingError(f"hand must be 'left' or 'right', not {hand!r}")
         with reading(self.path) as reader:
-            return reader.interactions(recording=recording, hand=hand, object=object)
+            return reader.interactions(recording=recording, hand=checked_hand(hand), object=object)
 
     def visits(self, *, recording: int | None = None, place: int | None = None) -> list[Visit]:
         """In order of recording and start."""
@@ -88,7 +88,7 @@ class Memory:
         export(self.timeline(), Path(path), format)
 
     def rebuild(self, settings: Settings | None = None) -> None:
-        """Fold the stored observations again, without the videos. All ids but the recordings' are new."""
+        """Fold the stored observations again, without the videos. Corrections stay, but ids may change."""
         from firsthand.indexing.run import rebuild_memory
 
         rebuild_memory(self.path, settings)
@@ -105,6 +105,7 @@ def index(
     *,
     join: bool = False,
     fps: float | None = None,
+    tags: Iterable[str] = (),
     sample_hz: float | None = None,
     settings: Settings | None = None,
     detector: "Detector | Callable[[], Detector] | None" = None,
@@ -115,6 +116,7 @@ def index(
     """Add videos or frame folders to the memory at `output`, which is made if it is missing.
 
     `join` makes the inputs one recording. `fps` is the frame rate of inputs that carry no times.
+    `tags`, such as "participant=P01", are added to each recording.
     `sample_hz` (4) and `settings` default to those of an existing memory. `detector` may be a function
     that makes one, to be called only if there is new video. `report` gets each input's outcome.
     `detections` is a file of another detector's hands and objects, or a folder of such files.
@@ -140,6 +142,7 @@ def index(
         [paths] if join else [[path] for path in paths],
         Path(output),
         fps=fps,
+        tags=[clean_tag(tag) for tag in ([tags] if isinstance(tags, str) else tags)],
         sample_hz=sample_hz,
         settings=settings,
         load_detector=load_detector,

@@ -36,7 +36,8 @@ TIMELINE = Timeline(
 def test_json_has_the_documented_shape():
     document = json.loads(as_json(TIMELINE))
     assert {name: rows[0] for name, rows in document.items()} == {
-        "recordings": {"id": 1, "files": ["a.mp4"], "duration_s": 61.2, "complete": True},
+        "recordings": {"id": 1, "files": ["a.mp4"], "duration_s": 61.2, "complete": True}
+        | {"tags": [], "started_at": None},
         "interactions": {
             **{"id": 1, "recording": 1, "start_s": 3.1, "end_s": 30.0, "hand": "right", "object": 4},
             "boxes": [[3.1, 0.3, 0.4, 0.5, 0.6]],

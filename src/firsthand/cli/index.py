@@ -8,7 +8,8 @@ import click
 import firsthand
 from firsthand.cli.options import PATH, LoadDetector, chosen_settings, detector_options, settings_options
 from firsthand.cli.show import show
-from firsthand.cli.terminal import clock, progress_bar, say
+from firsthand.cli.terminal import progress_bar, say
+from firsthand.query.times import clock
 
 
 @click.command()
@@ -16,6 +17,7 @@ from firsthand.cli.terminal import clock, progress_bar, say
 @click.option("-o", "--output", required=True, type=PATH, metavar="MEMORY", help="The memory to make or add to.")
 @click.option("--join", is_flag=True, help="Make the inputs, in the order given, one recording.")
 @click.option("--fps", type=float, help="The frame rate of frame folders and of streams without times.")
+@click.option("--tag", "tags", multiple=True, help="Tag the recordings, such as participant=P01. May be repeated.")
 @click.option("--sample-hz", type=float, help="Frames to look at in each second. Default: 4.")
 @click.option("--detections", type=PATH, help="Another detector's hands and objects: a file, or a folder of them.")
 @click.option("--large", is_flag=True, help="Tell objects and places apart with DINOv2-base. Much slower.")
@@ -26,6 +28,7 @@ def index(
     output: Path,
     join: bool,
     fps: float | None,
+    tags: tuple[str, ...],
     sample_hz: float | None,
     detections: Path | None,
     large: bool,
@@ -43,6 +46,7 @@ def index(
                 output,
                 join=join,
                 fps=fps,
+                tags=tags,
                 sample_hz=sample_hz,
                 settings=chosen_settings(output, method, changes),
                 detector=lambda: load_detector(large=large),
@@ -61,7 +65,7 @@ def index(
 @click.argument("path", metavar="MEMORY", type=PATH)
 @settings_options
 def rebuild(path: Path, method: str | None, changes: tuple[str, ...]) -> None:
-    """Apply other settings to a memory, without the videos. Objects and places get new ids."""
+    """Apply other settings to a memory, without the videos. Corrections stay, but ids may change."""
     memory = firsthand.open(path)
     memory.rebuild(chosen_settings(path, method, changes))
     say(f"{path}: rebuilt with {len(memory.objects())} objects and {len(memory.places())} places")

@@ -9,7 +9,8 @@ import click
 
 import firsthand
 from firsthand.cli.options import PATH, json_option
-from firsthand.cli.terminal import clock, print_json, printable
+from firsthand.cli.terminal import print_json, printable
+from firsthand.query.times import clock
 
 if TYPE_CHECKING:
     from firsthand.query.summary import Summary
@@ -29,7 +30,7 @@ def show(path: Path, everything: bool, as_json: bool) -> None:
     timeline = firsthand.open(path).timeline()
     summary = summarise(timeline)
     if as_json:
-        print_json(asdict(summary))
+        print_json(asdict(summary) | {"recordings": [one.plain() for one in summary.recordings]})
         return
     for title, header, rows in _tables(timeline, summary):
         if rows:
@@ -60,8 +61,8 @@ def aligned(rows: Sequence[Sequence[object]]) -> str:
 def _tables(timeline: "Timeline", summary: "Summary") -> list[tuple[str, list[str], list[list[object]]]]:
     from firsthand.indexing.report import label
 
-    objects = {one.id: one.name or f"object {one.id}" for one in timeline.objects}
-    places = {one.id: one.name or f"place {one.id}" for one in timeline.places}
+    objects = {one.id: one.label for one in timeline.objects}
+    places = {one.id: one.label for one in timeline.places}
     places_of = timeline.places_by_interaction()
 
     def where(ids: Iterable[int]) -> str:

@@ -26,12 +26,6 @@ def print_json(value: Any) -> None:
     click.echo(json.dumps(rounded(value)))
 
 
-def clock(seconds: float) -> str:
-    minutes, seconds = divmod(round(seconds, 1), 60)
-    hours, minutes = divmod(int(minutes), 60)
-    return f"{hours}:{minutes:02d}:{seconds:04.1f}" if hours else f"{minutes}:{seconds:04.1f}"
-
-
 @contextmanager
 def progress_bar(unit: Callable[[float], str] = "{:.0f}".format) -> Iterator[Advance]:
     """Gives a function of (label, done, total). The bar is drawn only on a terminal."""

@@ -2,11 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Mapping
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 from firsthand.errors import InputError
 from firsthand.evaluation.timeline import Scores, Span, score_timeline
 from firsthand.formats.spans import read_spans
+from firsthand.query.names import file_names, plain_path
 from firsthand.query.timeline import Timeline, read_timeline
 from firsthand.store.reader import Reader, reading
 
@@ -35,7 +36,7 @@ def true_spans(reader: Reader, table: Path) -> list[Span]:
     named = _extents_by_name(reader)
     spans = []
     for row in read_spans(table):
-        extents = named[_plain(row.recording)]
+        extents = named[plain_path(row.recording).removesuffix(".0")]
         if len(extents) != 1:
             problem = "fits several files; give more of its path" if extents else "is not in the memory"
             raise InputError(f"{table}, line {row.line}: the recording {row.recording!r} {problem}")
@@ -71,15 +72,7 @@ def _extents_by_name(reader: Reader) -> defaultdict[str, set[Extent]]:
     named = defaultdict(set)
     for recording in reader.recordings():
         named[str(recording.id)].add((recording.id, 0.0, recording.duration_s))
-        offset_s = 0.0
-        for file, length_s in zip(recording.files, reader.file_durations_s(recording.id), strict=True):
-            path = PurePosixPath(_plain(file))
-            endings = [PurePosixPath(*path.parts[first:]) for first in range(len(path.parts))]
-            for name in (*endings, path.stem):
-                named[str(name)].add((recording.id, offset_s, length_s))
-            offset_s += length_s
+        for part in recording.parts:
+            for name in file_names(part.path):
+                named[name].add((recording.id, part.offset_s, part.duration_s))
     return named
-
-
-def _plain(name: str) -> str:
-    return name.casefold().replace("\\", "/").removeprefix("./").removesuffix(".0")

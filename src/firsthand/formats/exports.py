@@ -26,6 +26,7 @@ def rounded(value: Any) -> Any:
 
 def as_json(timeline: Timeline) -> str:
     tables = {name: [vars(row) for row in rows] for name, rows in vars(timeline).items()}
+    tables["recordings"] = [one.plain() for one in timeline.recordings]
     return json.dumps(rounded(tables)) + "\n"
 
 

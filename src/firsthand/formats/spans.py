@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from firsthand.errors import InputError
+from firsthand.query.times import seconds
 
 TRACKS = ("left", "right", "place")
 COLUMNS = ("recording", "start_s", "end_s", "track", "label")
 SEPARATORS = ",;\t|"
-TIME = re.compile(r"(?:(?:(\d+):)?(\d+):)?(\d*[.,]?\d+(?:e[-+]?\d+)?)\s*s?", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ def read_spans(path: Path) -> list[LabelledSpan]:
     spans = []
     for line, row in _rows(path):
         try:
-            start_s, end_s = _seconds(row["start_s"]), _seconds(row["end_s"])
+            start_s, end_s = seconds(row["start_s"]), seconds(row["end_s"])
             track, label = (row["track"].lower().removesuffix(" hand"), " ".join(row["label"].casefold().split()))
             if end_s <= start_s:
                 raise ValueError(f"it ends at {row['end_s']}, which is not after its start at {row['start_s']}")
@@ -66,12 +66,3 @@ def _rows(path: Path) -> Iterator[tuple[int, dict[str, str]]]:
     except (UnicodeError, csv.Error) as error:
         raise InputError(f"{path}: not a CSV file in UTF-8") from error
     raise InputError(f"{path}: no header row with the columns {', '.join(COLUMNS)}")
-
-
-def _seconds(text: str) -> float:
-    if not (match := TIME.fullmatch(text)):
-        raise ValueError(f"{text!r} is not a time, such as 75.5 or 1:15.5")
-    if re.fullmatch(r"[1-9]\d{0,2},\d{3}", text):
-        raise ValueError(f"the comma in {text!r} could mark decimals or thousands; write it with a point or none")
-    hours, minutes, seconds = match.groups("0")
-    return 3600 * int(hours) + 60 * int(minutes) + float(seconds.replace(",", "."))

@@ -6,12 +6,14 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from firsthand.corrections.log import lifted
 from firsthand.errors import InputError, MemoryFileError, SettingError
 from firsthand.indexing.indexer import Indexer
 from firsthand.indexing.report import Outcome, Progress
-from firsthand.memory.fold import Fold, Knowledge
+from firsthand.memory.fold import Fold
 from firsthand.memory.settings import Settings
 from firsthand.perception.given import GivenDetections
+from firsthand.store.filing import Filing
 from firsthand.store.writer import Writer, writing
 from firsthand.video.source import Source
 
@@ -27,6 +29,7 @@ def index_inputs(
     path: Path,
     *,
     fps: float | None,
+    tags: Sequence[str],
     sample_hz: float | None,
     settings: Settings | None,
     load_detector: Callable[[], "Detector"],
@@ -52,7 +55,7 @@ def index_inputs(
         for files in recordings:
             try:
                 source = Source(files, fps)
-                yield indexer.add(source, detections(source) if detections else None)
+                yield indexer.add(source, detections(source) if detections else None, tags)
             except InputError as error:
                 yield Outcome(tuple(map(str, files)), "failed", str(error))
 
@@ -67,12 +70,14 @@ def _keep_or_check(writer: Writer, path: Path, key: str, wanted: object, default
 
 
 def rebuild_memory(path: Path, settings: Settings | None) -> None:
-    """Replace all interactions, visits, objects and places, in one transaction."""
+    """Replace all that the fold found, and make the corrections again, in one transaction."""
     with writing(path) as writer:
-        settings, knowledge = settings or writer.settings(), Knowledge()
+        settings = settings or writer.settings()
         writer.set_meta("settings", asdict(settings))
-        writer.forget_findings()
-        for recording in writer.recordings():
-            fold = Fold(recording.id, settings, knowledge)
-            writer.add_findings(fold.update(writer.observations(recording.id)) + fold.finish(recording.duration_s))
+        with lifted(writer):
+            writer.forget_findings()
+            filing = Filing(writer)
+            for recording in writer.recordings():
+                fold = Fold(recording.id, settings, filing.knowledge)
+                filing.add(fold.update(writer.observations(recording.id)) + fold.finish(recording.duration_s))
         writer.commit()

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from itertools import count
 
 from firsthand.geometry import SIDES
 from firsthand.memory.gallery import Gallery
@@ -29,12 +30,13 @@ class Knowledge:
 
     objects: Gallery = field(default_factory=Gallery)
     places: Gallery = field(default_factory=Gallery)
-    last_interaction: int = 0
-    last_visit: int = 0
 
 
 class Fold:
-    """The fold of one recording. Give it observations in time order, then call `finish`."""
+    """The fold of one recording. Give it observations in time order, then call `finish`.
+
+    Its ids are its own: the store numbers what it files.
+    """
 
     def __init__(self, recording: int, settings: Settings, knowledge: Knowledge) -> None:
         self._recording, self._settings, self._knowledge = recording, settings, knowledge
@@ -42,6 +44,7 @@ class Fold:
         self._interactions = InteractionFinder(settings)
         self._objects = ObjectAssigner(knowledge.objects, settings)
         self._visits = VisitFinder(settings)
+        self._interaction_ids, self._visit_ids = count(1), count(1)
         self._waiting: Observation | None = None  # its span ends where the next one starts
 
     def update(self, observations: Iterable[Observation]) -> list[Finding]:
@@ -73,8 +76,7 @@ class Fold:
         return [*map(self._interaction, holds), *map(self._visit, stays)]
 
     def _interaction(self, hold: Hold) -> Finding:
-        self._knowledge.last_interaction += 1
-        span = self._knowledge.last_interaction, self._recording, hold.start_s, hold.end_s
+        span = next(self._interaction_ids), self._recording, hold.start_s, hold.end_s
         return Interaction(*span, hold.hand, hold.object, tuple(hold.boxes)), feature_bytes(hold.feature_sum)
 
     def _visit(self, stay: Stay) -> Finding:
@@ -83,6 +85,5 @@ class Fold:
         if place is None or similarity <= self._settings.place_similarity:
             place = known.places.next_id
         known.places.add(place, feature)
-        known.last_visit += 1
-        visit = Visit(known.last_visit, self._recording, stay.start_s, stay.end_s, place)
+        visit = Visit(next(self._visit_ids), self._recording, stay.start_s, stay.end_s, place)
         return visit, feature_bytes(stay.feature_sum)

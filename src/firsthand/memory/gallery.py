@@ -1,18 +1,15 @@
 """The known objects, or the known places, and the paper's mean similarity to each."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 
 import numpy as np
 
 
 class Gallery:
-    def __init__(self, members: Iterable[tuple[int, np.ndarray]] = ()) -> None:
-        """`members` are the (id, unit feature) of earlier interactions or visits."""
+    def __init__(self) -> None:
         self._sums = np.zeros((0, 0))  # row i belongs to id i
         self._counts = np.zeros(0)
         self.next_id = 1
-        for identity, feature in members:
-            self.add(identity, feature)
 
     def add(self, identity: int, feature: np.ndarray) -> None:
         if identity >= len(self._counts):

@@ -1,10 +1,13 @@
-"""Observations and boxes as the bytes of a memory file. All numbers are little-endian."""
+"""Observations, boxes and files as the columns of a memory file. All numbers are little-endian."""
 
+import json
 import struct
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from datetime import datetime, timedelta
+from typing import Any
 
 from firsthand.geometry import SIDES, Box, clipped
-from firsthand.memory.records import TimedBox
+from firsthand.memory.records import RecordedFile, TimedBox
 from firsthand.perception.observation import Candidate, Hand, Motion, Observation, feature_bytes, feature_from
 
 HAND = struct.Struct("<B6e")  # side, score, holding, box
@@ -13,6 +16,7 @@ MOTION = struct.Struct("<3e")
 BOX = struct.Struct("<4e")
 TIMED_BOX = struct.Struct("<d4e")
 HOLDERS = (*SIDES, None)
+SAME_TIME = timedelta(seconds=1.5)  # cameras stamp whole seconds
 
 ObservationRow = tuple[float, bytes, bytes, bytes, bytes, bytes, bytes | None]
 
@@ -60,3 +64,31 @@ def encode_boxes(boxes: Iterable[TimedBox]) -> bytes:
 
 def decode_boxes(data: bytes) -> tuple[TimedBox, ...]:
     return tuple(TIMED_BOX.iter_unpack(data))
+
+
+def encode_file(file: RecordedFile) -> tuple[object, ...]:
+    """A path is stored as JSON, since it need not be UTF-8."""
+    started = file.started_at and file.started_at.isoformat()
+    return json.dumps(file.path), file.fingerprint, file.duration_s, file.fps, *(file.size or (None, None)), started
+
+
+def decode_files(rows: Iterable[Sequence[Any]], corrected_start: str | None) -> tuple[RecordedFile, ...]:
+    """A corrected start moves all the camera's times alike. A file without a time of its own follows the last."""
+    files: list[RecordedFile] = []
+    offset_s, first = 0.0, None
+    for path, fingerprint, seconds, fps, width, height, started in rows:
+        stated = datetime.fromisoformat(started).replace(microsecond=0) if started else None
+        if not files:
+            first, start = stated, datetime.fromisoformat(corrected_start) if corrected_start else stated
+        elif (before := files[-1].started_at) and (origin := files[0].started_at):
+            start = before + timedelta(seconds=files[-1].duration_s)
+            if stated and first:  # some cameras give every chapter the time of the first
+                own = origin + timedelta(seconds=stated.timestamp() - first.timestamp())
+                start = start if abs(own - origin) < SAME_TIME or abs(own - start) < SAME_TIME else own
+        else:
+            start = stated
+        files.append(
+            RecordedFile(json.loads(path), fingerprint, offset_s, seconds, fps, width and (width, height), start)
+        )
+        offset_s += seconds
+    return tuple(files)

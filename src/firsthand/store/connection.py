@@ -2,11 +2,11 @@
 
 import sqlite3
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 from firsthand.errors import MemoryFileError
-from firsthand.store.schema import APPLICATION_ID, FORMAT_VERSION
+from firsthand.store.schema import APPLICATION_ID, FORMAT_VERSION, migrate
 
 BUSY_WAIT_S = 30.0
 NOT_A_MEMORY = "not a firsthand memory"
@@ -31,7 +31,7 @@ def explained(path: Path) -> Iterator[None]:
         raise MemoryFileError(f"{path}: {cause}") from error
 
 
-def connect(path: Path, *, create: bool = False) -> sqlite3.Connection:
+def connect(path: Path, *, for_writing: bool = False, create: bool = False) -> sqlite3.Connection:
     """With `create`, a missing or empty file is accepted too, and is left for the caller to fill."""
     if path.is_dir():
         raise MemoryFileError(f"{path}: a folder, not a memory file")
@@ -44,19 +44,36 @@ def connect(path: Path, *, create: bool = False) -> sqlite3.Connection:
         database = sqlite3.connect(uri, BUSY_WAIT_S, isolation_level=None, uri=True)
         try:
             database.execute("PRAGMA trusted_schema = OFF")
-            if not (create and is_blank(database) and not path.stat().st_size):
-                _check_format(database, path)
+            is_new = create and _is_blank(database) and not path.stat().st_size
+            if not is_new and _checked_version(database, path) < FORMAT_VERSION and not for_writing:
+                database = _upgraded(database)
         except BaseException:
             database.close()
             raise
     return database
 
 
-def is_blank(database: sqlite3.Connection) -> bool:
+def _is_blank(database: sqlite3.Connection) -> bool:
     return database.execute("SELECT 1 FROM sqlite_schema").fetchone() is None
 
 
-def _check_format(database: sqlite3.Connection, path: Path) -> None:
+def _upgraded(database: sqlite3.Connection) -> sqlite3.Connection:
+    """An older file, upgraded in place or, where it may not be written, as a temporary copy."""
+    try:
+        database.execute("BEGIN IMMEDIATE")
+        migrate(database)
+        database.execute("COMMIT")
+    except sqlite3.OperationalError as error:
+        if error.sqlite_errorcode & 0xFF not in (sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN):
+            raise
+        database.rollback()
+        with closing(database) as original:
+            original.backup(database := sqlite3.connect("", isolation_level=None))
+        migrate(database)
+    return database
+
+
+def _checked_version(database: sqlite3.Connection, path: Path) -> int:
     (application,), (version,) = (
         database.execute(f"PRAGMA {name}").fetchone() for name in ("application_id", "user_version")
     )
@@ -64,3 +81,4 @@ def _check_format(database: sqlite3.Connection, path: Path) -> None:
         raise MemoryFileError(f"{path}: {NOT_A_MEMORY}")
     if version > FORMAT_VERSION:
         raise MemoryFileError(f"{path}: written by a newer firsthand (format {version}); upgrade to open it")
+    return version

@@ -1,9 +1,10 @@
 """Reading the tables of a memory file."""
 
 import json
+import math
 import sqlite3
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
@@ -11,31 +12,44 @@ from typing import Any
 from firsthand.memory.records import Interaction, Object, Place, Recording, Visit
 from firsthand.memory.settings import Settings
 from firsthand.perception.observation import Observation, Thumbnail
-from firsthand.store.codec import decode_box, decode_boxes, decode_observation
+from firsthand.store.codec import decode_box, decode_boxes, decode_files, decode_observation
 from firsthand.store.connection import connect, explained
+from firsthand.store.schema import OBJECTS, PLACES, Kind
 
 
 class Reader:
     def __init__(self, database: sqlite3.Connection) -> None:
         self._database = database
 
+    def execute(self, statement: str, values: Sequence[object] | Mapping[str, object] = ()) -> sqlite3.Cursor:
+        return self._database.execute(statement, values)
+
+    def rows(self, query: str, values: Sequence[object] = ()) -> list[dict[str, Any]]:
+        cursor = self.execute(query, values)
+        columns = [column[0] for column in cursor.description]
+        return [dict(zip(columns, row, strict=True)) for row in cursor]
+
     def meta(self, key: str) -> Any:
-        row = self._database.execute("SELECT value FROM meta WHERE key = ?", (key,)).fetchone()
+        row = self.execute("SELECT value FROM meta WHERE key = ?", (key,)).fetchone()
         return json.loads(row[0]) if row else None
 
     def settings(self) -> Settings:
         return Settings().changed(**self.meta("settings"))
 
     def recordings(self) -> list[Recording]:
-        files = defaultdict(list)
-        for recording, path in self._database.execute("SELECT recording, path FROM files ORDER BY 1, position"):
-            files[recording].append(json.loads(path))
-        rows = self._database.execute("SELECT id, duration_s, status FROM recordings ORDER BY id")
-        return [Recording(id, tuple(files[id]), seconds, status == "complete") for id, seconds, status in rows]
-
-    def file_durations_s(self, recording: int) -> list[float]:
-        query = "SELECT duration_s FROM files WHERE recording = ? ORDER BY position"
-        return [seconds for (seconds,) in self._database.execute(query, (recording,))]
+        files, tags = defaultdict(list), defaultdict(list)
+        query = """SELECT recording, path, fingerprint, duration_s, fps, width, height, started
+                   FROM files ORDER BY recording, position"""
+        for recording, *row in self.execute(query):
+            files[recording].append(row)
+        for recording, tag in self.execute("SELECT recording, tag FROM tags ORDER BY tag"):
+            tags[recording].append(tag)
+        recordings = []
+        for id, seconds, status, started in self.execute("SELECT id, duration_s, status, started FROM recordings"):
+            parts = decode_files(files[id], started)
+            paths = tuple(part.path for part in parts)
+            recordings.append(Recording(id, paths, seconds, status == "complete", tuple(tags[id]), parts))
+        return recordings
 
     def interactions(self, **equal: object) -> list[Interaction]:
         rows = self._spans("id, recording, start_s, end_s, hand, object, boxes", "interactions", equal)
@@ -45,15 +59,21 @@ class Reader:
         return [Visit(*row) for row in self._spans("id, recording, start_s, end_s, place", "visits", equal)]
 
     def objects(self) -> list[Object]:
-        return [Object(*row) for row in self._database.execute("SELECT id, name FROM objects ORDER BY id")]
+        return [Object(*row) for row in self.identities(OBJECTS)]
 
     def places(self) -> list[Place]:
-        return [Place(*row) for row in self._database.execute("SELECT id, name FROM places ORDER BY id")]
+        return [Place(*row) for row in self.identities(PLACES)]
 
-    def observations(self, recording: int) -> Iterator[Observation]:
+    def identities(self, kind: Kind, where: str = "1", values: Sequence[object] = ()) -> list[tuple[int, str | None]]:
+        """Ids and names. One that corrections have emptied keeps its row for an undo, and does not count."""
+        used = f"EXISTS (SELECT 1 FROM {kind.spans} WHERE {kind.identity} = own.id)"
+        query = f"SELECT id, name FROM {kind.identities} own WHERE {where} AND {used} ORDER BY id"
+        return self.execute(query, values).fetchall()
+
+    def observations(self, recording: int, start_s: float = 0.0, end_s: float = math.inf) -> Iterator[Observation]:
         query = """SELECT time_s, hands, candidates, features, scene, class_token, motion
-                   FROM observations WHERE recording = ? ORDER BY time_s"""
-        return map(decode_observation, self._database.execute(query, (recording,)))
+                   FROM observations WHERE recording = ? AND time_s >= ? AND time_s < ? ORDER BY time_s"""
+        return map(decode_observation, self.execute(query, (recording, start_s, end_s)))
 
     def saw_hands(self, recording: int) -> bool:
         score = self.settings().hand_score
@@ -62,14 +82,14 @@ class Reader:
     def thumbnails(self, recording: int, start_s: float, end_s: float) -> list[Thumbnail]:
         query = """SELECT time_s, hand, score, box, jpeg FROM thumbnails
                    WHERE recording = ? AND time_s >= ? AND time_s < ? ORDER BY time_s"""
-        rows = self._database.execute(query, (recording, start_s, end_s))
+        rows = self.execute(query, (recording, start_s, end_s))
         return [Thumbnail(time_s, hand, score, decode_box(box), jpeg) for time_s, hand, score, box, jpeg in rows]
 
     def _spans(self, columns: str, table: str, equal: dict[str, object]) -> sqlite3.Cursor:
         wanted = {column: value for column, value in equal.items() if value is not None}
         where = " AND ".join(f"{column} = :{column}" for column in wanted) or "1"
         query = f"SELECT {columns} FROM {table} WHERE {where} ORDER BY recording, start_s, id"
-        return self._database.execute(query, wanted)
+        return self.execute(query, wanted)
 
 
 @contextmanager

@@ -1,9 +1,32 @@
 """The layout of a memory file. docs/file-format.md explains each column."""
 
-APPLICATION_ID = int.from_bytes(b"1HND")
-FORMAT_VERSION = 1
+import sqlite3
+from typing import NamedTuple
 
-TABLES = (
+APPLICATION_ID = int.from_bytes(b"1HND")
+
+
+class Kind(NamedTuple):
+    """Objects with their interactions, or places with their visits: most code treats the two alike."""
+
+    identity: str  # also the column of a span that names it
+    span: str
+    track: str  # SQL for a span's lane of the timeline
+
+    @property
+    def identities(self) -> str:
+        return f"{self.identity}s"
+
+    @property
+    def spans(self) -> str:
+        return f"{self.span}s"
+
+
+OBJECTS = Kind("object", "interaction", "hand")
+PLACES = Kind("place", "visit", "'place'")
+KINDS = {kind.identity: kind for kind in (OBJECTS, PLACES)}
+
+_FORMAT_1 = (
     "CREATE TABLE meta (key TEXT PRIMARY KEY, value TEXT NOT NULL)",
     """CREATE TABLE recordings (
         id INTEGER PRIMARY KEY,
@@ -57,3 +80,40 @@ TABLES = (
     "CREATE INDEX visits_by_time ON visits (recording, start_s)",
     "CREATE INDEX visits_by_place ON visits (place)",
 )
+_FORMAT_2 = (
+    *(f"ALTER TABLE files ADD COLUMN {one}" for one in ("fps REAL", "width INTEGER", "height INTEGER", "started TEXT")),
+    "ALTER TABLE recordings ADD COLUMN started TEXT",
+    *(
+        statement
+        for kind in KINDS.values()
+        for statement in (
+            f"ALTER TABLE {kind.spans} ADD COLUMN cluster INTEGER",
+            f"UPDATE {kind.spans} SET cluster = {kind.identity}",
+            f"CREATE INDEX {kind.spans}_by_cluster ON {kind.spans} (cluster)",
+            f"ALTER TABLE {kind.identities} ADD COLUMN key TEXT",
+            f"CREATE INDEX {kind.identities}_by_key ON {kind.identities} (key)",
+        )
+    ),
+    "CREATE TABLE tags (recording INTEGER NOT NULL REFERENCES recordings, tag TEXT NOT NULL, UNIQUE (recording, tag))",
+    "CREATE TABLE corrections (id INTEGER PRIMARY KEY, summary TEXT NOT NULL, steps TEXT NOT NULL, undo TEXT NOT NULL)",
+    """CREATE TABLE looks (
+        model TEXT NOT NULL,
+        recording INTEGER NOT NULL REFERENCES recordings,
+        start_s REAL NOT NULL,
+        feature BLOB NOT NULL,
+        vectors BLOB NOT NULL,
+        UNIQUE (model, recording, start_s, feature))""",
+)
+# A new file takes the same steps as an old one, so the two cannot differ. Never change a released step.
+MIGRATIONS = (_FORMAT_1, _FORMAT_2)
+FORMAT_VERSION = len(MIGRATIONS)
+
+
+def migrate(database: sqlite3.Connection) -> None:
+    """Bring a blank or older file up to date, inside the caller's transaction."""
+    (version,) = database.execute("PRAGMA user_version").fetchone()
+    for number, statements in enumerate(MIGRATIONS[version:], start=version + 1):
+        for statement in statements:
+            database.execute(statement)
+        database.execute(f"PRAGMA application_id = {APPLICATION_ID}")
+        database.execute(f"PRAGMA user_version = {number}")

@@ -2,20 +2,18 @@
 
 import json
 import sqlite3
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
 from firsthand.errors import MemoryFileError
-from firsthand.memory.fold import Finding, Knowledge
-from firsthand.memory.gallery import Gallery
-from firsthand.memory.records import Interaction
-from firsthand.perception.observation import Observation, Thumbnail, feature_from
-from firsthand.store.codec import decode_observation, encode_box, encode_boxes, encode_observation
-from firsthand.store.connection import BUSY_WAIT_S, OTHER_WRITER, connect, explained, is_blank
+from firsthand.memory.records import RecordedFile
+from firsthand.perception.observation import Observation, Thumbnail
+from firsthand.store.codec import decode_observation, encode_box, encode_file, encode_observation
+from firsthand.store.connection import BUSY_WAIT_S, OTHER_WRITER, connect, explained
 from firsthand.store.reader import Reader
-from firsthand.store.schema import APPLICATION_ID, FORMAT_VERSION, TABLES
+from firsthand.store.schema import KINDS, Kind, migrate
 
 
 class KnownRecording(NamedTuple):
@@ -32,43 +30,48 @@ class Writer(Reader):
         super().__init__(database)
         self._path = path
         database.execute("PRAGMA foreign_keys = ON")
+        database.execute("PRAGMA secure_delete = ON")  # no picture may linger in a free page
         database.execute("PRAGMA busy_timeout = 500")
         self._version = self._begin()
         database.execute(f"PRAGMA busy_timeout = {BUSY_WAIT_S * 1000:.0f}")
-        if is_blank(database):
-            database.execute(f"PRAGMA application_id = {APPLICATION_ID}")
-            database.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
-            for statement in TABLES:
-                database.execute(statement)
+        migrate(database)
 
     def commit(self) -> None:
-        self._database.execute("COMMIT")
+        self.execute("COMMIT")
         if self._begin() != self._version:  # a writer slipped in between the two statements
             raise MemoryFileError(f"{self._path}: {OTHER_WRITER}")
 
+    def insert(self, table: str, row: Mapping[str, object]) -> None:
+        self.execute(f"INSERT INTO {table} ({', '.join(row)}) VALUES ({', '.join('?' * len(row))})", list(row.values()))
+
     def set_meta(self, key: str, value: object) -> None:
-        self._database.execute("REPLACE INTO meta VALUES (?, ?)", (key, json.dumps(value)))
+        self.execute("REPLACE INTO meta VALUES (?, ?)", (key, json.dumps(value)))
 
     def recording_with(self, fingerprint: str) -> KnownRecording | None:
         query = """SELECT id, fingerprint, status, recordings.duration_s FROM recordings JOIN files ON recording = id
                    WHERE id = (SELECT recording FROM files WHERE fingerprint = ?) ORDER BY position"""
-        rows = self._database.execute(query, (fingerprint,)).fetchall()
+        rows = self.execute(query, (fingerprint,)).fetchall()
         if not rows:
             return None
         id, _, status, duration_s = rows[0]
         return KnownRecording(id, [row[1] for row in rows], status != "indexing", duration_s)
 
     def add_recording(self) -> int:
-        return self._database.execute("INSERT INTO recordings VALUES (NULL, 0, 'indexing') RETURNING id").fetchone()[0]
+        return self.execute("INSERT INTO recordings VALUES (NULL, 0, 'indexing', NULL) RETURNING id").fetchone()[0]
 
-    def set_files(self, recording: int, files: Iterable[tuple[Path, str, float]]) -> None:
-        """`files` are (path, fingerprint, seconds). A path is stored as JSON, since it need not be UTF-8."""
-        rows = [(recording, index, json.dumps(str(path)), *rest) for index, (path, *rest) in enumerate(files)]
-        self._database.executemany("REPLACE INTO files VALUES (?, ?, ?, ?, ?)", rows)
+    def set_files(self, recording: int, files: Iterable[RecordedFile]) -> None:
+        rows = [(recording, position, *encode_file(file)) for position, file in enumerate(files)]
+        self._database.executemany("REPLACE INTO files VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
+
+    def set_path(self, fingerprint: str, path: str) -> None:
+        self.execute("UPDATE files SET path = ? WHERE fingerprint = ?", (json.dumps(path), fingerprint))
+
+    def add_tags(self, recording: int, tags: Iterable[str]) -> None:
+        self._database.executemany("INSERT OR IGNORE INTO tags VALUES (?, ?)", [(recording, tag) for tag in tags])
 
     def set_progress(self, recording: int, duration_s: float, status: str = "indexing") -> None:
         query = "UPDATE recordings SET duration_s = ?, status = ? WHERE id = ?"
-        self._database.execute(query, (duration_s, status, recording))
+        self.execute(query, (duration_s, status, recording))
 
     def add_observations(self, recording: int, observations: Sequence[Observation]) -> list[Observation]:
         """Returns them as stored, so that a fold now and a rebuild later see the same values."""
@@ -81,46 +84,44 @@ class Writer(Reader):
         rows = [(recording, one.time_s, one.hand, one.score, encode_box(one.box), one.jpeg) for one in thumbnails]
         self._database.executemany("INSERT INTO thumbnails VALUES (?, ?, ?, ?, ?, ?)", rows)
 
-    def add_findings(self, findings: Iterable[Finding]) -> None:
-        execute = self._database.execute
-        for one, feature in findings:
-            span = one.id, one.recording, one.start_s, one.end_s
-            if isinstance(one, Interaction):
-                execute("INSERT OR IGNORE INTO objects (id) VALUES (?)", (one.object,))
-                row = (*span, one.hand, one.object, feature, encode_boxes(one.boxes))
-                execute("INSERT INTO interactions VALUES (?, ?, ?, ?, ?, ?, ?, ?)", row)
-            else:
-                execute("INSERT OR IGNORE INTO places (id) VALUES (?)", (one.place,))
-                execute("INSERT INTO visits VALUES (?, ?, ?, ?, ?, ?)", (*span, one.place, feature))
-
     def forget_findings(self, recording: int | None = None) -> None:
         """Remove what the fold made of one recording, or of all. Observations and thumbnails stay."""
-        for spans, identities, column in (("interactions", "objects", "object"), ("visits", "places", "place")):
-            self._database.execute(f"DELETE FROM {spans} WHERE recording = coalesce(?, recording)", (recording,))
-            self._database.execute(f"DELETE FROM {identities} WHERE id NOT IN (SELECT {column} FROM {spans})")
+        for kind in KINDS.values():
+            self.execute(f"DELETE FROM {kind.spans} WHERE recording = coalesce(?, recording)", (recording,))
+            self.execute(f"DELETE FROM {kind.identities} WHERE id NOT IN (SELECT {kind.identity} FROM {kind.spans})")
 
-    def knowledge(self) -> Knowledge:
-        def gallery(table: str, column: str) -> Gallery:
-            rows = self._database.execute(f"SELECT {column}, feature FROM {table} ORDER BY id")
-            return Gallery((identity, feature_from(feature)) for identity, feature in rows)
+    def new_id(self, table: str) -> int:
+        """Never the id of a row that a correction removed, since an undo brings that back."""
+        (highest,) = self.execute(f"SELECT coalesce(max(id), 0) FROM {table}").fetchone()
+        return max(highest, self.meta(f"reserved_{table}") or 0) + 1
 
-        def last_id(table: str) -> int:
-            return self._database.execute(f"SELECT coalesce(max(id), 0) FROM {table}").fetchone()[0]
+    def new_identity(self, kind: Kind) -> int:
+        """Objects and their clusters draw on one range of ids, and so do places and theirs."""
+        (cluster,) = self.execute(f"SELECT coalesce(max(cluster), 0) FROM {kind.spans}").fetchone()
+        return max(self.new_id(kind.identities), cluster + 1)
 
-        return Knowledge(
-            gallery("interactions", "object"), gallery("visits", "place"), last_id("interactions"), last_id("visits")
-        )
+    def reserve(self, table: str, id: int) -> None:
+        self.set_meta(f"reserved_{table}", max(id, self.meta(f"reserved_{table}") or 0))
+
+    def release_ids(self) -> None:
+        self.execute("DELETE FROM meta WHERE key GLOB 'reserved_*'")
+
+    def shrink(self) -> None:
+        """Commit, and give the free pages back to the file system."""
+        self.execute("COMMIT")
+        self.execute("VACUUM")
+        self._version = self._begin()
 
     def _begin(self) -> int:
-        self._database.execute("BEGIN IMMEDIATE")
-        return self._database.execute("PRAGMA data_version").fetchone()[0]
+        self.execute("BEGIN IMMEDIATE")
+        return self.execute("PRAGMA data_version").fetchone()[0]
 
 
 @contextmanager
 def writing(path: Path, *, create: bool = False) -> Iterator[Writer]:
     """Whatever is not committed on leaving is dropped, and so is a new file that got nothing."""
     is_new = not path.exists()
-    with closing(connect(path, create=create)) as database, explained(path):
+    with closing(connect(path, for_writing=True, create=create)) as database, explained(path):
         writer = Writer(database, path)
         try:
             yield writer

@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +18,7 @@ from firsthand.video.frame import Frame, Sampler, fitted
 # A header's duration is often off by a frame or two; more than this is missing video.
 DURATION_TOLERANCE_S = 0.5
 CLOCK_RESET_S = 1.0
+UNSET_CLOCK_YEAR = 1980
 FINGERPRINT_BLOCKS = 16
 FINGERPRINT_BLOCK_BYTES = 1 << 16
 # FFmpeg also opens these as "video": text drawn as pictures, and lists that point at other files.
@@ -35,8 +37,11 @@ class VideoFile:
         with self._opened() as (container, stream):
             self.duration_s = _declared_duration_s(container, stream)
             self._has_times = av.format.Flags.no_timestamps not in av.format.Flags(container.format.flags)
-            if next(self._decoded(container, stream), None) is None:
+            if (first := next(self._decoded(container, stream), None)) is None:
                 raise InputError(f"{path}: no frame of it can be decoded")
+            width, height = round(first.width * float(stream.sample_aspect_ratio or 1)), first.height
+            self.size = (height, width) if first.rotation % 180 == 90 else (width, height)
+            self.started_at = _started_at(container.metadata, self.duration_s)
         if not self._has_times and fps is None:
             raise InputError(f"{path}: the stream has no timestamps; give its frame rate with --fps")
 
@@ -122,6 +127,16 @@ def _declared_duration_s(container: InputContainer, stream: av.VideoStream) -> f
         case [hours, minutes, seconds] if (hours + minutes + seconds.replace(".", "", 1)).isdecimal():
             return int(hours) * 3600 + int(minutes) * 60 + float(seconds) - start_s
     return (container.duration or 0) / av.time_base - start_s if len(container.streams) == 1 else 0.0
+
+
+def _started_at(tags: dict[str, str], duration_s: float) -> datetime | None:
+    try:
+        stated = datetime.fromisoformat(tags.get("com.apple.quicktime.creationdate") or tags.get("creation_time", ""))
+    except ValueError:
+        return None
+    if stated.year <= UNSET_CLOCK_YEAR:
+        return None
+    return stated - timedelta(seconds=duration_s) if "com.android.version" in tags else stated  # it stamps the end
 
 
 def _upright(frame: av.VideoFrame, stream: av.VideoStream, reformatter: VideoReformatter) -> Image.Image:

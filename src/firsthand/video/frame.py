@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from datetime import datetime
 from pathlib import Path
 from typing import Protocol
 
@@ -41,6 +42,8 @@ class Part(Protocol):
     path: Path
     duration_s: float  # as declared, or 0 when unknown; once read to the end, as found
     fault: str | None  # why it could be read only in part
+    size: tuple[int, int]  # upright, in square pixels, before any reduction
+    started_at: datetime | None  # by the camera's clock, if the file says
 
     def fingerprint(self) -> bytes:
         """Equal for equal content, under any name."""

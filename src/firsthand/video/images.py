@@ -3,6 +3,7 @@
 import hashlib
 import re
 from collections.abc import Iterator
+from datetime import datetime
 from itertools import pairwise
 from pathlib import Path
 from statistics import median
@@ -52,8 +53,10 @@ class FrameFolder:
             raise InputError(f"{path}: the folder holds no images; name video files one by one")
         if fps is None:
             raise InputError(f"{path}: a folder of frames has no times; give its frame rate with --fps")
-        if not any(self._read(file) for file in self._files):
+        if (first := next(filter(self._read, self._files), None)) is None:
             raise InputError(f"{path}: none of its images can be read")
+        self.size = read_image(first, full_size=True).size
+        self.started_at: datetime | None = None
         numbers = _frame_numbers(self._files)
         self._times_s = [(number - numbers[0]) / fps for number in numbers]
         step_s = median([b - a for a, b in pairwise(self._times_s)] or [1 / fps])

@@ -16,7 +16,7 @@ class Source:
     def __init__(self, paths: Sequence[Path], fps: float | None = None) -> None:
         if fps is not None and not 0 < fps < math.inf:
             raise SettingError(f"fps must be above 0, not {fps}")
-        self.files = tuple(map(str, paths))
+        self.files, self.fps = tuple(map(str, paths)), fps
         self.parts: list[Part] = []
         self.fingerprints: list[str] = []
         for path in paths:
