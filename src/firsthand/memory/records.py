@@ -32,7 +32,7 @@ class Recording:
     duration_s: float
     complete: bool
     tags: tuple[str, ...] = ()
-    parts: tuple[RecordedFile, ...] = field(default=(), repr=False)
+    parts: tuple[RecordedFile, ...] = field(default=(), repr=False, compare=False)
 
     @property
     def name(self) -> str:
