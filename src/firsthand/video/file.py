@@ -1,7 +1,7 @@
 """A video file, decoded as a stream by PyAV."""
 
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from datetime import datetime, timedelta
 from pathlib import Path
@@ -13,11 +13,11 @@ from av.video.reformatter import VideoReformatter
 from PIL import Image
 
 from firsthand.errors import InputError
+from firsthand.video.clock import Clock
 from firsthand.video.frame import Frame, Sampler, fitted
 
 # A header's duration is often off by a frame or two; more than this is missing video.
 DURATION_TOLERANCE_S = 0.5
-CLOCK_RESET_S = 1.0
 UNSET_CLOCK_YEAR = 1980
 FINGERPRINT_BLOCKS = 16
 FINGERPRINT_BLOCK_BYTES = 1 << 16
@@ -37,11 +37,14 @@ class VideoFile:
         with self._opened() as (container, stream):
             self.duration_s = _declared_duration_s(container, stream)
             self._has_times = av.format.Flags.no_timestamps not in av.format.Flags(container.format.flags)
-            if (first := next(self._decoded(container, stream), None)) is None:
+            if (first := next(self._decoded(container.demux(stream)), None)) is None:
                 raise InputError(f"{path}: no frame of it can be decoded")
             width, height = round(first.width * float(stream.sample_aspect_ratio or 1)), first.height
             self.size = (height, width) if first.rotation % 180 == 90 else (width, height)
             self.started_at = _started_at(container.metadata, self.duration_s)
+            self._first_s = first.time if self._has_times and first.pts is not None else None
+            self._rotation = first.rotation
+            self._step_s = 1 / float(stream.guessed_rate or 25) if self._has_times else 1 / (fps or 1)
         if not self._has_times and fps is None:
             raise InputError(f"{path}: the stream has no timestamps; give its frame rate with --fps")
 
@@ -55,32 +58,26 @@ class VideoFile:
         return digest.digest()
 
     def frames(self, sampler: Sampler, offset_s: float) -> Iterator[Frame]:
-        first_s, last_s, step_s = None, 0.0, 0.0
+        clock = self._clock()
         reformatter = VideoReformatter()  # one for the file, so that its scaler is set up once
         with self._opened() as (container, stream):
             stream.codec_context.thread_type = "AUTO"
-            usual_step_s = 1 / float(stream.guessed_rate or 25) if self._has_times else 1 / (self._fps or 1)
-            for number, frame in enumerate(self._decoded(container, stream)):
-                if self._has_times and frame.pts is not None:
-                    first_s = frame.time if first_s is None else first_s
-                    if frame.time - first_s < last_s - CLOCK_RESET_S:  # as in streams that were glued together
-                        first_s = frame.time - last_s - step_s
-                    time_s = frame.time - first_s
-                    step_s = float(frame.duration * (frame.time_base or 0)) or usual_step_s
-                else:
-                    time_s, step_s = last_s + usual_step_s if number else 0.0, usual_step_s
-                last_s = max(last_s, time_s)
-                if sampler.takes(offset_s + time_s):
-                    yield Frame(offset_s + time_s, _upright(frame, stream, reformatter))
-        found_s = last_s + step_s
+            aspect = float(stream.sample_aspect_ratio or 1)
+            for frame in self._decoded(container.demux(stream)):
+                if sampler.takes(time_s := offset_s + clock.time_of(frame)):
+                    yield Frame(time_s, upright(frame, fitted(frame.width * aspect, frame.height), reformatter))
+        found_s = clock.end_s
         if self._has_times and self.duration_s - found_s > DURATION_TOLERANCE_S:
             missing = f"{self.duration_s - found_s:.1f} s of {self.duration_s:.1f} s"
             self.fault = f"{self.path}: the file is cut short; the last {missing} are missing"
         self.duration_s = found_s
 
-    def _decoded(self, container: InputContainer, stream: av.VideoStream) -> Iterator[av.VideoFrame]:
+    def _clock(self) -> Clock:
+        return Clock(self._first_s, self._step_s, self._has_times)
+
+    def _decoded(self, packets: Iterable[av.Packet]) -> Iterator[Any]:
         try:
-            for packet in container.demux(stream):
+            for packet in packets:
                 try:
                     yield from packet.decode()
                 except av.InvalidDataError:
@@ -139,8 +136,8 @@ def _started_at(tags: dict[str, str], duration_s: float) -> datetime | None:
     return stated - timedelta(seconds=duration_s) if "com.android.version" in tags else stated  # it stamps the end
 
 
-def _upright(frame: av.VideoFrame, stream: av.VideoStream, reformatter: VideoReformatter) -> Image.Image:
-    width, height = fitted(frame.width * float(stream.sample_aspect_ratio or 1), frame.height)
-    pixels = reformatter.reformat(frame, width, height, "rgb24", interpolation="AREA", threads=1).to_ndarray()
+def upright(frame: av.VideoFrame, stored_size: tuple[int, int], reformatter: VideoReformatter) -> Image.Image:
+    """The frame scaled to `stored_size`, and then turned as the file says."""
+    pixels = reformatter.reformat(frame, *stored_size, "rgb24", interpolation="AREA", threads=1).to_ndarray()
     picture = Image.fromarray(pixels)
     return picture.rotate(frame.rotation, expand=True) if frame.rotation else picture

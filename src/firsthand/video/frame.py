@@ -52,6 +52,6 @@ class Part(Protocol):
         """The frames that `sampler` takes, with the first frame of this part at `offset_s`."""
 
 
-def fitted(width: float, height: float) -> tuple[int, int]:
-    scale = min(1.0, LONGEST_SIDE / max(width, height))
+def fitted(width: float, height: float, longest_side: float = LONGEST_SIDE) -> tuple[int, int]:
+    scale = min(1.0, longest_side / max(width, height))
     return max(1, round(width * scale)), max(1, round(height * scale))

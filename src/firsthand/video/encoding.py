@@ -1,0 +1,96 @@
+"""Frames and sound as an MP4 that plays everywhere."""
+
+from collections.abc import Iterator
+from fractions import Fraction
+from itertools import chain, pairwise
+from pathlib import Path
+
+import av
+import numpy as np
+from av.container import OutputContainer
+from av.video.frame import PictureType
+from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
+
+from firsthand.errors import OutputError
+from firsthand.video.sound import RATE_HZ
+
+TICKS_A_SECOND = 90_000
+QUICK = {"preset": "ultrafast", "crf": "25"}
+CAREFUL = {"preset": "veryfast", "crf": "20"}
+BT709, BT601 = 1, 6  # as a stream names its colour matrix
+
+
+def encode_mp4(
+    file: Path,
+    frames: Iterator[tuple[float, av.VideoFrame]],
+    sound: Iterator[np.ndarray] | None,
+    size: tuple[int, int],
+    duration_s: float,
+    quick: bool,
+) -> None:
+    """`frames` has rising times from 0, and each is scaled to `size`, whose sides must be even."""
+    first = next(frames)
+    try:
+        with (
+            file.open("wb"),  # FFmpeg would create it only later, and say less if it cannot
+            av.open(str(file.absolute()), "w", "mp4", container_options={"movflags": "faststart"}) as container,
+        ):
+            pictures = _Pictures(container, size, first[1], QUICK if quick else CAREFUL)
+            sounds = _Sounds(container, sound, quick) if sound else None
+            for (time_s, frame), (next_s, _) in pairwise(chain([first], frames, [(duration_s, first[1])])):
+                pictures.add(frame, time_s, next_s)
+                if sounds:
+                    sounds.add_until(next_s)
+            pictures.finish()
+            if sounds:
+                sounds.finish()
+    except (OSError, av.FFmpegError) as error:
+        raise OutputError(f"{file}: {error.strerror}") from error
+
+
+class _Pictures:
+    def __init__(
+        self, container: OutputContainer, size: tuple[int, int], first: av.VideoFrame, options: dict[str, str]
+    ) -> None:
+        self._container, self._size, self._reformatter = container, size, VideoReformatter()
+        self._stream = container.add_stream("h264", options=options)
+        self._durations: dict[int | None, int] = {}
+        codec = self._stream.codec_context
+        codec.width, codec.height = size
+        codec.pix_fmt, codec.time_base, codec.thread_type = "yuv420p", Fraction(1, TICKS_A_SECOND), "AUTO"
+        # Keeping the source's matrix spares a conversion of every frame.
+        codec.colorspace, codec.color_range = BT709 if first.colorspace == BT709 else BT601, ColorRange.MPEG
+        self._matrix = Colorspace.ITU709 if first.colorspace == BT709 else Colorspace.ITU601
+
+    def add(self, frame: av.VideoFrame, start_s: float, end_s: float) -> None:
+        frame = self._reformatter.reformat(
+            frame, *self._size, "yuv420p", dst_colorspace=self._matrix, dst_color_range=ColorRange.MPEG, threads=1
+        )
+        frame.pts, frame.time_base = round(start_s * TICKS_A_SECOND), Fraction(1, TICKS_A_SECOND)
+        frame.pict_type = PictureType.NONE  # or the encoder would copy the source's choice of key frames
+        self._durations[frame.pts] = max(1, round((end_s - start_s) * TICKS_A_SECOND))
+        self._mux(self._stream.encode(frame))
+
+    def finish(self) -> None:
+        self._mux(self._stream.encode())
+
+    def _mux(self, packets: list[av.Packet]) -> None:
+        for packet in packets:
+            packet.duration = self._durations.pop(packet.pts)
+            self._container.mux(packet)
+
+
+class _Sounds:
+    def __init__(self, container: OutputContainer, blocks: Iterator[np.ndarray], quick: bool) -> None:
+        self._container, self._blocks, self._samples = container, blocks, 0
+        self._stream = container.add_stream("aac", RATE_HZ, {"aac_coder": "fast"} if quick else {}, layout="stereo")
+
+    def add_until(self, time_s: float) -> None:
+        while self._samples < time_s * RATE_HZ and (samples := next(self._blocks, None)) is not None:
+            block = av.AudioFrame.from_ndarray(np.ascontiguousarray(samples), "fltp", "stereo")
+            block.sample_rate, block.pts, block.time_base = RATE_HZ, self._samples, Fraction(1, RATE_HZ)
+            self._samples += block.samples
+            self._container.mux(self._stream.encode(block))
+
+    def finish(self) -> None:
+        self._container.mux(self._stream.encode())

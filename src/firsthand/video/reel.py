@@ -1,0 +1,157 @@
+"""A recording's video, to be looked at and cut at any moment."""
+
+import math
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+
+import av
+import numpy as np
+from av.video.reformatter import VideoReformatter
+from PIL import Image, ImageOps
+
+from firsthand.errors import InputError, SettingError
+from firsthand.video.encoding import encode_mp4
+from firsthand.video.file import upright
+from firsthand.video.frame import TIME_TOLERANCE_S, fitted
+from firsthand.video.seeking import Decoded, SeekableFile, SeekableFolder
+from firsthand.video.sound import unbroken
+
+Seekable = SeekableFile | SeekableFolder
+Draw = Callable[[float, Image.Image], Image.Image]
+Size = tuple[int, int]
+QUICK_STEP_S = 1 / 40  # so 50 and 60 frames a second are halved, and 30 are kept
+SAME_SHAPE = 0.02
+
+
+@dataclass(frozen=True)
+class Splice:
+    """Where a file lies on the timeline, and how to open it."""
+
+    offset_s: float
+    duration_s: float
+    open: Callable[[], Seekable]
+
+
+@dataclass(frozen=True)
+class _Cut:
+    """A span of one file, in that file's own times."""
+
+    part: Seekable
+    offset_s: float
+    start_s: float
+    end_s: float
+
+
+class Reel:
+    """Times are those of the recording. Each call reads for itself, so threads can share a reel."""
+
+    def __init__(self, splices: Sequence[Splice]) -> None:
+        self._splices = splices
+
+    def browser_type(self, part_index: int) -> str | None:
+        """The MIME type of a part that browsers play as it is, with a clock that agrees with the memory's."""
+        return self._splices[part_index].open().browser_type
+
+    def size(self, part_index: int) -> Size:
+        return self._splices[part_index].open().size
+
+    def frame_times(self, part_index: int) -> list[float]:
+        splice = self._splices[part_index]
+        return [splice.offset_s + time_s for time_s in splice.open().frame_times()]
+
+    def picture_at(self, time_s: float) -> Image.Image:
+        """The frame shown at that time, upright and at full size. Past the end, the last frame."""
+        if not 0 <= time_s < math.inf:
+            raise SettingError(f"there is no picture at {time_s} s")
+        splice = [one for one in self._splices if one.offset_s <= time_s + TIME_TOLERANCE_S][-1]
+        part = splice.open()
+        with closing(part.shown_from(min(time_s - splice.offset_s, splice.duration_s or math.inf))) as shown:
+            for _, frame in shown:
+                return _picture(frame, part.size, VideoReformatter())
+        raise InputError(f"{part.path}: no frame can be decoded at {time_s:.1f} s")
+
+    def write_mp4(
+        self,
+        file: Path,
+        start_s: float,
+        end_s: float,
+        *,
+        longest_side: int | None = None,
+        draw: Draw | None = None,
+        quick: bool = False,
+    ) -> None:
+        """H.264 with times from 0, and AAC where there is sound. An end past the recording's is cut back.
+
+        The picture has the shape of the part that fills most of the span, and other shapes get black bars.
+        `draw` gets each frame, before any bars, with its time in the recording. It may draw in place.
+        `quick` gives up some quality, and frames beyond 40 a second, for speed.
+        """
+        cuts = self._cuts(start_s, end_s)
+        width, height = max(cuts, key=lambda cut: cut.end_s - cut.start_s).part.size
+        width, height = fitted(width, height, longest_side or math.inf)
+        size = max(2, width - width % 2), max(2, height - height % 2)
+        duration_s = sum(cut.end_s - cut.start_s for cut in cuts)
+        step_s = QUICK_STEP_S if quick else TIME_TOLERANCE_S
+        with closing(_frames(cuts, size, step_s, draw)) as frames, closing(_sound(cuts)) as sound:
+            has_sound = any(cut.part.has_sound for cut in cuts)
+            encode_mp4(file, frames, sound if has_sound else None, size, duration_s, quick)
+
+    def _cuts(self, start_s: float, end_s: float) -> list[_Cut]:
+        cuts = []
+        for one in self._splices:
+            first_s, last_s = max(start_s - one.offset_s, 0.0), min(end_s - one.offset_s, one.duration_s or math.inf)
+            if last_s - first_s > TIME_TOLERANCE_S:
+                cuts.append(_Cut(one.open(), one.offset_s, first_s, last_s))
+        if not cuts:
+            raise SettingError(f"the recording has no video from {start_s:g} s to {end_s:g} s")
+        return cuts
+
+
+def _frames(cuts: list[_Cut], size: Size, step_s: float, draw: Draw | None) -> Generator[tuple[float, av.VideoFrame]]:
+    origin_s, reformatter = cuts[0].offset_s + cuts[0].start_s, VideoReformatter()
+    for cut in cuts:
+        inner = _within(cut.part.size, size)
+        for time_s, frame in _shown(cut, step_s):
+            if draw or inner != size or isinstance(frame, Image.Image) or frame.rotation:
+                picture = _picture(frame, inner, reformatter)
+                picture = draw(cut.offset_s + time_s, picture) if draw else picture
+                frame = av.VideoFrame.from_ndarray(
+                    np.asarray(picture if inner == size else ImageOps.pad(picture, size)), "rgb24"
+                )
+            yield cut.offset_s + time_s - origin_s, frame
+
+
+def _shown(cut: _Cut, step_s: float) -> Iterator[tuple[float, Decoded]]:
+    """The first frame stands at the cut's start, and the rest lie at least `step_s` apart."""
+    with closing(cut.part.shown_from(cut.start_s)) as shown:
+        if (first := next(shown, None)) is None:
+            raise InputError(f"{cut.part.path}: no frame can be decoded at {cut.start_s:.1f} s")
+        yield cut.start_s, first[1]
+        due_s = cut.start_s + TIME_TOLERANCE_S
+        for time_s, frame in shown:
+            if time_s >= cut.end_s - TIME_TOLERANCE_S:
+                return
+            if time_s >= due_s:
+                due_s = time_s + step_s
+                yield time_s, frame
+
+
+def _sound(cuts: list[_Cut]) -> Generator[np.ndarray]:
+    for cut in cuts:
+        with closing(cut.part.sound_from(cut.start_s)) as blocks:
+            yield from unbroken(blocks, cut.start_s, cut.end_s)
+
+
+def _picture(frame: Decoded, size: Size, reformatter: VideoReformatter) -> Image.Image:
+    if isinstance(frame, av.VideoFrame):
+        frame = upright(frame, (size[1], size[0]) if frame.rotation % 180 == 90 else size, reformatter)
+    return frame if frame.size == size else frame.resize(size, Image.Resampling.BILINEAR)
+
+
+def _within(shape: Size, size: Size) -> Size:
+    across, down = size[0] / shape[0], size[1] / shape[1]
+    if math.isclose(across, down, rel_tol=SAME_SHAPE):
+        return size
+    return max(1, round(shape[0] * min(across, down))), max(1, round(shape[1] * min(across, down)))
