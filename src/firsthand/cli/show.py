@@ -43,15 +43,6 @@ def show(path: Path, everything: bool, as_json: bool) -> None:
         click.echo("No interactions: no hand was seen holding anything.")
 
 
-@click.command()
-@click.argument("path", metavar="MEMORY", type=PATH)
-@click.option("-o", "--output", required=True, type=PATH, metavar="FILE")
-@click.option("--format", help="json or csv. Default: the suffix of FILE.")
-def export(path: Path, output: Path, format: str | None) -> None:
-    """Write a memory's interactions and visits to a file."""
-    firsthand.open(path).export(output, format)
-
-
 def aligned(rows: Sequence[Sequence[object]]) -> str:
     cells = [[printable(str(value)) for value in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
