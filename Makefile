@@ -35,3 +35,4 @@ heads: $(READY)
 		-o src/firsthand/perception/heads.safetensors
 	$(BIN)/firsthand heads large "$(FRAMES)/train" "$(FRAMES)/rendered" \
 		-o src/firsthand/perception/large.safetensors
+	$(BIN)/firsthand heads looks "$(FRAMES)/train" -o src/firsthand/perception/looks.safetensors

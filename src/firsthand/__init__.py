@@ -19,6 +19,8 @@ if TYPE_CHECKING:
     from firsthand.memory.records import Interaction, Object, Place, Recording, Visit
     from firsthand.memory.settings import PAPER, Settings
     from firsthand.perception.detector import Detector
+    from firsthand.query.answers import Answer, Match, Result
+    from firsthand.query.subjects import Photo, VideoBox
 
 # Loaded on first use, so that `--help` needs no NumPy and reading a memory no torch.
 _LAZY = {
@@ -27,26 +29,33 @@ _LAZY = {
     "memory.records": ("Interaction", "Object", "Place", "Recording", "Visit"),
     "memory.settings": ("PAPER", "Settings"),
     "perception.detector": ("Detector",),
+    "query.answers": ("Answer", "Match", "Result"),
+    "query.subjects": ("Photo", "VideoBox"),
 }
 
 __all__ = [
     "PAPER",
+    "Answer",
     "Detector",
     "FirsthandError",
     "IncompleteError",
     "InputError",
     "Interaction",
+    "Match",
     "Memory",
     "MemoryFileError",
     "ModelError",
     "Object",
     "Outcome",
     "OutputError",
+    "Photo",
     "Place",
     "Progress",
     "Recording",
+    "Result",
     "SettingError",
     "Settings",
+    "VideoBox",
     "Visit",
     "index",
     "open",

@@ -14,11 +14,13 @@ from firsthand.geometry import Side
 from firsthand.indexing.report import Outcome, Progress
 from firsthand.memory.records import Interaction, Object, Place, Recording, Visit
 from firsthand.memory.settings import Settings
+from firsthand.query.asker import Asker
 from firsthand.query.names import checked_hand, clean_tag
-from firsthand.query.pictures import object_picture, place_picture
+from firsthand.query.pictures import identity_picture
 from firsthand.query.summary import Summary, summarise
 from firsthand.query.timeline import Timeline, read_timeline
 from firsthand.store.reader import reading
+from firsthand.store.schema import OBJECTS, PLACES
 
 if TYPE_CHECKING:
     from firsthand.perception.detector import Detector
@@ -26,7 +28,7 @@ if TYPE_CHECKING:
 PathLike = str | os.PathLike[str]
 
 
-class Memory(Corrector):
+class Memory(Asker, Corrector):
     """A memory file. Each call reads it afresh, so there is nothing to close and it may still be growing."""
 
     def __init__(self, path: PathLike) -> None:
@@ -76,16 +78,16 @@ class Memory(Corrector):
     def object_picture(self, object: int) -> bytes | None:
         """A small JPEG of the object. The video is not needed."""
         with reading(self.path) as reader:
-            return object_picture(reader, object)
+            return identity_picture(reader, OBJECTS, object)
 
     def place_picture(self, place: int) -> bytes | None:
         """A small JPEG of the place. The video is not needed."""
         with reading(self.path) as reader:
-            return place_picture(reader, place)
+            return identity_picture(reader, PLACES, place)
 
     def export(self, path: PathLike, format: str | None = None) -> None:
         """Write "json" or "csv". The format follows the suffix unless it is given."""
-        export(self.timeline(), Path(path), format)
+        export(self.path, Path(path), format)
 
     def rebuild(self, settings: Settings | None = None) -> None:
         """Fold the stored observations again, without the videos. Corrections stay, but ids may change."""

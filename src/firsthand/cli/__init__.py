@@ -4,13 +4,16 @@ from typing import Any
 
 import click
 
+from firsthand.cli.ask import ask, suggest
 from firsthand.cli.detect import detect
 from firsthand.cli.evaluate import evaluate
 from firsthand.cli.export import export, report
 from firsthand.cli.heads import heads
 from firsthand.cli.index import demo, index, rebuild
+from firsthand.cli.recordings import forget, tag
 from firsthand.cli.show import show
 from firsthand.cli.terminal import say
+from firsthand.cli.view import view
 from firsthand.errors import FirsthandError, SettingError
 
 
@@ -23,7 +26,10 @@ class _OneLineErrors(click.Group):
             context.exit(2 if isinstance(error, SettingError) else 1)
 
 
-@click.group(cls=_OneLineErrors, commands=[index, show, export, report, detect, rebuild, demo, evaluate, heads])
+COMMANDS = [index, show, ask, suggest, view, export, report, tag, forget, detect, rebuild, demo, evaluate, heads]
+
+
+@click.group(cls=_OneLineErrors, commands=COMMANDS)
 @click.version_option(package_name="firsthand")
 def main() -> None:
     """A searchable memory of first-person video: which object each hand held, when and where."""

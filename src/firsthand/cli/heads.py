@@ -77,6 +77,17 @@ def render(output: Path, frames: int) -> None:
 @heads.command()
 @click.argument("labels", metavar="LABELS...", nargs=-1, required=True, type=PATH)
 @click.option("-o", "--output", required=True, type=PATH, metavar="FILE")
+def looks(labels: tuple[Path, ...], output: Path) -> None:
+    """Fit the projection that ships for the search by photo."""
+    from firsthand.training.looks import fit_looks
+
+    with progress_bar() as advance:
+        fit_looks(labels, output, advance)
+
+
+@heads.command()
+@click.argument("labels", metavar="LABELS...", nargs=-1, required=True, type=PATH)
+@click.option("-o", "--output", required=True, type=PATH, metavar="FILE")
 def large(labels: tuple[Path, ...], output: Path) -> None:
     """Fit the feature projections that ship for `index --large`."""
     from firsthand.training.train import fit_large_projections

@@ -1,6 +1,8 @@
 """The commands that write a memory."""
 
 import shlex
+import shutil
+import sys
 from pathlib import Path
 
 import click
@@ -90,4 +92,5 @@ def demo(context: click.Context, video: Path | None, folder: Path) -> None:
     memory = folder / f"{video.stem}.firsthand"
     context.invoke(index, inputs=(video,), output=memory)
     context.invoke(show, path=memory)
-    say("For a table of it: " + shlex.join(["firsthand", "export", str(memory), "-o", str(memory.with_suffix(".csv"))]))
+    program = "firsthand" if shutil.which("firsthand") else shutil.which("firsthand", path=Path(sys.executable).parent)
+    say("To watch it and correct it: " + shlex.join([program or "firsthand", "view", str(memory)]))

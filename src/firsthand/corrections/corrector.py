@@ -44,7 +44,7 @@ class Corrector:
             kept, *others = map(plan.target, ids)
             for other in others:
                 plan.add(kept, "merge", text=other.key)
-            names = dict(plan.writer.identities(kind, "name IS NOT NULL"))
+            names = plan.writer.names(kind)
             plan.add(kept, "name", text=next((names[id] for id in ids if id in names), None))
             plan.carry_out("Merge " + " and ".join(label_of(plan.writer, kind, id) for id in ids))
         return ids[0]

@@ -80,4 +80,5 @@ def rebuild_memory(path: Path, settings: Settings | None) -> None:
             for recording in writer.recordings():
                 fold = Fold(recording.id, settings, filing.knowledge)
                 filing.add(fold.update(writer.observations(recording.id)) + fold.finish(recording.duration_s))
+        writer.forget_unused_looks()
         writer.commit()

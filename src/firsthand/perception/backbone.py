@@ -11,6 +11,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from firsthand.errors import ModelError
+from firsthand.perception.hardware import Hardware
 
 PATCH = 14
 HEAD_WIDTH = 64
@@ -37,6 +38,15 @@ class Dense(nn.Linear):
             return torch.ops.mkldnn._linear_pointwise(x, self.packed, self.bias, activation, [], variant)
         x = super().forward(x)
         return F.gelu(x) if self.gelu else x
+
+
+def prepare(module: nn.Module, hardware: Hardware, rows: int) -> None:
+    """Change a model in place, for inference on about `rows` tokens at a time."""
+    module.requires_grad_(False).eval().to(hardware.device, hardware.dtype)
+    if hardware.is_cpu and torch.backends.mkldnn.is_available():
+        for layer in module.modules():
+            if isinstance(layer, Dense):
+                layer.pack(rows)
 
 
 class Block(nn.Module):

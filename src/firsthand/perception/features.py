@@ -17,10 +17,10 @@ class Projection(nn.Module):
     centre: Tensor
     axes: Tensor
 
-    def __init__(self, inputs: int) -> None:
+    def __init__(self, inputs: int, outputs: int = FEATURE_SIZE) -> None:
         super().__init__()
         self.register_buffer("centre", torch.zeros(inputs))
-        self.register_buffer("axes", torch.eye(inputs, FEATURE_SIZE))
+        self.register_buffer("axes", torch.eye(inputs, outputs))
 
     def forward(self, description: Tensor) -> np.ndarray:
         return F.normalize((description - self.centre) @ self.axes, dim=-1).numpy()

@@ -14,7 +14,7 @@ from PIL import Image
 from torch import Tensor
 from torch.nn import functional as F
 
-from firsthand.perception.backbone import PATCH, Backbone, Dense
+from firsthand.perception.backbone import PATCH, Backbone, prepare
 from firsthand.perception.decode import DetectedHand, decode_hands
 from firsthand.perception.hardware import Hardware
 from firsthand.perception.heads import MASK_CELLS, Heads, Prediction
@@ -65,11 +65,7 @@ class Network:
         del heads.adapters
         self._backbone, self._heads, self._describer = backbone, heads, describer
         for module in filter(None, (backbone, heads, describer)):
-            module.requires_grad_(False).eval().to(hardware.device, hardware.dtype)
-            if hardware.is_cpu and torch.backends.mkldnn.is_available():
-                for layer in module.modules():
-                    if isinstance(layer, Dense):
-                        layer.pack(PATCHES * hardware.batch_size)
+            prepare(module, hardware, PATCHES * hardware.batch_size)
 
     def views(self, items: Iterable[Item], picture: Callable[[Item], Image.Image]) -> Generator[tuple[Item, View]]:
         """Each item with the view of its picture. The network works ahead, while `items` decodes.

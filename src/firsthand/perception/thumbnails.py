@@ -1,6 +1,7 @@
 """Choosing and cutting the few pictures that a memory keeps."""
 
 import io
+import math
 
 import numpy as np
 from PIL import Image
@@ -40,6 +41,19 @@ class Photographer:
                 return False
         self._last[subject] = time_s, feature
         return True
+
+
+def opened(thumbnail: Thumbnail) -> Image.Image:
+    """Its picture, without the margin around the object."""
+    picture = Image.open(io.BytesIO(thumbnail.jpeg)).convert("RGB")
+    x0, y0, x1, y1 = _with_context(thumbnail.box)
+    scaled = zip(thumbnail.box, (x0, y0) * 2, (x1 - x0, y1 - y0) * 2, strict=True)
+    return cropped(picture, clipped((value - origin) / length for value, origin, length in scaled))
+
+
+def cropped(picture: Image.Image, box: Box) -> Image.Image:
+    x0, y0, x1, y1 = in_pixels(box, picture.size)
+    return picture.crop((int(x0), int(y0), max(math.ceil(x1), int(x0) + 1), max(math.ceil(y1), int(y0) + 1)))
 
 
 def _with_context(box: Box) -> Box:

@@ -15,6 +15,7 @@ from firsthand.perception.heads import Heads
 
 SHIPPED_HEADS = Path(__file__).with_name("heads.safetensors")
 LARGE_PROJECTIONS = Path(__file__).with_name("large.safetensors")
+LOOK_PROJECTION = Path(__file__).with_name("looks.safetensors")
 FORMAT_KEY = "firsthand_heads"
 FORMAT_VERSION = 1
 
@@ -59,5 +60,5 @@ def load_weights(module: nn.Module, path: Path) -> None:
 
 def weights_id(file: Path, backbone: Backbone) -> str:
     """Equal only for the same trained weights on the same backbone."""
-    signs = backbone.class_token.signbit().numpy().tobytes()  # the same in any precision
+    signs = backbone.class_token.signbit().cpu().numpy().tobytes()  # the same in any precision
     return hashlib.sha256(file.read_bytes() + signs).hexdigest()[:16]

@@ -18,8 +18,8 @@ NEAREST = 5
 def find(reader: Reader, kind: Kind, reference: Reference) -> int:
     """The id for an id, for "object 4", or for a name in any letter case."""
     text = _folded(str(reference))
-    names = reader.identities(kind, "name IS NOT NULL")
-    ids = [id for id, name in names if _folded(str(name)) == text]
+    names = reader.names(kind)
+    ids = [id for id, name in names.items() if _folded(name) == text]
     if not ids and (number := text.removeprefix(f"{kind.identity} ")).isdecimal():
         ids = [id for id, _ in reader.identities(kind, "id = ?", [number])]
         if not ids:
@@ -28,7 +28,7 @@ def find(reader: Reader, kind: Kind, reference: Reference) -> int:
         listed = ", ".join(map(str, ids))
         raise SettingError(f"the {kind.identities} {listed} are all called {reference!r}; give an id, or merge them")
     if not ids:
-        hint = nearest(text, (str(name) for _, name in names)) or f"no {kind.identity} has a name yet"
+        hint = nearest(text, names.values()) or f"no {kind.identity} has a name yet"
         raise SettingError(f"no {kind.identity} is called {reference!r}; {hint}")
     return ids[0]
 

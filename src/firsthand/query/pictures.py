@@ -1,30 +1,45 @@
-"""The best stored picture of an object or a place."""
+"""The stored pictures of a span, an object, a place or a moment."""
 
 from firsthand.geometry import iou
 from firsthand.memory.records import Interaction
 from firsthand.perception.observation import STRETCH_S, Thumbnail
 from firsthand.perception.thumbnails import LONGER_WAIT_S
 from firsthand.store.reader import Reader
+from firsthand.store.schema import OBJECTS, Kind
 
 SAME_THING_IOU = 0.5
 
 
-def object_picture(reader: Reader, object: int) -> bytes | None:
-    """The surest crop from the longest of its interactions that has one."""
-    for interaction in sorted(reader.interactions(object=object), key=lambda one: one.start_s - one.end_s):
-        if crops := _crops(reader, interaction):
-            return max(crops, key=lambda crop: crop.score).jpeg
-    return None
+def identity_picture(reader: Reader, kind: Kind, id: int) -> bytes | None:
+    """The picture of the longest of its spans that has one of its own."""
+    query = f"SELECT id FROM {kind.spans} WHERE {kind.identity} = ? ORDER BY start_s - end_s, id"
+    spans = [span for (span,) in reader.execute(query, (id,))]
+    pictured = next((span for span in spans if views_of(reader, kind, span)), spans[0] if spans else None)
+    return span_picture(reader, kind, pictured) if pictured else None
 
 
-def place_picture(reader: Reader, place: int) -> bytes | None:
-    """The frame nearest to the middle of its longest visit."""
-    visit = max(reader.visits(place=place), key=lambda one: one.end_s - one.start_s, default=None)
-    if visit is None:
-        return None
-    nearby = reader.thumbnails(visit.recording, visit.start_s - STRETCH_S, visit.end_s)
-    middle_s = (visit.start_s + visit.end_s) / 2
-    return min((one for one in nearby if one.hand is None), key=lambda one: abs(one.time_s - middle_s)).jpeg
+def span_picture(reader: Reader, kind: Kind, id: int) -> bytes | None:
+    """An interaction's surest crop. For a visit, or where no object was found, the frame in the middle."""
+    if kind is OBJECTS and (crops := views_of(reader, kind, id)):
+        return max(crops, key=lambda crop: crop.score).jpeg
+    middle = reader.execute(f"SELECT recording, (start_s + end_s) / 2 FROM {kind.spans} WHERE id = ?", (id,)).fetchone()
+    return scene_picture(reader, *middle) if middle else None
+
+
+def scene_picture(reader: Reader, recording: int, time_s: float) -> bytes | None:
+    nearby = _scenes(reader, recording, time_s - STRETCH_S, time_s + STRETCH_S)
+    return min(nearby, key=lambda one: abs(one.time_s - time_s)).jpeg if nearby else None
+
+
+def views_of(reader: Reader, kind: Kind, id: int) -> list[Thumbnail]:
+    """The crops of an interaction's object, or the frames of a visit, in time order."""
+    if kind is OBJECTS:
+        return [crop for one in reader.interactions(id=id) for crop in _crops(reader, one)]
+    return [scene for one in reader.visits(id=id) for scene in _scenes(reader, one.recording, one.start_s, one.end_s)]
+
+
+def _scenes(reader: Reader, recording: int, start_s: float, end_s: float) -> list[Thumbnail]:
+    return [one for one in reader.thumbnails(recording, start_s, end_s) if one.hand is None]
 
 
 def _crops(reader: Reader, interaction: Interaction) -> list[Thumbnail]:
@@ -33,7 +48,7 @@ def _crops(reader: Reader, interaction: Interaction) -> list[Thumbnail]:
     own = [
         one for one in during if one.hand and one.time_s in boxes and iou(one.box, boxes[one.time_s]) > SAME_THING_IOU
     ]
-    if own:
+    if own or not boxes:
         return own
     # A thing taken again within seconds looks unchanged, and was not pictured anew.
     before = reader.thumbnails(interaction.recording, interaction.start_s - LONGER_WAIT_S, interaction.start_s)

@@ -70,6 +70,9 @@ class Reader:
         query = f"SELECT id, name FROM {kind.identities} own WHERE {where} AND {used} ORDER BY id"
         return self.execute(query, values).fetchall()
 
+    def names(self, kind: Kind) -> dict[int, str]:
+        return {id: str(name) for id, name in self.identities(kind, "name IS NOT NULL")}
+
     def observations(self, recording: int, start_s: float = 0.0, end_s: float = math.inf) -> Iterator[Observation]:
         query = """SELECT time_s, hands, candidates, features, scene, class_token, motion
                    FROM observations WHERE recording = ? AND time_s >= ? AND time_s < ? ORDER BY time_s"""

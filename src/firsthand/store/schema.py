@@ -94,6 +94,16 @@ _FORMAT_2 = (
             f"CREATE INDEX {kind.identities}_by_key ON {kind.identities} (key)",
         )
     ),
+    # Questions are answered from these alone, without reading the rows and their boxes.
+    "DROP INDEX interactions_by_time",
+    "CREATE INDEX interactions_by_time ON interactions (recording, start_s, end_s, hand, object)",
+    "DROP INDEX interactions_by_object",
+    "CREATE INDEX interactions_by_object ON interactions (object, recording, start_s, end_s, hand)",
+    "CREATE INDEX interactions_by_length ON interactions (end_s - start_s)",
+    "DROP INDEX visits_by_time",
+    "CREATE INDEX visits_by_time ON visits (recording, start_s, end_s, place)",
+    "DROP INDEX visits_by_place",
+    "CREATE INDEX visits_by_place ON visits (place, recording, start_s, end_s)",
     "CREATE TABLE tags (recording INTEGER NOT NULL REFERENCES recordings, tag TEXT NOT NULL, UNIQUE (recording, tag))",
     "CREATE TABLE corrections (id INTEGER PRIMARY KEY, summary TEXT NOT NULL, steps TEXT NOT NULL, undo TEXT NOT NULL)",
     """CREATE TABLE looks (

@@ -26,12 +26,12 @@ class KnownRecording(NamedTuple):
 class Writer(Reader):
     """Always inside a write transaction. Holding it is what keeps a second writer out, with no lock file."""
 
-    def __init__(self, database: sqlite3.Connection, path: Path) -> None:
+    def __init__(self, database: sqlite3.Connection, path: Path, wait_s: float) -> None:
         super().__init__(database)
         self._path = path
         database.execute("PRAGMA foreign_keys = ON")
         database.execute("PRAGMA secure_delete = ON")  # no picture may linger in a free page
-        database.execute("PRAGMA busy_timeout = 500")
+        database.execute(f"PRAGMA busy_timeout = {wait_s * 1000:.0f}")
         self._version = self._begin()
         database.execute(f"PRAGMA busy_timeout = {BUSY_WAIT_S * 1000:.0f}")
         migrate(database)
@@ -90,6 +90,10 @@ class Writer(Reader):
             self.execute(f"DELETE FROM {kind.spans} WHERE recording = coalesce(?, recording)", (recording,))
             self.execute(f"DELETE FROM {kind.identities} WHERE id NOT IN (SELECT {kind.identity} FROM {kind.spans})")
 
+    def forget_unused_looks(self) -> None:
+        spans = " UNION ALL ".join(f"SELECT recording, start_s, feature FROM {kind.spans}" for kind in KINDS.values())
+        self.execute(f"DELETE FROM looks WHERE (recording, start_s, feature) NOT IN ({spans})")
+
     def new_id(self, table: str) -> int:
         """Never the id of a row that a correction removed, since an undo brings that back."""
         (highest,) = self.execute(f"SELECT coalesce(max(id), 0) FROM {table}").fetchone()
@@ -118,11 +122,11 @@ class Writer(Reader):
 
 
 @contextmanager
-def writing(path: Path, *, create: bool = False) -> Iterator[Writer]:
+def writing(path: Path, *, create: bool = False, wait_s: float = 0.5) -> Iterator[Writer]:
     """Whatever is not committed on leaving is dropped, and so is a new file that got nothing."""
     is_new = not path.exists()
     with closing(connect(path, for_writing=True, create=create)) as database, explained(path):
-        writer = Writer(database, path)
+        writer = Writer(database, path, wait_s)
         try:
             yield writer
         finally:

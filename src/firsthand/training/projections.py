@@ -83,5 +83,5 @@ def _fit(projection: Projection, samples: Tensor, nuisance: Tensor, shrinkage: f
     """Whiten the nuisance, then keep the directions in which the samples differ most."""
     variances, directions = torch.linalg.eigh(nuisance.T @ nuisance)
     whitening = directions / (variances / variances.mean().clamp(min=1e-9) + shrinkage).sqrt()
-    kept = torch.linalg.svd((samples - samples.mean(0)) @ whitening, full_matrices=False).Vh[:FEATURE_SIZE]
+    kept = torch.linalg.svd((samples - samples.mean(0)) @ whitening, full_matrices=False).Vh[: projection.axes.shape[1]]
     projection.centre, projection.axes = samples.mean(0).float(), (whitening @ kept.T).float()

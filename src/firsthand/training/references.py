@@ -35,7 +35,7 @@ def extract_frames(labels: Path, data: Path, folder: Path, progress: Callable[[i
     segmenter = cache(Segmenter)
     frames = []
     for source, of_source in groupby(references, key=lambda one: one["source"]):
-        for reference, picture in _pictures(data / source, list(of_source)):
+        for reference, picture in referenced_pictures(data / source, list(of_source)):
             name = hashlib.sha256(json.dumps([source, reference["time_s"], reference["hands"]]).encode())
             image_file = folder / f"{name.hexdigest()[:16]}.jpg"
             mask_file = folder / "masks" / f"{image_file.stem}.json"
@@ -48,7 +48,7 @@ def extract_frames(labels: Path, data: Path, folder: Path, progress: Callable[[i
     write_coco(frames, folder)
 
 
-def _pictures(path: Path, references: list[Reference]) -> Iterator[tuple[Reference, Image.Image]]:
+def referenced_pictures(path: Path, references: list[Reference]) -> Iterator[tuple[Reference, Image.Image]]:
     if references[0]["time_s"] is None:
         yield from ((reference, read_image(path)) for reference in references)
         return

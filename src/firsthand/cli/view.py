@@ -1,0 +1,28 @@
+"""The command that opens the viewer."""
+
+from pathlib import Path
+
+import click
+
+from firsthand.cli.options import PATH
+from firsthand.cli.terminal import say
+
+
+@click.command()
+@click.argument("path", metavar="MEMORY_OR_VIDEO", type=PATH)
+@click.option("-o", "--output", type=PATH, metavar="MEMORY", help="For a video. Default: NAME.firsthand, here.")
+@click.option("--fps", type=float, help="The frame rate of a frame folder, or of a stream without times.")
+@click.option("--port", type=click.IntRange(0, 65535), help="Default: 8765, or any free one.")
+@click.option("--no-browser", is_flag=True, help="Only print the address.")
+def view(path: Path, output: Path | None, fps: float | None, port: int | None, no_browser: bool) -> None:
+    """Watch, search and correct a memory in the browser. A video is indexed meanwhile."""
+    import webbrowser
+
+    from firsthand.viewer.server import Viewer
+
+    with Viewer(path, output=output, fps=fps, port=port) as viewer:
+        say(f"Showing {viewer.memory.path}. Ctrl-C stops.")
+        click.echo(viewer.url)
+        if not no_browser:
+            webbrowser.open(viewer.url)
+        viewer.wait()

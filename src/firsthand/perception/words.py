@@ -1,0 +1,82 @@
+"""SigLIP, which puts pictures and words into one space. It needs the `text` extra."""
+
+import hashlib
+import os
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from PIL import Image
+from torch.nn import functional as F
+
+from firsthand.errors import ModelError
+from firsthand.perception.hardware import choose_hardware
+from firsthand.perception.models import WEIGHTS_FILE, hub_file
+
+MODEL = "google/siglip-base-patch16-224"
+VARIABLE = "FIRSTHAND_TEXT_MODEL"
+FILES = ("config.json", "tokenizer.json", WEIGHTS_FILE)
+TOKENS = 64  # it was trained on texts padded to this length, and reads the last position
+BATCH = 8
+
+
+class Words:
+    def __init__(self) -> None:
+        try:
+            import transformers
+        except ImportError as error:
+            raise ModelError("words need the `text` extra: pip install '.[text]'") from error
+        transformers.logging.set_verbosity_error()
+        transformers.logging.disable_progress_bar()
+        self._transformers, self._hardware = transformers, choose_hardware()
+        if named := os.environ.get(VARIABLE):
+            self._folder = Path(named)
+            if missing := [name for name in FILES if not (self._folder / name).is_file()]:
+                raise ModelError(f"{named}: the model folder holds no {missing[0]}")
+        else:
+            advice = (
+                f"put {', '.join(FILES)} from https://huggingface.co/{MODEL} in a folder and name it with {VARIABLE}"
+            )
+            self._folder = [hub_file(MODEL, name, advice) for name in FILES][-1].parent
+        with (self._folder / WEIGHTS_FILE).open("rb") as file:
+            self.id = "words-" + hashlib.sha256(file.read(1 << 20)).hexdigest()[:16]
+
+    @torch.inference_mode()
+    def embed(self, pictures: Sequence[Image.Image]) -> np.ndarray:
+        side = self._vision.config.image_size
+        squares = np.stack([np.asarray(one.resize((side, side), Image.Resampling.BICUBIC)) for one in pictures])
+        pixels = (torch.from_numpy(squares).permute(0, 3, 1, 2) / 127.5 - 1).to(self._hardware.dtype)
+        return self._pooled(self._vision, pixels)
+
+    @torch.inference_mode()
+    def embed_texts(self, texts: Sequence[str]) -> np.ndarray:
+        encoded = self._tokenizer.encode_batch([f"a photo of {text.lower()}" for text in texts])
+        return self._pooled(self._text, torch.tensor([one.ids for one in encoded]))
+
+    def _pooled(self, tower: Any, inputs: torch.Tensor) -> np.ndarray:
+        outputs = [tower(batch.to(self._hardware.device)).pooler_output for batch in inputs.split(BATCH)]
+        return F.normalize(torch.cat(outputs).float()).cpu().numpy()
+
+    @cached_property
+    def _tokenizer(self) -> Any:
+        from tokenizers import Tokenizer
+
+        tokenizer = Tokenizer.from_file(str(self._folder / "tokenizer.json"))
+        tokenizer.enable_truncation(TOKENS)
+        tokenizer.enable_padding(length=TOKENS, pad_id=tokenizer.token_to_id("</s>"))
+        return tokenizer
+
+    @cached_property
+    def _vision(self) -> Any:
+        return self._tower(self._transformers.SiglipVisionModel)
+
+    @cached_property
+    def _text(self) -> Any:
+        return self._tower(self._transformers.SiglipTextModel)
+
+    def _tower(self, model: Any) -> Any:
+        tower = model.from_pretrained(self._folder, dtype=self._hardware.dtype, use_safetensors=True, attn_implementation="eager")
+        return tower.to(self._hardware.device).eval()

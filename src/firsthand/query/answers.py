@@ -1,0 +1,98 @@
+"""What a question gets back."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from firsthand.geometry import Side
+from firsthand.query.pictures import scene_picture, span_picture
+from firsthand.store.reader import reading
+from firsthand.store.schema import OBJECTS
+
+
+@dataclass(frozen=True)
+class Match:
+    """An object or a place. The `score` is a cosine for a photo or for words, and 1 where it was named."""
+
+    kind: str  # "object" or "place"
+    id: int
+    name: str | None
+    score: float
+
+    @property
+    def label(self) -> str:
+        return self.name or f"{self.kind} {self.id}"
+
+    def plain(self) -> dict[str, Any]:
+        return {self.kind: self.id, "name": self.name, "score": self.score}
+
+
+@dataclass(frozen=True)
+class Result:
+    """A stretch of one recording. What does not apply, or is not known, is None."""
+
+    recording: int
+    start_s: float
+    end_s: float
+    started_at: datetime | None  # on the wall clock
+    ended_at: datetime | None
+    hand: Side | None
+    object: int | None
+    object_name: str | None
+    interaction: int | None
+    place: int | None
+    place_name: str | None
+    visit: int | None
+    _memory: Path = field(repr=False, compare=False)
+    _scene_s: float | None = field(repr=False, compare=False)  # where the answer is a place
+
+    def picture(self) -> bytes | None:
+        """A small JPEG of the object or, where the answer is a place, of the view. The video is not needed."""
+        with reading(self._memory) as reader:
+            if self._scene_s is None and self.interaction:
+                return span_picture(reader, OBJECTS, self.interaction)
+            return scene_picture(reader, self.recording, self.start_s if self._scene_s is None else self._scene_s)
+
+    def plain(self) -> dict[str, Any]:
+        return {
+            name: value.isoformat(timespec="milliseconds") if isinstance(value, datetime) else value
+            for name, value in vars(self).items()
+            if not name.startswith("_")
+        }
+
+
+@dataclass(frozen=True)
+class Total:
+    """How often, and for how long, one object or place occurs in the results."""
+
+    kind: str
+    id: int
+    name: str | None
+    times: int
+    seconds: float
+
+
+@dataclass(frozen=True)
+class Answer:
+    """`match` is None when the question has no subject, or when the memory holds nothing like it.
+
+    `alternatives` match too, though less well: one thing may have been given several ids.
+    """
+
+    question: str
+    match: Match | None
+    results: list[Result]
+    totals: list[Total] = field(default_factory=list)
+    alternatives: list[Match] = field(default_factory=list)
+
+    def plain(self) -> dict[str, Any]:
+        return {
+            "question": self.question,
+            "match": self.match and self.match.plain(),
+            "alternatives": [one.plain() for one in self.alternatives],
+            "results": [one.plain() for one in self.results],
+            "totals": [
+                {one.kind: one.id, "name": one.name, "times": one.times, "seconds": one.seconds} for one in self.totals
+            ],
+        }

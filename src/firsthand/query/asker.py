@@ -1,0 +1,134 @@
+"""Asking a memory: from a subject as the user gives it to an answer."""
+
+import datetime
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from firsthand.errors import SettingError
+from firsthand.geometry import Side
+from firsthand.query.answers import Answer, Match
+from firsthand.query.embedded import Advance
+from firsthand.query.names import Reference, checked_hand, find, nearest
+from firsthand.query.questions import QUESTIONS, Asked, Question
+from firsthand.query.results import results_of, totals_of
+from firsthand.query.scope import Date, Scope
+from firsthand.query.search import Scores, Search
+from firsthand.query.subjects import MOST_PHOTOS, Photo, VideoBox, held_in, picture_of
+from firsthand.query.times import moment
+from firsthand.store.reader import reading
+from firsthand.store.schema import OBJECTS, PLACES, Kind
+
+if TYPE_CHECKING:
+    from firsthand.query.suggestions import Suggestion
+
+MOST_MATCHES = 12
+TIMED = ("after", "before", "at")
+
+
+class Asker:
+    path: Path
+
+    def ask(
+        self,
+        question: str,
+        *,
+        object: Reference | None = None,
+        place: Reference | None = None,
+        image: Any = None,
+        text: str | None = None,
+        hand: Side | None = None,
+        at: float | str | datetime.datetime | None = None,
+        recording: Reference | Sequence[Reference] | None = None,
+        tag: str | Sequence[str] | None = None,
+        date: Date | None = None,
+        progress: Advance = lambda *_: None,
+    ) -> Answer:
+        """Answer one of: sequence, after, before, taken, left, last-left, with, where, when, visited, used-at, at.
+
+        The subject is an `object` or a `place` (an id or a name), `text`, or an `image`: a path, bytes, a Pillow
+        image, a `Photo` or a `VideoBox`, or a list of those. `at` is seconds, "1:15" or a date and time.
+        `date` is a day or "FIRST..LAST". `progress` gets (done, total) while a first search embeds thumbnails.
+        """
+        name = question.strip().lower().replace("_", "-")
+        asking, kind = _checked(name, {"object": object, "place": place, "image": image, "text": text}, at)
+        scores = self._scores(kind, image, text, progress) if image is not None or text is not None else None
+        with reading(self.path) as reader:
+            scope = Scope(reader, recording, tag, date)
+            if (named := object if kind is OBJECTS else place) is not None:
+                matches = [Match(kind.identity, id := find(reader, kind, named), reader.names(kind).get(id), 1.0)]
+            else:
+                matches = _within(scope, kind, scores or {})
+            moments = None if at is None else scope.moment(moment(at))
+            asked = Asked(scope, kind, matches[0].id if matches else None, checked_hand(hand), moments)
+            findings = list(asking.rule(asked)) if matches or not asking.subjects else []
+            totals = totals_of(scope, findings, asking.sums) if asking.sums else []
+            return Answer(name, next(iter(matches), None), results_of(scope, findings, self.path), totals, matches[1:])
+
+    def search(
+        self, *, image: Any = None, text: str | None = None, places: bool = False, progress: Advance = lambda *_: None
+    ) -> list[Match]:
+        """The objects, or the places, that match, best first. `image` and `text` are as for `ask`."""
+        if (image is None) == (text is None):
+            raise SettingError("give either an image or text")
+        scores = self._scores(kind := PLACES if places else OBJECTS, image, text, progress)
+        with reading(self.path) as reader:
+            return _within(Scope(reader), kind, scores)
+
+    def suggest_names(self, progress: Advance = lambda *_: None) -> "list[Suggestion]":
+        """Guesses for the objects and places that have no name. Nothing is renamed. It needs the `text` extra."""
+        from firsthand.query.suggestions import suggest
+
+        return suggest(self._search, self.path, progress)
+
+    @cached_property
+    def _search(self) -> Search:
+        return Search(self.path)
+
+    def __getstate__(self) -> dict[str, Path]:
+        return {"path": self.path}
+
+    def _scores(self, kind: Kind, image: Any, text: str | None, progress: Advance) -> Scores:
+        with reading(self.path) as reader:
+            if text is not None:
+                named = {id: 1.0 for id, name in reader.names(kind).items() if name.casefold() == text.casefold()}
+            else:
+                images = image if isinstance(image, list | tuple) else [image]
+                if not 0 < len(images) <= MOST_PHOTOS:
+                    raise SettingError(f"give 1 to {MOST_PHOTOS} photos")
+                shown = [one if isinstance(one, Photo | VideoBox) else Photo(one) for one in images]
+                boxed = [held_in(reader, one) for one in shown if isinstance(one, VideoBox) and kind is OBJECTS]
+                named = {id: 1.0 for id in boxed if id}
+                photos = [] if named else [picture_of(reader, one) for one in shown]
+        if named:
+            return named
+        if text is not None:
+            return self._search.by_words(kind, text, progress)
+        return self._search.by_photos(kind, photos, progress)
+
+
+def _checked(name: str, subjects: dict[str, object], at: object) -> tuple[Question, Kind]:
+    if name not in QUESTIONS:
+        raise SettingError(f"there is no question {name!r}; {nearest(name, QUESTIONS)}")
+    question, given = QUESTIONS[name], [way for way, value in subjects.items() if value is not None]
+    ways = [*(kind.identity for kind in question.subjects), "image", "text"]
+    if given and not question.subjects:
+        raise SettingError(f"the question {name!r} takes no {given[0]}")
+    if question.subjects and (len(given) != 1 or given[0] not in ways):
+        raise SettingError(f"the question {name!r} needs one subject: {', '.join(ways[:-1])} or {ways[-1]}")
+    if at is not None and name not in TIMED:
+        raise SettingError(f"only {', '.join(TIMED)} take a time")
+    if at is None and name == "at":
+        raise SettingError("the question 'at' needs a time")
+    return question, PLACES if given == ["place"] else (*question.subjects, OBJECTS)[0]
+
+
+def _within(scope: Scope, kind: Kind, scores: Scores) -> list[Match]:
+    names, matches = scope.reader.names(kind) if scores else {}, []
+    for id, score in scores.items():
+        if scope.spans(kind, id):
+            matches.append(Match(kind.identity, id, names.get(id), score))
+        if len(matches) == MOST_MATCHES:
+            break
+    return matches

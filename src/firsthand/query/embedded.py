@@ -1,0 +1,103 @@
+"""The thumbnails of each object or place as vectors. They are made when first needed, and kept in the file."""
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple, Protocol
+
+import numpy as np
+
+from firsthand.errors import MemoryFileError
+from firsthand.perception.observation import Thumbnail, feature_bytes
+from firsthand.perception.thumbnails import opened
+from firsthand.query.pictures import views_of
+from firsthand.store.reader import Reader, reading
+from firsthand.store.schema import Kind
+from firsthand.store.writer import writing
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
+Advance = Callable[[int, int], None]
+Key = tuple[int, float, bytes]  # a span's recording, start and feature: the same again after a rebuild
+SAVED_EVERY = 128  # pictures
+
+
+class Encoder(Protocol):
+    id: str
+
+    def embed(self, pictures: Sequence["Image"]) -> np.ndarray:
+        """[pictures, size], of unit length."""
+
+
+class Budget(NamedTuple):
+    spans: int  # of each object, the longest
+    views: int  # of each span
+
+
+class Embedded:
+    def __init__(self, path: Path, kind: Kind, encoder: Encoder, budget: Budget) -> None:
+        self._path, self._kind, self._encoder, self._budget = path, kind, encoder, budget
+        self._unsaved: dict[Key, bytes] = {}  # while the file is read-only, or someone else is writing to it
+        self._stamp: object = None
+        self._vectors, self._starts, self._ids = np.zeros((0, 0), np.float32), np.zeros(0, int), np.zeros(0, int)
+
+    def similarities(self, queries: np.ndarray, progress: Advance) -> tuple[np.ndarray, np.ndarray]:
+        """The ids that have a picture, and for each of them and each query, the cosine of its best view."""
+        if self._stamp != self._file_stamp():
+            self._embed_missing(progress)
+            self._load(queries.shape[1])
+        if not len(self._ids):
+            return self._ids, np.zeros((0, len(queries)))
+        return self._ids, np.maximum.reduceat(self._vectors @ queries.T, self._starts)
+
+    def _embed_missing(self, progress: Advance) -> None:
+        with reading(self._path) as reader:
+            missing = [(id, key) for id, _, key, vectors in self._spans(reader) if vectors is None]
+        done = 0
+        while done < len(missing):
+            progress(done, len(missing))
+            views: dict[Key, list[Thumbnail]] = {}
+            with reading(self._path) as reader:  # briefly, so as not to hold up a writer
+                while done < len(missing) and sum(map(len, views.values())) < SAVED_EVERY:
+                    (id, key), done = missing[done], done + 1
+                    views[key] = _spread(views_of(reader, self._kind, id), self._budget.views)
+            pictures = [opened(view) for own in views.values() for view in own]
+            vectors = map(feature_bytes, self._encoder.embed(pictures) if pictures else ())
+            self._unsaved |= {key: b"".join(next(vectors) for _ in own) for key, own in views.items()}
+            with suppress(MemoryFileError), writing(self._path, wait_s=0) as writer:
+                rows = [(self._encoder.id, *key, one) for key, one in self._unsaved.items()]
+                for row in rows:
+                    writer.execute("REPLACE INTO looks SELECT ?, id, ?3, ?4, ?5 FROM recordings WHERE id = ?2", row)
+                writer.commit()
+                self._unsaved = {}
+
+    def _load(self, size: int) -> None:
+        self._stamp = self._file_stamp()
+        with reading(self._path) as reader:
+            rows = [(owner, vectors) for _, owner, _, vectors in self._spans(reader) if vectors]
+        owners = np.repeat([owner for owner, _ in rows], [len(vectors) // size for _, vectors in rows])
+        self._ids, self._starts = np.unique(owners, return_index=True)
+        self._vectors = np.frombuffer(b"".join(one for _, one in rows), np.int8).reshape(-1, size).astype(np.float32)
+        self._vectors /= np.sqrt(np.einsum("ij,ij->i", self._vectors, self._vectors))[:, None]
+
+    def _spans(self, reader: Reader) -> list[tuple[int, int, Key, bytes | None]]:
+        """In order of owner."""
+        kind = self._kind
+        query = f"""SELECT id, {kind.identity}, recording, start_s, feature, (SELECT vectors FROM looks
+                        WHERE model = ? AND (recording, start_s, feature) = (own.recording, own.start_s, own.feature))
+                    FROM (SELECT id, row_number() OVER (PARTITION BY {kind.identity} ORDER BY start_s - end_s, id) AS n
+                          FROM {kind.spans}) JOIN {kind.spans} own USING (id)
+                    WHERE n <= ?"""
+        rows = sorted(reader.execute(query, (self._encoder.id, self._budget.spans)), key=lambda row: row[1])
+        return [(*row[:2], row[2:5], self._unsaved.get(row[2:5], row[5])) for row in rows]  # type: ignore[misc]
+
+    def _file_stamp(self) -> object:
+        status = self._path.stat()
+        return status.st_mtime_ns, status.st_size
+
+
+def _spread(views: list[Thumbnail], most: int) -> list[Thumbnail]:
+    """The surest of each of `most` equal parts."""
+    parts = (views[len(views) * part // most : len(views) * (part + 1) // most] for part in range(most))
+    return [max(part, key=lambda view: view.score) for part in parts if part]

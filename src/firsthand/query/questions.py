@@ -1,0 +1,164 @@
+"""The questions, each as a rule over spans. The paper's templates are in brackets."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from firsthand.geometry import Side
+from firsthand.query.scope import Scope, Span
+from firsthand.store.schema import OBJECTS, PLACES, Kind
+
+# A thing that changes hands, or is gripped anew, within this long was not put down.
+REGRIP_S = 1.0
+# A visit starts once the camera is still and ends when the head turns, so it may just miss a grasp.
+NEARBY_S = 2.0
+INSTANT_S = 1e-6
+
+
+class Finding(NamedTuple):
+    """The time that answers, with what was held and where."""
+
+    during: Span
+    interaction: Span | None
+    visit: Span | None
+    scene_s: float | None = None  # set where the answer is a place: the moment to picture
+
+
+@dataclass(frozen=True)
+class Asked:
+    scope: Scope
+    kind: Kind
+    subject: int | None
+    hand: Side | None
+    moments: list[tuple[int, float]] | None
+
+    def uses(self) -> list[Span]:
+        return self.scope.spans(self.kind, self.subject, self.hand if self.kind is OBJECTS else None)
+
+    def held(self, interaction: Span, during: Span | None = None) -> Finding:
+        span = interaction.within(during) if during else interaction
+        return Finding(span, interaction, next(iter(self.scope.visits_during(span)), None))
+
+
+def when(asked: Asked) -> Iterable[Finding]:
+    """[Q7, Q8], and with no subject the sequence of objects [Q1]."""
+    return map(asked.held if asked.kind is OBJECTS else _stayed, asked.uses())
+
+
+def after(asked: Asked) -> Iterable[Finding]:
+    """[Q2]"""
+    return _neighbours(asked, "start_s > ? AND end_s > ? ORDER BY start_s")
+
+
+def before(asked: Asked) -> Iterable[Finding]:
+    """[Q3]"""
+    return _neighbours(asked, "start_s < ? AND end_s < ? ORDER BY start_s DESC")
+
+
+def taken(asked: Asked) -> Iterable[Finding]:
+    """[Q4]"""
+    return (_at_the_edge(asked.scope, whole, first, is_end=False) for whole, first, _ in _handlings(asked))
+
+
+def left(asked: Asked) -> Iterable[Finding]:
+    """[Q4]"""
+    return (_at_the_edge(asked.scope, whole, last, is_end=True) for whole, _, last in _handlings(asked))
+
+
+def last_left(asked: Asked) -> Iterable[Finding]:
+    return [_at_the_edge(asked.scope, whole, last, is_end=True) for whole, _, last in _handlings(asked)[-1:]]
+
+
+def used_with(asked: Asked) -> Iterator[Finding]:
+    """[Q5]"""
+    for use, _, _ in _handlings(asked, gap_s=0):
+        for other in asked.scope.interactions_during(use):
+            if other.owner != asked.subject:
+                yield asked.held(other, use)
+
+
+def where(asked: Asked) -> Iterator[Finding]:
+    """[Q6]"""
+    for use in asked.uses():
+        for visit in asked.scope.visits_during(use):
+            shared = use.within(visit)
+            yield Finding(shared, use, visit, (shared.start_s + shared.end_s) / 2)
+
+
+def used_at(asked: Asked) -> Iterator[Finding]:
+    for visit in asked.uses():
+        for use in asked.scope.interactions_during(visit):
+            if asked.hand in (None, use.hand):
+                yield Finding(use.within(visit), use, visit)
+
+
+def happening(asked: Asked) -> Iterator[Finding]:
+    for recording, time_s in asked.moments or ():
+        instant = Span(recording, time_s, time_s + INSTANT_S, 0, 0, None)
+        visit = next(iter(asked.scope.visits_during(instant)), None)
+        for use in asked.scope.interactions_during(instant):
+            if asked.hand in (None, use.hand):
+                yield Finding(use, use, visit)
+        if visit:
+            yield Finding(visit, None, visit, time_s)
+
+
+def _stayed(visit: Span) -> Finding:
+    return Finding(visit, None, visit, (visit.start_s + visit.end_s) / 2)
+
+
+def _neighbours(asked: Asked, beyond: str) -> Iterable[Finding]:
+    """For each use of the subject, or for the first one from the given time on, the next other object."""
+    uses = asked.scope.spans(OBJECTS, asked.subject)
+    if asked.moments is not None:
+        uses = [one for one in uses if any(one.recording == id and one.end_s > at_s for id, at_s in asked.moments)]
+    uses = [one for one in uses if one.hand == asked.hand] or uses
+    found: dict[Span, None] = {}
+    for use in uses if asked.moments is None else uses[:1]:
+        values = use.recording, asked.hand or use.hand, use.owner, use.start_s, use.end_s
+        where = f"recording = ? AND hand = ? AND +object != ? AND {beyond} LIMIT 1"
+        found |= dict.fromkeys(asked.scope.select(OBJECTS, where, values))
+    return map(asked.held, found)
+
+
+def _handlings(asked: Asked, gap_s: float = REGRIP_S) -> list[tuple[Span, Span, Span]]:
+    """From picking up to putting down, through any hands: the whole, and the interactions that open and close it."""
+    handlings: list[tuple[Span, Span, Span]] = []
+    for use in asked.uses():
+        whole, first, last = handlings[-1] if handlings else (None, use, use)
+        if whole is None or whole.recording != use.recording or use.start_s > whole.end_s + gap_s:
+            handlings.append((use, use, use))
+        elif use.end_s > last.end_s:
+            handlings[-1] = whole._replace(end_s=use.end_s), first, use
+    return handlings
+
+
+def _at_the_edge(scope: Scope, whole: Span, use: Span, is_end: bool) -> Finding:
+    """The place is unknown where no visit is near: one that lies further off may be another."""
+    time_s = whole.end_s - INSTANT_S if is_end else whole.start_s
+    near = scope.visits_during(whole._replace(start_s=time_s - NEARBY_S, end_s=time_s + NEARBY_S))
+    visit = min(near, key=lambda one: max(one.start_s - time_s, time_s - one.end_s), default=None)
+    return Finding(whole, use, visit, time_s)
+
+
+class Question(NamedTuple):
+    rule: Callable[[Asked], Iterable[Finding]]
+    subjects: tuple[Kind, ...]  # what it can be about; the first is what a photo or words are taken for
+    sums: Kind | None  # what its results are totalled by
+    wording: str
+
+
+QUESTIONS = {
+    "sequence": Question(when, (), OBJECTS, "Which objects were handled, in order?"),
+    "after": Question(after, (OBJECTS,), OBJECTS, "What was used after it?"),
+    "before": Question(before, (OBJECTS,), OBJECTS, "What was used before it?"),
+    "taken": Question(taken, (OBJECTS,), PLACES, "Where was it taken?"),
+    "left": Question(left, (OBJECTS,), PLACES, "Where was it left?"),
+    "last-left": Question(last_left, (OBJECTS,), None, "Where was it last left?"),
+    "with": Question(used_with, (OBJECTS,), OBJECTS, "What was it used with?"),
+    "where": Question(where, (OBJECTS,), PLACES, "Where was it used?"),
+    "when": Question(when, (OBJECTS, PLACES), None, "When was it used, or visited?"),
+    "visited": Question(when, (PLACES,), None, "When was the place visited?"),
+    "used-at": Question(used_at, (PLACES,), OBJECTS, "What was used at the place?"),
+    "at": Question(happening, (), None, "What was happening at a time?"),
+}

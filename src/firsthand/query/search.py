@@ -1,0 +1,74 @@
+"""Finding objects and places by a photo or by words."""
+
+import threading
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from firsthand.errors import SettingError
+from firsthand.query.embedded import Advance, Budget, Embedded, Encoder
+from firsthand.store.schema import OBJECTS, PLACES, Kind
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
+    from firsthand.perception.looks import Looks
+    from firsthand.perception.words import Words
+
+Scores = dict[int, float]
+
+PHOTO_BUDGET = Budget(spans=40, views=24)
+WORDS_BUDGET = Budget(spans=3, views=2)  # SigLIP costs twenty times as much a picture
+# Cosines under which nothing is a match. benchmarks/search.py chooses them on the development footage.
+PHOTO_MATCH = {OBJECTS: 0.55, PLACES: 0.6}
+WORDS_MATCH = 0.06
+LONGEST_WORDS = 500
+
+
+@cache
+def looks() -> "Looks":
+    from firsthand.perception.looks import Looks
+
+    return Looks()
+
+
+@cache
+def words() -> "Words":
+    from firsthand.perception.words import Words
+
+    return Words()
+
+
+class Search:
+    """Keeps one memory's vectors until its file changes. Threads may share it."""
+
+    def __init__(self, path: Path) -> None:
+        self._path, self._lock = path, threading.Lock()
+        self._embedded: dict[tuple[Kind, str], Embedded] = {}
+
+    def by_photos(self, kind: Kind, photos: Sequence["Image"], progress: Advance) -> Scores:
+        """The photos show one thing. One good view of it is enough, but the others count too."""
+        ids, cosines = self.similarities(kind, looks(), PHOTO_BUDGET, looks().embed(photos), progress)
+        return _matches(ids, (cosines.max(1) + cosines.mean(1)) / 2, PHOTO_MATCH[kind])
+
+    def by_words(self, kind: Kind, text: str, progress: Advance) -> Scores:
+        if not 0 < len(text.strip()) <= LONGEST_WORDS:
+            raise SettingError(f"the words must be 1 to {LONGEST_WORDS} characters long")
+        ids, cosines = self.similarities(kind, words(), WORDS_BUDGET, words().embed_texts([text]), progress)
+        return _matches(ids, cosines[:, 0], WORDS_MATCH)
+
+    def similarities(
+        self, kind: Kind, encoder: Encoder, budget: Budget, queries: np.ndarray, progress: Advance
+    ) -> tuple[np.ndarray, np.ndarray]:
+        with self._lock:
+            embedded = self._embedded.setdefault((kind, encoder.id), Embedded(self._path, kind, encoder, budget))
+            return embedded.similarities(queries, progress)
+
+
+def _matches(ids: np.ndarray, scores: np.ndarray, least: float) -> Scores:
+    """The best first."""
+    order = np.flatnonzero(scores >= least).tolist()
+    return {int(ids[index]): float(scores[index]) for index in sorted(order, key=lambda index: -scores[index])}
