@@ -107,7 +107,9 @@ def scores(memory, truth, photos, kind, threshold):
     for one in photos:
         # A thing that was held only at this moment has no other moment to be found by.
         spans = [span for span in truth if span.label == one.label]
-        apart = any(s[0] != one.recording or max(one.time_s - s[2], s[3] - one.time_s) > OTHER_MOMENT_S + 1 for s in spans)
+        apart = any(
+            s[0] != one.recording or max(one.time_s - s[2], s[3] - one.time_s) > OTHER_MOMENT_S + 1 for s in spans
+        )
         if kind == "words" or apart:
             match = best(memory if kind == "words" else without_the_moment(memory, one), one)[0]
             own = seconds[match.id]

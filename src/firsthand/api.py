@@ -5,17 +5,16 @@ from collections.abc import Callable, Iterable
 from contextlib import closing
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from firsthand.corrections.corrector import Corrector
 from firsthand.errors import IncompleteError, SettingError
-from firsthand.formats.exports import export
 from firsthand.geometry import Side
 from firsthand.indexing.report import Outcome, Progress
 from firsthand.memory.records import Interaction, Object, Place, Recording, Visit
 from firsthand.memory.settings import Settings
 from firsthand.query.asker import Asker
-from firsthand.query.names import checked_hand, clean_tag
+from firsthand.query.names import Reference, checked_hand, clean_tag
 from firsthand.query.pictures import identity_picture
 from firsthand.query.summary import Summary, summarise
 from firsthand.query.timeline import Timeline, read_timeline
@@ -85,9 +84,25 @@ class Memory(Asker, Corrector):
         with reading(self.path) as reader:
             return identity_picture(reader, PLACES, place)
 
-    def export(self, path: PathLike, format: str | None = None) -> None:
-        """Write "json" or "csv". The format follows the suffix unless it is given."""
-        export(self.path, Path(path), format)
+    def tables(self) -> dict[str, dict[str, list[Any]]]:
+        """Each table as columns, ready for `pandas.DataFrame`."""
+        from firsthand.formats.tables import tables
+
+        return tables(self.timeline())
+
+    def export(
+        self,
+        path: PathLike,
+        format: str | None = None,
+        *,
+        recording: Reference | None = None,
+        object: Reference | None = None,
+        progress: Callable[[Progress], None] | None = None,
+    ) -> list[Path]:
+        """Write an export or the report, and return its files. The format follows the suffix unless it is given."""
+        from firsthand.formats.exports import export
+
+        return export(self.path, Path(path), format, recording=recording, object=object, progress=progress)
 
     def rebuild(self, settings: Settings | None = None) -> None:
         """Fold the stored observations again, without the videos. Corrections stay, but ids may change."""

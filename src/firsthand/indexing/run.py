@@ -60,6 +60,12 @@ def index_inputs(
                 yield Outcome(tuple(map(str, files)), "failed", str(error))
 
 
+def create_memory(path: Path) -> None:
+    """An empty memory, for readers to wait on. One that exists is left as it is."""
+    with writing(path, create=True) as writer:
+        writer.commit()
+
+
 def _keep_or_check(writer: Writer, path: Path, key: str, wanted: object, default: object, cause: str) -> None:
     """One memory is made one way throughout."""
     stored = writer.meta(key)

@@ -11,6 +11,7 @@ from firsthand.errors import MemoryFileError
 from firsthand.perception.observation import Thumbnail, feature_bytes
 from firsthand.perception.thumbnails import opened
 from firsthand.query.pictures import views_of
+from firsthand.store.connection import file_version
 from firsthand.store.reader import Reader, reading
 from firsthand.store.schema import Kind
 from firsthand.store.writer import writing
@@ -18,7 +19,7 @@ from firsthand.store.writer import writing
 if TYPE_CHECKING:
     from PIL.Image import Image
 
-Advance = Callable[[int, int], None]
+Advance = Callable[[float, float], None]
 Key = tuple[int, float, bytes]  # a span's recording, start and feature: the same again after a rebuild
 SAVED_EVERY = 128  # pictures
 
@@ -44,7 +45,7 @@ class Embedded:
 
     def similarities(self, queries: np.ndarray, progress: Advance) -> tuple[np.ndarray, np.ndarray]:
         """The ids that have a picture, and for each of them and each query, the cosine of its best view."""
-        if self._stamp != self._file_stamp():
+        if self._stamp != file_version(self._path):
             self._embed_missing(progress)
             self._load(queries.shape[1])
         if not len(self._ids):
@@ -73,7 +74,7 @@ class Embedded:
                 self._unsaved = {}
 
     def _load(self, size: int) -> None:
-        self._stamp = self._file_stamp()
+        self._stamp = file_version(self._path)
         with reading(self._path) as reader:
             rows = [(owner, vectors) for _, owner, _, vectors in self._spans(reader) if vectors]
         owners = np.repeat([owner for owner, _ in rows], [len(vectors) // size for _, vectors in rows])
@@ -91,10 +92,6 @@ class Embedded:
                     WHERE n <= ?"""
         rows = sorted(reader.execute(query, (self._encoder.id, self._budget.spans)), key=lambda row: row[1])
         return [(*row[:2], row[2:5], self._unsaved.get(row[2:5], row[5])) for row in rows]  # type: ignore[misc]
-
-    def _file_stamp(self) -> object:
-        status = self._path.stat()
-        return status.st_mtime_ns, status.st_size
 
 
 def _spread(views: list[Thumbnail], most: int) -> list[Thumbnail]:

@@ -53,6 +53,15 @@ def connect(path: Path, *, for_writing: bool = False, create: bool = False) -> s
     return database
 
 
+def file_version(path: Path) -> object:
+    """Changes with each commit. The file is not opened, since closing it would drop this process's locks on it."""
+    try:
+        status = path.stat()
+    except OSError as error:
+        raise MemoryFileError(f"{path}: {error.strerror}") from error
+    return status.st_mtime_ns, status.st_size
+
+
 def _is_blank(database: sqlite3.Connection) -> bool:
     return database.execute("SELECT 1 FROM sqlite_schema").fetchone() is None
 

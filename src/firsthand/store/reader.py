@@ -34,7 +34,7 @@ class Reader:
         return json.loads(row[0]) if row else None
 
     def settings(self) -> Settings:
-        return Settings().changed(**self.meta("settings"))
+        return Settings().changed(**self.meta("settings") or {})
 
     def recordings(self) -> list[Recording]:
         files, tags = defaultdict(list), defaultdict(list)

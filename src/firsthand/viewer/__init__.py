@@ -1,0 +1,1 @@
+"""The local web app: a thin client of the library."""

@@ -1,0 +1,112 @@
+"""What the page reads. Lists are compact rows, since a memory may hold a hundred hours."""
+
+from importlib.util import find_spec
+from typing import Any
+
+from firsthand.formats.exports import FORMATS, rounded
+from firsthand.memory.records import RecordedFile
+from firsthand.query.names import find_recording
+from firsthand.query.scope import Scope, Span
+from firsthand.query.subjects import Photo, VideoBox
+from firsthand.store.connection import file_version
+from firsthand.store.reader import reading
+from firsthand.store.schema import KINDS, OBJECTS, PLACES
+from firsthand.viewer.calls import call, route
+from firsthand.viewer.session import Session
+
+Plain = dict[str, Any]
+
+
+def status(session: Session) -> Plain:
+    """Cheap enough to ask for every second. `version` changes with the file."""
+    return {
+        "version": str(file_version(session.memory.path)),
+        "indexing": session.is_indexing,
+        "tasks": dict(session.tasks),
+        "fault": session.fault,
+    }
+
+
+def overview(session: Session) -> Plain:
+    now, memory = status(session), session.memory
+    recordings = [
+        one.plain() | {"name": one.name, "parts": [_part(part) for part in one.parts]} for one in memory.recordings()
+    ]
+    with reading(memory.path) as reader:
+        # A span that begins inside an earlier one, as with both hands, adds only what it reaches further.
+        totals = {
+            kind.identity: reader.execute(
+                f"""SELECT owner, name, count(*), round(sum(max(0, end_s - max(start_s, coalesce(reached_s, 0)))), 1),
+                           group_concat(DISTINCT recording)
+                    FROM (SELECT {kind.identity} AS owner, recording, start_s, end_s, max(end_s) OVER (
+                              PARTITION BY {kind.identity}, recording ORDER BY start_s
+                              ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING) AS reached_s FROM {kind.spans})
+                    JOIN {kind.identities} ON id = owner GROUP BY owner ORDER BY 4 DESC"""
+            ).fetchall()
+            for kind in KINDS.values()
+        }
+    return now | {
+        "name": memory.path.name,
+        "focus": session.focus,
+        "recordings": recordings,
+        "totals": totals,
+        "undo": next(reversed(memory.corrections()), None),
+        "words": find_spec("transformers") is not None,
+        "formats": [[name, one.description] for name, one in FORMATS.items()],
+    }
+
+
+def spans(session: Session, recording: int) -> list[tuple[object, ...]]:
+    with reading(session.memory.path) as reader:
+        scope = Scope(reader, recording)
+        found = scope.spans(OBJECTS) + scope.spans(PLACES)
+    return [(one.id, one.hand or "place", one.start_s, one.end_s, one.owner) for one in found]
+
+
+def boxes(session: Session, recording: int, start_s: float, end_s: float) -> Plain:
+    with reading(session.memory.path) as reader:
+        during = Scope(reader, recording).interactions_during(Span(recording, start_s, end_s, 0, 0, None))
+        held = [one for span in during for one in reader.interactions(id=span.id)]
+    return {str(one.id): rounded([box for box in one.boxes if start_s <= box[0] <= end_s]) for one in held}
+
+
+def ask(session: Session, **arguments: Any) -> Plain:
+    return call(session.memory.ask, **arguments).plain()
+
+
+def search(
+    session: Session,
+    kind: str = "object",
+    text: str | None = None,
+    body: bytes | None = None,
+    recording: int | None = None,
+    time_s: float = 0.0,
+    box: list[float] | None = None,
+) -> list[tuple[int, float]]:
+    shown: Photo | VideoBox | None = Photo(body, box) if body else None
+    if recording is not None:
+        shown = VideoBox(find_recording(session.memory.recordings(), recording).id, time_s, box)
+    with session.task("Searching") as advance:
+        matches = session.memory.search(image=shown, text=text, places=kind == "place", progress=advance)
+    return [(one.id, one.score) for one in matches]
+
+
+def suggest(session: Session) -> list[tuple[str, int, str]]:
+    with session.task("Suggesting names") as advance:
+        return [(one.kind, one.id, one.suggested_name) for one in session.memory.suggest_names(advance)]
+
+
+def _part(part: RecordedFile) -> Plain:
+    started_at = part.started_at and part.started_at.isoformat()
+    return {"offset_s": part.offset_s, "duration_s": part.duration_s, "started_at": started_at}
+
+
+ROUTES = [
+    route("/api/status", status),
+    route("/api/overview", overview),
+    route("/api/recordings/{recording}/spans", spans),
+    route("/api/recordings/{recording}/boxes", boxes),
+    route("/api/ask", ask),
+    route("/api/search", search, "POST"),
+    route("/api/suggest", suggest, "POST"),
+]

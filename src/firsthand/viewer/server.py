@@ -1,0 +1,83 @@
+"""Serving the viewer on loopback."""
+
+import os
+import socket
+import threading
+from contextlib import suppress
+from pathlib import Path
+
+import uvicorn
+from starlette.applications import Starlette
+from starlette.requests import Request
+from starlette.responses import JSONResponse
+from starlette.routing import Mount
+from starlette.staticfiles import StaticFiles
+
+from firsthand.errors import FirsthandError, SettingError
+from firsthand.viewer import media, reads, writes
+from firsthand.viewer.guard import Guard
+from firsthand.viewer.session import Session
+
+USUAL_PORT = 8765
+
+
+class Viewer:
+    """Serves a memory, or a video while it is indexed, at `url` until the `with` block ends."""
+
+    def __init__(
+        self,
+        path: str | os.PathLike[str],
+        *,
+        output: Path | None = None,
+        fps: float | None = None,
+        port: int | None = None,
+    ) -> None:
+        self._socket = _listening(port)
+        try:
+            self._session = Session(Path(path), output, fps)
+        except BaseException:
+            self._socket.close()
+            raise
+        self.memory, self.url = self._session.memory, f"http://127.0.0.1:{self._socket.getsockname()[1]}/"
+        files = StaticFiles(directory=Path(__file__).with_name("static"), html=True)
+        app = Starlette(
+            routes=[*reads.ROUTES, *media.ROUTES, *writes.ROUTES, Mount("/", files)],
+            exception_handlers={FirsthandError: _one_line},
+        )
+        app.state.session = self._session
+        options = uvicorn.Config(
+            Guard(app), log_config=None, lifespan="off", ws="none", proxy_headers=False, timeout_graceful_shutdown=1
+        )
+        self._server = uvicorn.Server(options)
+        self._thread = threading.Thread(target=self._server.run, args=([self._socket],), daemon=True)
+
+    def __enter__(self) -> "Viewer":
+        self._session.start()
+        self._thread.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._session.close()
+        self._server.should_exit = True
+        self._thread.join()
+        self._socket.close()
+
+    def wait(self) -> None:
+        """Until Ctrl-C."""
+        with suppress(KeyboardInterrupt):
+            while self._thread.is_alive():
+                threading.Event().wait(0.2)
+
+
+def _listening(port: int | None) -> socket.socket:
+    try:
+        return socket.create_server(("127.0.0.1", USUAL_PORT if port is None else port))
+    except OSError as error:
+        if port is None:
+            return _listening(0)
+        raise FirsthandError(f"port {port} cannot be used: {os.strerror(error.errno or 0)}") from error
+
+
+def _one_line(_: Request, error: Exception) -> JSONResponse:
+    message = str(error).encode(errors="replace").decode()
+    return JSONResponse({"error": message}, 400 if isinstance(error, SettingError) else 409)

@@ -1,0 +1,107 @@
+// What the page knows, and the events by which its parts follow it: memory, spans, choice, time and status.
+
+import { toast } from "./dom.js";
+import { get, post } from "./server.js";
+
+export const TRACKS = { left: "Left hand", right: "Right hand", place: "Place" };
+export const SPAN = { object: "interaction", place: "visit" };
+
+export const state = {
+  memory: null,
+  things: { object: new Map(), place: new Map() },
+  suggestions: new Map(),
+  recording: null,
+  lanes: { left: [], right: [], place: [] },
+  time: 0,
+  playing: false,
+  thing: null, // the chosen object or place, as {kind, id}
+  span: null, // the chosen interaction or visit
+  picking: null, // while a correction waits for a click in the gallery
+};
+
+const bus = new EventTarget();
+export const emit = (name, detail) => bus.dispatchEvent(new CustomEvent(name, { detail }));
+export function on(names, listener) {
+  for (const name of names.split(" ")) bus.addEventListener(name, (event) => listener(event.detail));
+}
+
+export const kindOf = (track) => (track === "place" ? "place" : "object");
+export const labelOf = (kind, id) => state.things[kind].get(id)?.name ?? `${kind} ${id}`;
+export const pictureOf = (kind, id) => `/pictures/${kind}/${id}#${state.things[kind].get(id)?.seconds}`;
+export const spansNow = (track) => state.lanes[track].filter((one) => one.start <= state.time && state.time < one.end);
+export const findSpan = (kind, id) => Object.values(state.lanes).flat().find((one) => one.kind === kind && one.id === id);
+
+/** The whole video's length, of which only a part may be indexed yet. */
+export function length() {
+  const last = state.recording?.parts.at(-1);
+  return last ? Math.max(state.recording.duration_s, last.offset_s + last.duration_s) : 0;
+}
+
+export function choose(thing, span = null) {
+  Object.assign(state, { thing, span });
+  emit("choice");
+}
+
+export const chooseSpan = (span) => choose({ kind: span.kind, id: span.owner }, span);
+
+let latestLoad = 0;
+export async function openRecording(id) {
+  const load = ++latestLoad;
+  const recording = state.memory.recordings.find((one) => one.id === id) ?? state.memory.recordings[0] ?? null;
+  const rows = recording ? await get(`/api/recordings/${recording.id}/spans`) : [];
+  if (load !== latestLoad) return;
+  const isOther = recording?.id !== state.recording?.id || String(recording?.files) !== String(state.recording?.files);
+  state.recording = recording;
+  state.lanes = { left: [], right: [], place: [] };
+  for (const [id, track, start, end, owner] of rows) {
+    state.lanes[track].push({ id, track, start, end, owner, kind: kindOf(track) });
+  }
+  Object.values(state.lanes).forEach(stack);
+  state.span = (state.span && findSpan(state.span.kind, state.span.id)) ?? null;
+  if (isOther) emit("recording");
+  emit("spans");
+}
+
+/** Things held at once share their lane: each gets a `row` of `rows`. */
+function stack(spans) {
+  let [group, ends] = [[], []];
+  const close = () => group.forEach((one) => (one.rows = ends.length));
+  for (const span of spans) {
+    if (ends.every((end) => end <= span.start)) {
+      close();
+      [group, ends] = [[], []];
+    }
+    const free = ends.findIndex((end) => end <= span.start);
+    span.row = free < 0 ? ends.length : free;
+    ends[span.row] = span.end;
+    group.push(span);
+  }
+  close();
+}
+
+export async function refresh(recording) {
+  const memory = await get("/api/overview");
+  state.memory = memory;
+  for (const [kind, rows] of Object.entries(memory.totals)) {
+    const things = rows.map(([id, name, times, seconds, recordings]) => ({ kind, id, name, times, seconds, recordings }));
+    state.things[kind] = new Map(things.map((one) => [one.id, one]));
+  }
+  const newest = memory.indexing ? memory.recordings.at(-1)?.id : null;
+  await openRecording(recording || state.recording?.id || memory.focus || newest);
+  if (state.span) state.thing = { kind: state.span.kind, id: state.span.owner };
+  if (state.thing && !state.things[state.thing.kind].has(state.thing.id)) state.thing = null;
+  emit("memory");
+  emit("status", memory);
+}
+
+let corrected = Promise.resolve();
+/** Corrections go one after another, and the page then shows what the file holds, whether they worked or not. */
+export function correct(method, values) {
+  const work = async () => {
+    const result = await post(`/api/correct/${method}`, values).finally(refresh);
+    if (method === "undo") toast(result ? `Undone: ${result}` : "Nothing to undo");
+    else if (!/^set_|recording$/.test(method)) toast(state.memory.undo);
+    return result;
+  };
+  return (corrected = corrected.then(work, work));
+}
