@@ -15,8 +15,9 @@ from firsthand.formats.coco import (
     run_lengths,
     write_coco,
 )
-from firsthand.formats.exports import as_csv, as_json
+from firsthand.formats.exports import as_json
 from firsthand.formats.spans import read_spans
+from firsthand.formats.tables import as_csv
 from firsthand.query.summary import summarise
 from firsthand.query.timeline import Timeline
 

@@ -69,7 +69,7 @@ def test_any_moment_shows_the_frame_that_indexing_saw(tmp_path, name):
     INPUTS[name](tmp_path / name)
     seen = list(Source([tmp_path / name], 8).frames(1000))
     reel, rng = reel_of(tmp_path / name, fps=8), random.Random(name)
-    assert len(seen) == 50 and reel.frame_times(0) == pytest.approx([frame.time_s for frame in seen])
+    assert len(seen) == 50 and reel.part(0).frame_times() == pytest.approx([frame.time_s for frame in seen])
     for frame in seen:
         assert number(reel.picture_at(frame.time_s + rng.choice([0, 0.015]))) == number(frame.picture)
     assert number(reel.picture_at(1e6)) == number(seen[-1].picture)

@@ -4,22 +4,48 @@ from pathlib import Path
 
 import click
 
-import firsthand
 from firsthand.cli.options import PATH
+from firsthand.cli.terminal import progress_bar, say
+from firsthand.formats import exports
+from firsthand.indexing.report import label
+from firsthand.query.times import clock
+
+MOST_NAMED = 4
+FORMAT_LIST = "\b\nFormats:\n" + "\n".join(
+    f"  {one.name:<13}{one.suffix or 'folder':<8}{one.description}" for one in exports.FORMATS.values()
+)
+
+recording_option = click.option("--recording", metavar="ID_OR_FILE", help="Only this recording.")
+
+
+@click.command(epilog=FORMAT_LIST)
+@click.argument("path", metavar="MEMORY", type=PATH)
+@click.option("-o", "--output", required=True, type=PATH, metavar="FILE_OR_FOLDER")
+@click.option("--format", metavar="NAME", help="One of those below. Default: by the suffix of the output.")
+@recording_option
+@click.option("--object", metavar="ID_OR_NAME", help="Only this object's interactions.")
+def export(path: Path, output: Path, format: str | None, recording: str | None, object: str | None) -> None:
+    """Write a memory for another tool, or as video."""
+    _write(path, output, format, recording, object)
 
 
 @click.command()
 @click.argument("path", metavar="MEMORY", type=PATH)
 @click.option("-o", "--output", required=True, type=PATH, metavar="FILE")
-@click.option("--format", help="json or csv. Default: the suffix of FILE.")
-def export(path: Path, output: Path, format: str | None) -> None:
-    """Write a memory's interactions and visits to a file."""
-    firsthand.open(path).export(output, format)
+@recording_option
+def report(path: Path, output: Path, recording: str | None) -> None:
+    """Write a page on the use of hands, objects and places, with its CSV."""
+    _write(path, output, "report", recording, None)
 
 
-@click.command()
-@click.argument("path", metavar="MEMORY", type=PATH)
-@click.option("-o", "--output", required=True, type=PATH, metavar="FILE")
-def report(path: Path, output: Path) -> None:
-    """Write a report on the use of hands, objects and places."""
-    firsthand.open(path).export(output, "report")
+def _write(path: Path, output: Path, format: str | None, recording: str | None, object: str | None) -> None:
+    with progress_bar(clock) as advance:
+        written = exports.export(
+            path,
+            output,
+            format,
+            recording=recording,
+            object=object,
+            progress=lambda step: advance(label(step.files), step.done_s, step.total_s),
+        )
+    say(f"Wrote {len(written)} files in {output}" if written[MOST_NAMED:] else f"Wrote {', '.join(map(str, written))}")

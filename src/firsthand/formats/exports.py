@@ -1,18 +1,54 @@
-"""A timeline as JSON or CSV."""
+"""The formats that a memory can be written in, and the one call that writes them."""
 
-import csv
-import io
 import json
 from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from firsthand.errors import OutputError, SettingError
-from firsthand.memory.records import Interaction, Visit
+from firsthand.formats.amego import amego_files
+from firsthand.formats.boris import as_boris
+from firsthand.formats.destinations import beside, spare_videos
+from firsthand.formats.elan import as_eaf
+from firsthand.formats.job import Job, as_text, read_job
+from firsthand.formats.label_studio import CONFIG_START, as_config, as_tasks
+from firsthand.formats.mot import as_mot
+from firsthand.formats.report.page import as_page
+from firsthand.formats.report.table import TABLE_START, as_table
+from firsthand.formats.tables import as_csv
+from firsthand.formats.text import file_stems
+from firsthand.formats.videos import annotated_video, clip_files
+from firsthand.formats.webvtt import as_vtt
+from firsthand.indexing.report import Progress
+from firsthand.query.names import Reference
 from firsthand.query.timeline import Timeline
-from firsthand.store.files import replace_file
+from firsthand.store.files import Write, replace_files
+from firsthand.store.reader import reading
 
-CSV_COLUMNS = ("kind", "id", "recording", "start_s", "end_s", "hand", "object", "object_name", "place", "place_name")
+
+class Companion(NamedTuple):
+    """A second file beside the output. `start` is how an earlier one is known."""
+
+    suffix: str
+    start: str
+    make: Callable[[Job], str]
+
+
+@dataclass(frozen=True)
+class Format:
+    """It has a `suffix` and writes a `file`, or has none and writes a folder of `files`."""
+
+    name: str
+    suffix: str
+    description: str
+    file: Callable[[Job], Write] | None = None
+    files: Callable[[Job], dict[str, Write]] | None = None
+    companion: Companion | None = None
+    one_recording: bool = False  # a file holds one, so several need a folder
+    needs_video: bool = False
+    needs_object: bool = False
+    has_boxes: bool = False
 
 
 def rounded(value: Any) -> Any:
@@ -30,35 +66,78 @@ def as_json(timeline: Timeline) -> str:
     return json.dumps(rounded(tables)) + "\n"
 
 
-def as_csv(timeline: Timeline) -> str:
-    """One row for each interaction and visit. An interaction's place is where it began."""
-    objects, places = ({one.id: _inert(one.name) for one in group} for group in (timeline.objects, timeline.places))
-    places_of = timeline.places_by_interaction()
-    text = io.StringIO()
-    table = csv.DictWriter(text, CSV_COLUMNS, extrasaction="ignore")
-    table.writeheader()
-    spans: list[Visit | Interaction] = [*timeline.visits, *timeline.interactions]
-    for span in sorted(spans, key=lambda one: (one.recording, one.start_s)):
-        row = {**vars(span), "kind": "visit"}
-        if isinstance(span, Interaction):
-            row.update(kind="interaction", object_name=objects[span.object], place=next(iter(places_of[span.id]), None))
-        row.update(start_s=round(span.start_s, 4), end_s=round(span.end_s, 4), place_name=places.get(row["place"]))
-        table.writerow(row)
-    return text.getvalue()
+_BY_FRAME: dict[str, Any] = {"needs_video": True, "has_boxes": True}
+_FORMATS = (
+    Format("csv", ".csv", "A table of interactions and visits", as_text(lambda job: as_csv(job.timeline))),
+    Format("json", ".json", "Everything, with boxes", as_text(lambda job: as_json(job.timeline)), has_boxes=True),
+    Format("report", ".html", "A page of figures and timelines, with its CSV", as_text(as_page),
+           companion=Companion(".csv", TABLE_START, as_table)),
+    Format("elan", ".eaf", "ELAN tiers for each hand and the place", as_text(as_eaf), one_recording=True),
+    Format("boris", ".boris", "A BORIS project", as_text(as_boris)),
+    Format("webvtt", ".vtt", "WebVTT subtitles", as_text(as_vtt), one_recording=True),
+    Format("label-studio", ".json", "Label Studio tasks, with their labelling config", as_text(as_tasks),
+           companion=Companion(".xml", CONFIG_START, as_config), **_BY_FRAME),
+    Format("mot", ".txt", "MOTChallenge tracks of held objects", as_text(as_mot), one_recording=True, **_BY_FRAME),
+    Format("amego", "", "AMEGO's own JSON files, in a folder", files=amego_files, **_BY_FRAME),
+    Format("mp4", ".mp4", "The video with boxes and names", annotated_video, one_recording=True, **_BY_FRAME),
+    Format("clips", "", "A folder with a clip of each time that an object is handled", files=clip_files,
+           needs_video=True, needs_object=True),
+)  # fmt: skip
+FORMATS = {one.name: one for one in _FORMATS}
 
 
-def _inert(name: str | None) -> str | None:
-    """A spreadsheet would run a cell that starts like a formula."""
-    return f"'{name}" if name and name.lstrip().startswith(("=", "+", "-", "@")) else name
+def export(
+    memory_path: Path,
+    output: Path,
+    format: str | None = None,
+    *,
+    recording: Reference | None = None,
+    object: Reference | None = None,
+    progress: Callable[[Progress], None] | None = None,
+) -> list[Path]:
+    """Write the memory, or only one recording or one object's interactions. Returns the files written."""
+    chosen = _chosen(output, format, object is not None)
+    job = read_job(memory_path, recording, object, chosen.has_boxes, progress or (lambda _: None))
+    writers = _planned(chosen, job, output)
+    with reading(memory_path) as reader:
+        spare_videos(writers, [file for one in reader.recordings() for file in one.files])
+    replace_files(writers, make_folders=output not in writers)
+    return list(writers)
 
 
-FORMATS: dict[str, Callable[[Timeline], str]] = {"csv": as_csv, "json": as_json}
+def _chosen(output: Path, format: str | None, has_object: bool) -> Format:
+    word = (format or output.suffix).lower().removeprefix(".") or ("clips" if has_object else "")
+    if not (chosen := FORMATS.get(word) or _by_suffix(f".{word}")):
+        cause = f"cannot export as {word!r}" if word else "the name has no suffix, so give --format"
+        raise SettingError(f"{output}: {cause}; the formats are {', '.join(FORMATS)}")
+    if chosen.needs_object and not has_object:
+        raise SettingError(f"{chosen.name} are of one object; name it with --object")
+    if chosen.name == "report" and has_object:
+        raise SettingError("a report is of all objects, since its shares of time would mislead for one")
+    return chosen
 
 
-def export(timeline: Timeline, path: Path, format: str | None = None) -> None:
-    chosen = (format or path.suffix.removeprefix(".")).lower()
-    if chosen not in FORMATS:
-        raise SettingError(f"{path}: cannot export as {chosen!r}; the formats are {', '.join(FORMATS)}")
-    if any(str(path.resolve()) in recording.files for recording in timeline.recordings):
-        raise OutputError(f"{path}: this is a video of the memory, and is not overwritten")
-    replace_file(path, FORMATS[chosen](timeline).encode())
+def _by_suffix(suffix: str) -> Format | None:
+    return next((one for one in _FORMATS if one.suffix and one.suffix == suffix.lower()), None)
+
+
+def _planned(chosen: Format, job: Job, output: Path) -> dict[Path, Write]:
+    recordings = job.timeline.recordings
+    if not recordings and (chosen.one_recording or chosen.files):
+        raise OutputError(f"{job.memory_path}: the memory holds no recording")
+    if chosen.file and not (chosen.one_recording and (recordings[1:] or output.is_dir())):
+        writers = {output: chosen.file(job)}
+        if (companion := chosen.companion) and (output.is_file() or not output.exists()):
+            writers[beside(output, companion.suffix, chosen.name, companion.start)] = as_text(companion.make)(job)
+        return writers
+    if not output.is_dir() and (output.exists() or _by_suffix(output.suffix)):
+        raise SettingError(
+            f"{output}: the format {chosen.name} holds one recording, and the memory has {len(recordings)}; "
+            f"choose one with --recording, or write a file for each with -o FOLDER --format {chosen.name}"
+            if chosen.file
+            else f"{output}: the format {chosen.name} writes a folder, and this is the name of a file"
+        )
+    files, stems = chosen.files(job) if chosen.files else {}, file_stems(recordings)
+    if chosen.file:
+        files = {stems[one.recording.id] + chosen.suffix: chosen.file(one) for one in job.each_recording()}
+    return {output / name: write for name, write in files.items()}

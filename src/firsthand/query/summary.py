@@ -1,12 +1,18 @@
 """Totals over a memory: time per hand, per object and per place."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from typing import TypeVar
 
 from firsthand.geometry import SIDES, Side
 from firsthand.memory.records import Interaction, Recording, Visit
 from firsthand.query.timeline import Timeline
+
+Item = TypeVar("Item")
+Key = TypeVar("Key")
+Stretch = tuple[float, float]  # start and end
+TOUCHING_S = 1e-3
 
 
 @dataclass(frozen=True)
@@ -47,12 +53,9 @@ class Summary:
 
 def summarise(timeline: Timeline) -> Summary:
     recordings, places_of = timeline.recordings, timeline.places_by_interaction()
-    by_hand, by_object, by_place = defaultdict(list), defaultdict(list), defaultdict(list)
-    for interaction in timeline.interactions:
-        by_hand[interaction.hand].append(interaction)
-        by_object[interaction.object].append(interaction)
-    for visit in timeline.visits:
-        by_place[visit.place].append(visit)
+    by_hand = grouped(timeline.interactions, lambda one: one.hand)
+    by_object = grouped(timeline.interactions, lambda one: one.object)
+    by_place = grouped(timeline.visits, lambda one: one.place)
     objects = []
     for one in timeline.objects:
         uses = by_object[one.id]
@@ -70,9 +73,34 @@ def summarise(timeline: Timeline) -> Summary:
 
 
 def covered_s(spans: Iterable[Interaction | Visit]) -> float:
-    """The time that at least one of the spans covers. They must be in order of recording and start."""
-    total_s, reached_s = 0.0, defaultdict[int, float](float)
-    for span in spans:
-        total_s += max(0.0, span.end_s - max(span.start_s, reached_s[span.recording]))
-        reached_s[span.recording] = max(reached_s[span.recording], span.end_s)
-    return total_s
+    """The time that at least one of the spans covers."""
+    groups = grouped(spans, lambda span: span.recording)
+    return sum((end_s - start_s for own in groups.values() for start_s, end_s in merged(own)), 0.0)
+
+
+def merged(spans: Iterable[Interaction | Visit]) -> list[Stretch]:
+    """Spans of one recording as stretches that neither overlap nor touch, in order."""
+    stretches: list[Stretch] = []
+    for start_s, end_s in sorted((span.start_s, span.end_s) for span in spans):
+        if stretches and start_s <= stretches[-1][1] + TOUCHING_S:
+            stretches[-1] = stretches[-1][0], max(end_s, stretches[-1][1])
+        else:
+            stretches.append((start_s, end_s))
+    return stretches
+
+
+def grouped(items: Iterable[Item], key: Callable[[Item], Key]) -> defaultdict[Key, list[Item]]:
+    groups = defaultdict(list)
+    for item in items:
+        groups[key(item)].append(item)
+    return groups
+
+
+def by_recording(timeline: Timeline) -> list[Timeline]:
+    """One timeline for each recording. All of them list every object and place."""
+    interactions = grouped(timeline.interactions, lambda one: one.recording)
+    visits = grouped(timeline.visits, lambda one: one.recording)
+    return [
+        Timeline([one], interactions[one.id], visits[one.id], timeline.objects, timeline.places)
+        for one in timeline.recordings
+    ]

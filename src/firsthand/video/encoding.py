@@ -16,7 +16,8 @@ from firsthand.video.sound import RATE_HZ
 
 TICKS_A_SECOND = 90_000
 QUICK = {"preset": "ultrafast", "crf": "25"}
-CAREFUL = {"preset": "veryfast", "crf": "20"}
+CAREFUL = {"preset": "veryfast", "crf": "20", "bf": "0"}  # with B-frames, uneven frames give the file a wrong length
+SIGNATURE = "written by firsthand"
 BT709, BT601 = 1, 6  # as a stream names its colour matrix
 
 
@@ -28,13 +29,14 @@ def encode_mp4(
     duration_s: float,
     quick: bool,
 ) -> None:
-    """`frames` has rising times from 0, and each is scaled to `size`, whose sides must be even."""
+    """`frames` has rising times from 0, and each is scaled to `size`, whose sides must be even.
+
+    A fault of the disk is left an OSError, for the caller knows which file the user asked for.
+    """
     first = next(frames)
     try:
-        with (
-            file.open("wb"),  # FFmpeg would create it only later, and say less if it cannot
-            av.open(str(file.absolute()), "w", "mp4", container_options={"movflags": "faststart"}) as container,
-        ):
+        with av.open(str(file.absolute()), "w", "mp4", container_options={"movflags": "faststart"}) as container:
+            container.metadata["comment"] = SIGNATURE
             pictures = _Pictures(container, size, first[1], QUICK if quick else CAREFUL)
             sounds = _Sounds(container, sound, quick) if sound else None
             for (time_s, frame), (next_s, _) in pairwise(chain([first], frames, [(duration_s, first[1])])):
@@ -44,8 +46,10 @@ def encode_mp4(
             pictures.finish()
             if sounds:
                 sounds.finish()
-    except (OSError, av.FFmpegError) as error:
-        raise OutputError(f"{file}: {error.strerror}") from error
+    except OSError:
+        raise
+    except av.FFmpegError as error:
+        raise OutputError(f"the video cannot be encoded: {error.strerror}") from error
 
 
 class _Pictures:

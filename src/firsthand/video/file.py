@@ -44,7 +44,8 @@ class VideoFile:
             self.started_at = _started_at(container.metadata, self.duration_s)
             self._first_s = first.time if self._has_times and first.pts is not None else None
             self._rotation = first.rotation
-            self._step_s = 1 / float(stream.guessed_rate or 25) if self._has_times else 1 / (fps or 1)
+            self.comment = container.metadata.get("comment")
+            self.step_s = 1 / float(stream.guessed_rate or 25) if self._has_times else 1 / (fps or 1)
         if not self._has_times and fps is None:
             raise InputError(f"{path}: the stream has no timestamps; give its frame rate with --fps")
 
@@ -73,7 +74,7 @@ class VideoFile:
         self.duration_s = found_s
 
     def _clock(self) -> Clock:
-        return Clock(self._first_s, self._step_s, self._has_times)
+        return Clock(self._first_s, self.step_s, self._has_times)
 
     def _decoded(self, packets: Iterable[av.Packet]) -> Iterator[Any]:
         try:

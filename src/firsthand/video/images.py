@@ -59,7 +59,7 @@ class FrameFolder:
         self.started_at: datetime | None = None
         numbers = _frame_numbers(self._files)
         self._times_s = [(number - numbers[0]) / fps for number in numbers]
-        step_s = median([b - a for a, b in pairwise(self._times_s)] or [1 / fps])
+        self.step_s = step_s = median([b - a for a, b in pairwise(self._times_s)] or [1 / fps])
         if step_s > max(LONGEST_FRAME_STEP_S, 1.5 / fps):
             raise InputError(
                 f"{path}: at {fps:g} fps the numbers in the names lie {step_s:.0f} s apart; "

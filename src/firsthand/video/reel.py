@@ -52,14 +52,15 @@ class Reel:
 
     def browser_type(self, part_index: int) -> str | None:
         """The MIME type of a part that browsers play as it is, with a clock that agrees with the memory's."""
-        return self._splices[part_index].open().browser_type
+        return self.part(part_index).browser_type
 
-    def size(self, part_index: int) -> Size:
-        return self._splices[part_index].open().size
+    def part(self, part_index: int) -> Seekable:
+        """Its own times count from its first frame."""
+        return self._splices[part_index].open()
 
-    def frame_times(self, part_index: int) -> list[float]:
-        splice = self._splices[part_index]
-        return [splice.offset_s + time_s for time_s in splice.open().frame_times()]
+    def check(self, start_s: float, end_s: float) -> None:
+        """Raise what cutting this span would, before any long work."""
+        self._cuts(start_s, end_s)
 
     def picture_at(self, time_s: float) -> Image.Image:
         """The frame shown at that time, upright and at full size. Past the end, the last frame."""

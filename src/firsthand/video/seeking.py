@@ -73,7 +73,7 @@ class SeekableFile(VideoFile):
     def _sought(self, container: InputContainer, stream: av.VideoStream, start_s: float) -> Iterator[Shown]:
         """A seek may land late: past the last key frame, or on one that is shown after the frames that follow it."""
         lead_s = 0.0
-        while lead_s < start_s - self._step_s and stream.time_base:
+        while lead_s < start_s - self.step_s and stream.time_base:
             stamp = int(((self._first_s or 0) + start_s - lead_s) / float(stream.time_base))
             with suppress(av.FFmpegError):
                 container.seek(stamp, stream=stream)
@@ -105,7 +105,7 @@ class SeekableFile(VideoFile):
     def _scanned(self, container: InputContainer, stream: av.VideoStream, start_s: float) -> Iterator[Shown]:
         """Without timestamps to seek by, packets are counted from the start, and decoded from a key frame."""
         timed, kept = self._timed_packets(container, stream), list[tuple[float, av.Packet]]()
-        late_s = 0 if self._has_times else REORDERED_FRAMES * self._step_s
+        late_s = 0 if self._has_times else REORDERED_FRAMES * self.step_s
         for time_s, packet in timed:
             if packet.is_keyframe and time_s + late_s <= start_s:
                 kept.clear()
@@ -131,7 +131,7 @@ class SeekableFile(VideoFile):
         head = list(islice(frames, REORDERED_FRAMES + 2))
         skipped = min((frame.pts for frame in head[1:]), default=1) - 1 if kept and kept[0][0] else 0
         for number, frame in enumerate(chain(head, frames), skipped):
-            yield times_s[0] + number * self._step_s, frame
+            yield times_s[0] + number * self.step_s, frame
 
     def _timed_frames(self, packets: Iterator[av.Packet]) -> Iterator[tuple[float, av.VideoFrame]]:
         clock = self._clock()

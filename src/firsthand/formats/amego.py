@@ -1,0 +1,65 @@
+"""A memory as the two JSON files for each video that AMEGO's released code writes."""
+
+import json
+
+from firsthand.formats.job import Job, as_text
+from firsthand.formats.text import file_stems
+from firsthand.formats.tracks import Frames
+from firsthand.perception.observation import feature_from
+from firsthand.store.files import Write
+from firsthand.store.reader import reading
+from firsthand.store.schema import OBJECTS, PLACES, Kind
+
+
+def amego_files(job: Job) -> dict[str, Write]:
+    stems = file_stems(job.timeline.recordings)
+    return {
+        f"{folder}/{stems[one.recording.id]}.json": as_text(make)(one)
+        for one in job.each_recording()
+        for folder, make in (("HOI_AMEGO", _interactions), ("LS_AMEGO", _visits))
+    }
+
+
+def _interactions(job: Job) -> str:
+    frames, features, tracklets = Frames(job), _Features(job, OBJECTS), []
+    for one in job.timeline.interactions:
+        boxes, during = dict(frames.boxes(one)), frames.during(one.start_s, one.end_s)
+        numbers = list(boxes or during)
+        tracklets.append(
+            {
+                "track_id": one.id,
+                "obj_bbox": [[round(value, 1) for value in box] for box in boxes.values()],
+                "num_frame": numbers,
+                "features": [features.of(one.id)],
+                "cluster": one.object,
+                "last_frame": during[-1],
+                "side": [one.hand] * len(numbers),
+            }
+        )
+    return json.dumps(tracklets) + "\n"
+
+
+def _visits(job: Job) -> str:
+    frames, features = Frames(job), _Features(job, PLACES)
+    segments = [
+        {
+            "cluster": one.place,
+            "features": [[features.of(one.id)]],
+            "num_frame": list(frames.during(one.start_s, one.end_s)),
+        }
+        for one in job.timeline.visits
+    ]
+    return json.dumps(segments) + "\n"
+
+
+class _Features:
+    """A span that a user drew may have none. It gets zeros, since AMEGO stacks them all."""
+
+    def __init__(self, job: Job, kind: Kind) -> None:
+        with reading(job.memory_path) as reader:
+            query = f"SELECT id, feature FROM {kind.spans} WHERE recording = ?"
+            self._stored: dict[int, bytes] = dict(reader.execute(query, (job.recording.id,)))
+        self._zeros = bytes(max(map(len, self._stored.values()), default=0))
+
+    def of(self, span: int) -> list[float]:
+        return [round(value, 4) for value in feature_from(self._stored.get(span) or self._zeros).tolist()]

@@ -1,0 +1,63 @@
+"""Names as text that other programs take for text."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import PurePath
+from xml.etree import ElementTree
+
+from firsthand.memory.records import Object, Place, Recording
+
+# A file's name may hold what neither XML nor UTF-8 can.
+UNWRITABLE = re.compile("[\x00-\x1f\ud800-\udfff\ufffe\uffff]")
+NOT_IN_FILE_NAMES = re.compile(r'[<>:"/\\|?*]')
+LONGEST_STEM_BYTES = 100
+
+
+def legible(text: str) -> str:
+    return UNWRITABLE.sub("\ufffd", text)
+
+
+def distinct_labels(
+    identities: Sequence[Object] | Sequence[Place], clean: Callable[[str], str] = str
+) -> dict[int, str]:
+    """Formats that know a thing only by its label would merge two of one name, so those get their id."""
+    return _told_apart({one.id: clean(one.label) for one in identities}, "{} #{}")
+
+
+def file_stems(recordings: Sequence[Recording]) -> dict[int, str]:
+    """Each recording is called after its first video, as players expect of subtitles."""
+    return _told_apart({one.id: file_stem(PurePath(one.files[0]).stem) for one in recordings}, "{}-{}")
+
+
+def file_stem(name: str) -> str:
+    plain = NOT_IN_FILE_NAMES.sub("_", legible(name))
+    return plain.encode()[:LONGEST_STEM_BYTES].decode(errors="ignore").strip(" .") or "_"
+
+
+def csv_text(header: Sequence[str], rows: Iterable[Iterable[object]]) -> str:
+    text = io.StringIO()
+    table = csv.writer(text)
+    table.writerow(header)
+    table.writerows(map(_cell, row) for row in rows)
+    return text.getvalue()
+
+
+def xml_text(root: ElementTree.Element) -> str:
+    ElementTree.indent(root)
+    return ElementTree.tostring(root, "unicode") + "\n"
+
+
+def _cell(value: object) -> object:
+    """A spreadsheet would run a cell that starts like a formula."""
+    if isinstance(value, str):
+        return ("'" if value.lstrip().startswith(("=", "+", "-", "@")) else "") + legible(value)
+    return round(value, 4) if isinstance(value, float) else value
+
+
+def _told_apart(names: dict[int, str], pattern: str) -> dict[int, str]:
+    while (counts := Counter(name.casefold() for name in names.values())).total() > len(counts):
+        names = {id: pattern.format(name, id) if counts[name.casefold()] > 1 else name for id, name in names.items()}
+    return names
