@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 import sqlite3
 import subprocess
@@ -9,7 +10,7 @@ import av
 import numpy as np
 import pandas
 import pytest
-from support import greys, write_video
+from support import ROOT, greys, write_video
 
 from firsthand import InputError, OutputError, SettingError
 from firsthand.formats.exports import FORMATS, export
@@ -132,3 +133,10 @@ assert "av" not in sys.modules
 export(pathlib.Path({str(study)!r}), pathlib.Path("a.mp4"), recording=2)
 assert "torch" not in sys.modules"""
     subprocess.run([sys.executable, "-c", code], check=True, cwd=tmp_path)
+
+
+def test_the_manual_lists_each_format_as_it_is():
+    manual = (ROOT / "docs" / "exports.md").read_text()
+    for name, format in FORMATS.items():
+        (row,) = re.findall(rf"^\| `{name}` \| (.*)$", manual, re.MULTILINE)
+        assert (format.suffix or "a folder") in row and row.endswith("yes |") == format.needs_video

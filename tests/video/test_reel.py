@@ -57,6 +57,7 @@ INPUTS = {
     "uneven.mp4": lambda path: write_video(path, greys(50), times_s=UNEVEN, prepare=SHORT_GROUPS),
     "plain.ts": lambda path: write_video(path, greys(50), prepare=SHORT_GROUPS),
     "plain.avi": lambda path: write_video(path, greys(50), codec="mpeg4"),
+    "reordered.avi": lambda path: write_video(path, greys(50), prepare=SHORT_GROUPS),
     "raw.h264": lambda path: write_video(path, greys(50), prepare=SHORT_GROUPS),
     "open.h264": lambda path: write_video(path, greys(50), prepare=OPEN_GROUPS),
     "glued.ts": glued,

@@ -67,5 +67,5 @@ def _link(header: Element, recording: Recording) -> None:
     path = Path(recording.files[0]).absolute()
     if not path.is_dir():
         mime_type = MIME_TYPES.get(path.suffix.lower(), "video/*")
-        url = "file:///" + legible(path.as_posix()).lstrip("/")  # ELAN does not undo percent-encoding
+        url = "file:///" + legible(path.as_posix()).lstrip("/")  # as ELAN writes it: not percent-encoded
         SubElement(header, "MEDIA_DESCRIPTOR", MEDIA_URL=url, MIME_TYPE=mime_type)

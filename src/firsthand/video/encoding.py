@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from fractions import Fraction
+from functools import partial
 from itertools import chain, pairwise
 from pathlib import Path
 
@@ -56,7 +57,7 @@ class _Pictures:
     def __init__(
         self, container: OutputContainer, size: tuple[int, int], first: av.VideoFrame, options: dict[str, str]
     ) -> None:
-        self._container, self._size, self._reformatter = container, size, VideoReformatter()
+        self._container = container
         self._stream = container.add_stream("h264", options=options)
         self._durations: dict[int | None, int] = {}
         codec = self._stream.codec_context
@@ -64,12 +65,19 @@ class _Pictures:
         codec.pix_fmt, codec.time_base, codec.thread_type = "yuv420p", Fraction(1, TICKS_A_SECOND), "AUTO"
         # Keeping the source's matrix spares a conversion of every frame.
         codec.colorspace, codec.color_range = BT709 if first.colorspace == BT709 else BT601, ColorRange.MPEG
-        self._matrix = Colorspace.ITU709 if first.colorspace == BT709 else Colorspace.ITU601
+        self._reformat = partial(
+            VideoReformatter().reformat,
+            width=size[0],
+            height=size[1],
+            format="yuv420p",
+            dst_colorspace=Colorspace.ITU709 if first.colorspace == BT709 else Colorspace.ITU601,
+            dst_color_range=ColorRange.MPEG,
+            interpolation="AREA",
+            threads=1,
+        )
 
     def add(self, frame: av.VideoFrame, start_s: float, end_s: float) -> None:
-        frame = self._reformatter.reformat(
-            frame, *self._size, "yuv420p", dst_colorspace=self._matrix, dst_color_range=ColorRange.MPEG, threads=1
-        )
+        frame = self._reformat(frame)
         frame.pts, frame.time_base = round(start_s * TICKS_A_SECOND), Fraction(1, TICKS_A_SECOND)
         frame.pict_type = PictureType.NONE  # or the encoder would copy the source's choice of key frames
         self._durations[frame.pts] = max(1, round((end_s - start_s) * TICKS_A_SECOND))

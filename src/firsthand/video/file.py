@@ -37,6 +37,8 @@ class VideoFile:
         with self._opened() as (container, stream):
             self.duration_s = _declared_duration_s(container, stream)
             self._has_times = av.format.Flags.no_timestamps not in av.format.Flags(container.format.flags)
+            # AVI stamps frames in the order stored, which for these codecs is not the order shown.
+            self._by_dts = container.format.name == "avi" and stream.codec_context.name in ("h264", "hevc")
             if (first := next(self._decoded(container.demux(stream)), None)) is None:
                 raise InputError(f"{path}: no frame of it can be decoded")
             width, height = round(first.width * float(stream.sample_aspect_ratio or 1)), first.height
@@ -80,7 +82,10 @@ class VideoFile:
         try:
             for packet in packets:
                 try:
-                    yield from packet.decode()
+                    for frame in packet.decode():
+                        if self._by_dts and isinstance(frame, av.VideoFrame):
+                            frame.pts = frame.dts
+                        yield frame
                 except av.InvalidDataError:
                     self.fault = f"{self.path}: the file is damaged; some frames were left out"
         except av.FFmpegError as error:

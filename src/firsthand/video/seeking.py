@@ -78,7 +78,8 @@ class SeekableFile(VideoFile):
             with suppress(av.FFmpegError):
                 container.seek(stamp, stream=stream)
                 frames = self._timed_frames(self._hurried(container, stream, start_s))
-                if (first := next(frames, None)) and first[0] <= start_s and first[1].key_frame:
+                first = next(frames, None)
+                if first and first[0] <= start_s and first[1].key_frame and first[1].pts is not None:
                     yield from chain([first], frames)
                     return
             lead_s = 2 * lead_s + 1
@@ -138,7 +139,7 @@ class SeekableFile(VideoFile):
         return ((clock.time_of(frame), frame) for frame in self._decoded(packets))
 
     def _timed_packets(self, container: InputContainer, stream: av.VideoStream) -> Iterator[tuple[float, av.Packet]]:
-        clock = self._clock()
+        clock = Clock(None, self.step_s) if self._by_dts else self._clock()
         with suppress(av.FFmpegError):  # as far as indexing could read
             yield from ((clock.time_of(packet), packet) for packet in container.demux(stream) if packet.size)
 

@@ -18,7 +18,7 @@ MOST_TICKS = 10
 TICK_STEPS_S = (1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 21600, 43200, 86400)
 # The things that were used longest in a recording get these, in order.
 COLOURS = {
-    "object": ("#3b6fb6", "#d1691f", "#2f8a5b", "#b8457a", "#7a5cc2", "#a88406", "#178a9c", "#b5403a"),
+    "object": ("#3b6fb6", "#d1691f", "#2f8a5b", "#b8457a", "#7a5cc2", "#a88406", "#178a9c"),
     "place": ("#44546a", "#5f7d4e", "#8a6a4f", "#5b7f95", "#7d5f80", "#7c7c55"),
 }
 OTHER_COLOUR = "#b4bcc7"

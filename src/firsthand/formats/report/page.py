@@ -36,7 +36,8 @@ DEFINITIONS = {
 def as_page(job: Job) -> str:
     timeline, name = job.timeline, job.memory_path.stem
     figures = statistics(timeline)
-    cast = Cast(job, figures.overall)
+    cast = Cast(job)
+    overall = tag("article", sections(figures.overall, cast, MOST_ROWS_OVERALL))
     in_detail = len(timeline.interactions) + len(timeline.visits) <= MOST_SPANS_IN_DETAIL
     charts = [
         chart(own, usage, cast, in_detail)
@@ -45,7 +46,7 @@ def as_page(job: Job) -> str:
     body: list[object] = [_header(name, timeline, figures.overall)]
     if len(figures.recordings) == 1:
         body += [tag("h2", "Timeline"), _card(figures.recordings[0], charts[0])]
-    body += [tag("h2", "Overall"), tag("article", sections(figures.overall, cast, MOST_ROWS_OVERALL))]
+    body += [tag("h2", "Overall"), overall]
     if len(figures.recordings) > 1:
         body += _groups("tag", figures.tags, [None] * MOST_CARDS, cast)
         body += _groups("recording", figures.recordings, charts, cast)
