@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 from click.testing import CliRunner
-from support import write_video
+from support import kitchen, memory_of, write_video
 
 import firsthand
 from firsthand.cli import main
@@ -31,6 +31,11 @@ def scene_memory(tmp_path_factory, scene, detector):
 def own_memory(scene_memory, tmp_path):
     """A copy that a test may change."""
     return firsthand.open(shutil.copy(scene_memory.path, tmp_path))
+
+
+@pytest.fixture
+def small_memory(tmp_path):
+    return memory_of(tmp_path / "kitchen.firsthand", kitchen())
 
 
 @pytest.fixture

@@ -1,17 +1,23 @@
 """Builders that the tests share."""
 
+import random
 from fractions import Fraction
+from itertools import zip_longest
 from pathlib import Path
+from uuid import uuid4
 
 import av
 import numpy as np
 import pytest
 from PIL import Image
 
+import firsthand
 from firsthand.memory.fold import Fold, Knowledge
-from firsthand.memory.records import Interaction, Visit
+from firsthand.memory.records import Interaction, RecordedFile, Visit
 from firsthand.memory.settings import Settings
 from firsthand.perception.observation import Candidate, Hand, Motion, Observation
+from firsthand.store.filing import Filing
+from firsthand.store.writer import writing
 
 ROOT = Path(__file__).parents[1]
 DATA = ROOT.parent / "shared" / "data"
@@ -77,3 +83,45 @@ def folded(seen, settings=None, knowledge=None):
     found = [one for one, _ in fold.update(seen) + fold.finish(seen[-1].time_s + STEP_S)]
     found.sort(key=lambda one: one.start_s)
     return [[one for one in found if isinstance(one, kind)] for kind in (Interaction, Visit)]
+
+
+def memory_of(path, *recordings, started=()):
+    """A memory folded from observations, with no video behind it. More calls add to it."""
+    with writing(path, create=True) as writer:
+        filing = Filing(writer)
+        for seen, start in zip_longest(recordings, started):
+            id, seconds = writer.add_recording(), seen[-1].time_s + STEP_S
+            writer.set_files(id, [RecordedFile(f"/gone/video{id}.mp4", uuid4().hex, 0, seconds, started_at=start)])
+            fold = Fold(id, Settings(), filing.knowledge)
+            filing.add(fold.update(writer.add_observations(id, seen)) + fold.finish(seconds))
+            writer.set_progress(id, seconds, "complete")
+        writer.commit()
+    return firsthand.open(path)
+
+
+def kitchen():
+    """Object 1 goes from place 1 to place 2, where it is used with object 2; then 3 is used, and 1 again."""
+    return observations(
+        during(4, left=[], right=[thing(0)]),
+        during(2, left=[], right=[thing(0)], place=1),
+        during(4, left=[thing(1)], right=[thing(0)], place=1),
+        during(2, left=[thing(1)], right=[], place=1),
+        during(3, left=[], right=[], place=1),
+        during(3, left=[], right=[thing(2)], place=1),
+        during(7, left=[], right=[], place=2),
+        during(3, left=[thing(0)], right=[], place=2),
+        during(2, left=[], right=[], place=2),
+    )
+
+
+def random_observations(seed):
+    rng = random.Random(seed)
+
+    def hand():
+        return rng.choice([None, [], *[[thing(one) for one in rng.sample(range(4), count)] for count in (1, 1, 2)]])
+
+    def phase():
+        seconds, sighted = rng.choice([0.25, 0.5, 1, 3]), hand() or ()
+        return during(seconds, left=hand(), right=hand(), sighted=sighted, place=rng.randrange(3), speed=rng.random())
+
+    return observations(*(phase() for _ in range(50)))

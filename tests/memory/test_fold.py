@@ -1,25 +1,11 @@
-import random
 from dataclasses import replace
 from itertools import pairwise
 
 import pytest
-from support import HAND_BOXES, during, folded, observations, thing
+from support import HAND_BOXES, during, folded, observations, random_observations, thing
 
 from firsthand import PAPER, SettingError, Settings
 from firsthand.memory.fold import Fold, Knowledge
-
-
-def random_observations(seed):
-    rng = random.Random(seed)
-
-    def hand():
-        return rng.choice([None, [], *[[thing(one) for one in rng.sample(range(4), count)] for count in (1, 1, 2)]])
-
-    def phase():
-        seconds, sighted = rng.choice([0.25, 0.5, 1, 3]), hand() or ()
-        return during(seconds, left=hand(), right=hand(), sighted=sighted, place=rng.randrange(3), speed=rng.random())
-
-    return observations(*(phase() for _ in range(50)))
 
 
 @pytest.mark.parametrize("settings", [Settings(), PAPER, PAPER.changed(start_s=0, start_window_s=0, free_s=0)])

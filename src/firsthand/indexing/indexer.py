@@ -62,7 +62,7 @@ class Indexer:
         """A video that is no longer where it was has been moved here."""
         here = dict(zip(source.fingerprints, (str(part.path.resolve()) for part in source.parts), strict=True))
         parts = next(one.parts for one in self._writer.recordings() if one.id == recording)
-        moved = [part for part in parts if part.fingerprint in here and not Path(part.path).exists()]
+        moved = [one for one in parts if here.get(one.fingerprint, one.path) != one.path and not _is_in_place(one)]
         for part in moved:
             self._writer.set_path(part.fingerprint, here[part.fingerprint])
         return bool(moved)
@@ -113,3 +113,10 @@ class Indexer:
         self._writer.set_files(recording, files)
         self._writer.set_progress(recording, duration_s, status)
         self._writer.commit()
+
+
+def _is_in_place(file: RecordedFile) -> bool:
+    try:
+        return Source([Path(file.path)], file.fps).fingerprints == [file.fingerprint]
+    except InputError:
+        return False

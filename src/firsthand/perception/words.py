@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
@@ -53,7 +54,7 @@ class Words:
 
     @torch.inference_mode()
     def embed_texts(self, texts: Sequence[str]) -> np.ndarray:
-        encoded = self._tokenizer.encode_batch([f"a photo of {text.lower()}" for text in texts])
+        encoded = self._tokenizer.encode_batch(list(map(_prompt, texts)))
         return self._pooled(self._text, torch.tensor([one.ids for one in encoded]))
 
     def _pooled(self, tower: Any, inputs: torch.Tensor) -> np.ndarray:
@@ -78,5 +79,12 @@ class Words:
         return self._tower(self._transformers.SiglipTextModel)
 
     def _tower(self, model: Any) -> Any:
-        tower = model.from_pretrained(self._folder, dtype=self._hardware.dtype, use_safetensors=True, attn_implementation="eager")
+        tower = model.from_pretrained(
+            self._folder, dtype=self._hardware.dtype, use_safetensors=True, attn_implementation="eager"
+        )
         return tower.to(self._hardware.device).eval()
+
+
+def _prompt(text: str) -> str:
+    thing = re.sub(r"^(an?|the|my) ", "", text.lower().strip())
+    return f"a photo of {'an' if thing.startswith(tuple('aeiou')) else 'a'} {thing}"

@@ -13,7 +13,7 @@ from firsthand.store.schema import OBJECTS
 
 @dataclass(frozen=True)
 class Match:
-    """An object or a place. The `score` is a cosine for a photo or for words, and 1 where it was named."""
+    """An object or a place. The `score` is at most 1, and is 1 where it was named."""
 
     kind: str  # "object" or "place"
     id: int

@@ -31,26 +31,29 @@ class Encoder(Protocol):
         """[pictures, size], of unit length."""
 
 
-class Budget(NamedTuple):
+class Use(NamedTuple):
     spans: int  # of each object, the longest
     views: int  # of each span
+    mean_share: float  # the mean view outvotes a stray crop, and the best one finds a rare pose
 
 
 class Embedded:
-    def __init__(self, path: Path, kind: Kind, encoder: Encoder, budget: Budget) -> None:
-        self._path, self._kind, self._encoder, self._budget = path, kind, encoder, budget
+    def __init__(self, path: Path, kind: Kind, encoder: Encoder, use: Use) -> None:
+        self._path, self._kind, self._encoder, self._use = path, kind, encoder, use
         self._unsaved: dict[Key, bytes] = {}  # while the file is read-only, or someone else is writing to it
         self._stamp: object = None
-        self._vectors, self._starts, self._ids = np.zeros((0, 0), np.float32), np.zeros(0, int), np.zeros(0, int)
+        nothing: np.ndarray = np.zeros(0)
+        self._vectors = self._means = self._starts = self._ids = nothing
 
     def similarities(self, queries: np.ndarray, progress: Advance) -> tuple[np.ndarray, np.ndarray]:
-        """The ids that have a picture, and for each of them and each query, the cosine of its best view."""
+        """The ids that have a picture, and [ids, queries] cosines, between those of its best view and its mean."""
         if self._stamp != file_version(self._path):
             self._embed_missing(progress)
             self._load(queries.shape[1])
         if not len(self._ids):
             return self._ids, np.zeros((0, len(queries)))
-        return self._ids, np.maximum.reduceat(self._vectors @ queries.T, self._starts)
+        best, share = np.maximum.reduceat(self._vectors @ queries.T, self._starts), self._use.mean_share
+        return self._ids, (1 - share) * best + share * self._means @ queries.T
 
     def _embed_missing(self, progress: Advance) -> None:
         with reading(self._path) as reader:
@@ -62,7 +65,7 @@ class Embedded:
             with reading(self._path) as reader:  # briefly, so as not to hold up a writer
                 while done < len(missing) and sum(map(len, views.values())) < SAVED_EVERY:
                     (id, key), done = missing[done], done + 1
-                    views[key] = _spread(views_of(reader, self._kind, id), self._budget.views)
+                    views[key] = _spread(views_of(reader, self._kind, id), self._use.views)
             pictures = [opened(view) for own in views.values() for view in own]
             vectors = map(feature_bytes, self._encoder.embed(pictures) if pictures else ())
             self._unsaved |= {key: b"".join(next(vectors) for _ in own) for key, own in views.items()}
@@ -80,7 +83,8 @@ class Embedded:
         owners = np.repeat([owner for owner, _ in rows], [len(vectors) // size for _, vectors in rows])
         self._ids, self._starts = np.unique(owners, return_index=True)
         self._vectors = np.frombuffer(b"".join(one for _, one in rows), np.int8).reshape(-1, size).astype(np.float32)
-        self._vectors /= np.sqrt(np.einsum("ij,ij->i", self._vectors, self._vectors))[:, None]
+        _to_unit_length(self._vectors)
+        self._means = _to_unit_length(np.add.reduceat(self._vectors, self._starts)) if rows else self._vectors
 
     def _spans(self, reader: Reader) -> list[tuple[int, int, Key, bytes | None]]:
         """In order of owner."""
@@ -90,8 +94,13 @@ class Embedded:
                     FROM (SELECT id, row_number() OVER (PARTITION BY {kind.identity} ORDER BY start_s - end_s, id) AS n
                           FROM {kind.spans}) JOIN {kind.spans} own USING (id)
                     WHERE n <= ?"""
-        rows = sorted(reader.execute(query, (self._encoder.id, self._budget.spans)), key=lambda row: row[1])
+        rows = sorted(reader.execute(query, (self._encoder.id, self._use.spans)), key=lambda row: row[1])
         return [(*row[:2], row[2:5], self._unsaved.get(row[2:5], row[5])) for row in rows]  # type: ignore[misc]
+
+
+def _to_unit_length(rows: np.ndarray) -> np.ndarray:
+    rows /= np.sqrt(np.einsum("ij,ij->i", rows, rows))[:, None]
+    return rows
 
 
 def _spread(views: list[Thumbnail], most: int) -> list[Thumbnail]:

@@ -2,12 +2,13 @@
 
 from firsthand.geometry import iou
 from firsthand.memory.records import Interaction
-from firsthand.perception.observation import STRETCH_S, Thumbnail
+from firsthand.perception.observation import STRETCH_S, Thumbnail, feature_from
 from firsthand.perception.thumbnails import LONGER_WAIT_S
 from firsthand.store.reader import Reader
 from firsthand.store.schema import OBJECTS, Kind
 
 SAME_THING_IOU = 0.5
+CROPS_COMPARED = 12
 
 
 def identity_picture(reader: Reader, kind: Kind, id: int) -> bytes | None:
@@ -19,9 +20,9 @@ def identity_picture(reader: Reader, kind: Kind, id: int) -> bytes | None:
 
 
 def span_picture(reader: Reader, kind: Kind, id: int) -> bytes | None:
-    """An interaction's surest crop. For a visit, or where no object was found, the frame in the middle."""
+    """An interaction's most typical crop. For a visit, or where no object was found, the frame in the middle."""
     if kind is OBJECTS and (crops := views_of(reader, kind, id)):
-        return max(crops, key=lambda crop: crop.score).jpeg
+        return _most_typical(reader, id, crops[:: -(-len(crops) // CROPS_COMPARED)]).jpeg
     middle = reader.execute(f"SELECT recording, (start_s + end_s) / 2 FROM {kind.spans} WHERE id = ?", (id,)).fetchone()
     return scene_picture(reader, *middle) if middle else None
 
@@ -36,6 +37,18 @@ def views_of(reader: Reader, kind: Kind, id: int) -> list[Thumbnail]:
     if kind is OBJECTS:
         return [crop for one in reader.interactions(id=id) for crop in _crops(reader, one)]
     return [scene for one in reader.visits(id=id) for scene in _scenes(reader, one.recording, one.start_s, one.end_s)]
+
+
+def _most_typical(reader: Reader, interaction: int, crops: list[Thumbnail]) -> Thumbnail:
+    """The surest box is often a bigger thing nearby: the bowl, and not the dough."""
+    query = "SELECT recording, feature FROM interactions WHERE id = ?"
+    recording, feature = reader.execute(query, (interaction,)).fetchone()
+
+    def likeness(crop: Thumbnail) -> float:
+        candidates = next(reader.observations(recording, crop.time_s)).candidates
+        return max(candidates, key=lambda one: iou(one.box, crop.box)).feature @ feature_from(feature)
+
+    return max(crops, key=likeness) if feature and crops[1:] else crops[0]
 
 
 def _scenes(reader: Reader, recording: int, start_s: float, end_s: float) -> list[Thumbnail]:

@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from firsthand.errors import SettingError
-from firsthand.query.embedded import Advance, Budget, Embedded, Encoder
+from firsthand.query.embedded import Advance, Embedded, Encoder, Use
+from firsthand.query.vocabulary import shares, vocabulary
 from firsthand.store.schema import OBJECTS, PLACES, Kind
 
 if TYPE_CHECKING:
@@ -20,11 +21,11 @@ if TYPE_CHECKING:
 
 Scores = dict[int, float]
 
-PHOTO_BUDGET = Budget(spans=40, views=24)
-WORDS_BUDGET = Budget(spans=3, views=2)  # SigLIP costs twenty times as much a picture
-# Cosines under which nothing is a match. benchmarks/search.py chooses them on the development footage.
-PHOTO_MATCH = {OBJECTS: 0.55, PLACES: 0.6}
-WORDS_MATCH = 0.06
+PHOTO_USE = Use(spans=40, views=24, mean_share=0.4)
+WORDS_USE = Use(spans=2, views=3, mean_share=1.0)  # SigLIP costs twenty times as much a picture
+# Scores under which nothing is a match. benchmarks/search.py chooses them on the development footage.
+PHOTO_MATCH = {OBJECTS: 0.57, PLACES: 0.6}
+WORDS_MATCH = 0.05
 LONGEST_WORDS = 500
 
 
@@ -51,20 +52,21 @@ class Search:
 
     def by_photos(self, kind: Kind, photos: Sequence["Image"], progress: Advance) -> Scores:
         """The photos show one thing. One good view of it is enough, but the others count too."""
-        ids, cosines = self.similarities(kind, looks(), PHOTO_BUDGET, looks().embed(photos), progress)
+        ids, cosines = self.similarities(kind, looks(), PHOTO_USE, looks().embed(photos), progress)
         return _matches(ids, (cosines.max(1) + cosines.mean(1)) / 2, PHOTO_MATCH[kind])
 
     def by_words(self, kind: Kind, text: str, progress: Advance) -> Scores:
         if not 0 < len(text.strip()) <= LONGEST_WORDS:
             raise SettingError(f"the words must be 1 to {LONGEST_WORDS} characters long")
-        ids, cosines = self.similarities(kind, words(), WORDS_BUDGET, words().embed_texts([text]), progress)
-        return _matches(ids, cosines[:, 0], WORDS_MATCH)
+        texts = np.concatenate([words().embed_texts([text]), vocabulary(words(), kind)[1]])
+        ids, cosines = self.similarities(kind, words(), WORDS_USE, texts, progress)
+        return _matches(ids, shares(cosines)[:, 0], WORDS_MATCH)
 
     def similarities(
-        self, kind: Kind, encoder: Encoder, budget: Budget, queries: np.ndarray, progress: Advance
+        self, kind: Kind, encoder: Encoder, use: Use, queries: np.ndarray, progress: Advance
     ) -> tuple[np.ndarray, np.ndarray]:
         with self._lock:
-            embedded = self._embedded.setdefault((kind, encoder.id), Embedded(self._path, kind, encoder, budget))
+            embedded = self._embedded.setdefault((kind, encoder.id), Embedded(self._path, kind, encoder, use))
             return embedded.similarities(queries, progress)
 
 

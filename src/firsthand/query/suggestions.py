@@ -1,15 +1,15 @@
 """Names that SigLIP proposes, from a list of everyday things and spots. None is stored until a user takes it."""
 
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 
-import numpy as np
-
 from firsthand.query.embedded import Advance
-from firsthand.query.search import WORDS_BUDGET, WORDS_MATCH, Search, words
+from firsthand.query.search import WORDS_USE, Search, words
+from firsthand.query.vocabulary import shares, vocabulary
 from firsthand.store.reader import reading
-from firsthand.store.schema import KINDS, Kind
+from firsthand.store.schema import KINDS
+
+SURE_ENOUGH = 0.25
 
 
 @dataclass(frozen=True)
@@ -24,20 +24,13 @@ def suggest(search: Search, path: Path, progress: Advance) -> list[Suggestion]:
     """For what has no name yet."""
     suggestions = []
     for kind in KINDS.values():
-        names, vectors = _vocabulary(kind)
-        ids, cosines = search.similarities(kind, words(), WORDS_BUDGET, vectors, progress)
+        names, vectors = vocabulary(words(), kind)
+        ids, cosines = search.similarities(kind, words(), WORDS_USE, vectors, progress)
         with reading(path) as reader:
             named = reader.names(kind)
         suggestions += [
             Suggestion(kind.identity, int(id), names[own.argmax()], float(own.max()))
-            for id, own in zip(ids, cosines, strict=True)
-            if id not in named and own.max() >= WORDS_MATCH
+            for id, own in zip(ids, shares(cosines), strict=True)
+            if id not in named and own.max() >= SURE_ENOUGH
         ]
     return suggestions
-
-
-@cache
-def _vocabulary(kind: Kind) -> tuple[list[str], np.ndarray]:
-    lines = Path(__file__).with_name(f"{kind.identity}-names.txt").read_text().splitlines()
-    names = [name for line in lines for name in line.split(", ")]
-    return names, words().embed_texts([f"{'an' if name[0] in 'aeiou' else 'a'} {name}" for name in names])

@@ -55,7 +55,9 @@ def route(path: str, handler: Callable[..., Any], method: str = "GET") -> Route:
         pairs = (*request.path_params.items(), *request.query_params.items())
         arguments = {name: value if ARGUMENTS.get(name) is _text else _parsed(value) for name, value in pairs}
         body, is_json = await request.body(), request.headers.get("content-type") == "application/json"
-        if is_json and isinstance(sent := _parsed(body), dict):
+        if is_json and body:
+            if not isinstance(sent := _parsed(body), dict):
+                raise SettingError("the request is not a JSON object")
             arguments |= sent
         for name, value in arguments.items():
             if name not in ARGUMENTS or not ARGUMENTS[name](value):

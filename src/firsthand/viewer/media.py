@@ -75,7 +75,8 @@ def export(session: Session, format: str, recording: int | None = None, object: 
     try:
         (inner := folder / name).mkdir()
         with session.task("Exporting") as advance:
-            file = inner / f"{name}{FORMATS[format].suffix}"
+            needs_folder = FORMATS[format].one_recording and not recording and session.memory.recordings()[1:]
+            file = inner / f"{name}{'' if needs_folder else FORMATS[format].suffix}"
             written = session.memory.export(
                 file, format, recording=recording, object=object, progress=lambda now: advance(now.done_s, now.total_s)
             )

@@ -9,7 +9,7 @@ import { get, url } from "./server.js";
 import { SPAN, choose, chooseSpan, correct, findSpan, labelOf, on, openRecording, pictureOf, state } from "./state.js";
 
 const QUESTIONS = {
-  object: { when: "History", where: "Where", with: "With", taken: "Taken", left: "Left", before: "Before", after: "After" },
+  object: { when: "History", where: "Where", with: "With", taken: "Taken", left: "Put down", before: "Before", after: "After" },
   place: { when: "Visits", "used-at": "Used here" },
 };
 const ABOUT_PLACES = ["where", "taken", "left"];

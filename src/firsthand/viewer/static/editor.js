@@ -28,6 +28,7 @@ export async function addSpan(track, start_s, end_s) {
 function timeField(span, edge) {
   const onchange = ({ target }) => {
     const time = parseClock(target.value);
+    target.value = clock(span[edge], 2); // until the memory has taken the new one
     if (Number.isFinite(time) && time >= 0) return adjust({ [`${edge}_s`]: time });
     toast("that is not a time, such as 75.5 or 1:15.5", true);
   };

@@ -69,7 +69,8 @@ function drawSpan(context, span, x0, x1) {
       x += side;
     }
     context.fillStyle = "#0b1020";
-    if (x1 - x > 30) context.fillText(labelOf(span.kind, span.owner), x + 6, top + height / 2 + 0.5);
+    const label = labelOf(span.kind, span.owner);
+    if (x1 - x > Math.min(context.measureText(label).width + 8, 90)) context.fillText(label, x + 6, top + height / 2 + 0.5);
   }
   context.restore();
 }

@@ -1,0 +1,101 @@
+import json
+import sqlite3
+from contextlib import closing
+
+import pytest
+from PIL import Image
+from support import noise
+
+import firsthand
+from firsthand import InputError, Photo, SettingError, VideoBox
+from firsthand.perception.thumbnails import cropped
+from firsthand.store.writer import writing
+
+
+@pytest.fixture
+def held(scene_memory):
+    """For each interaction, its object and a moment late in it with the box."""
+    return [(one.object, *one.boxes[-3:][0]) for one in scene_memory.interactions()]
+
+
+def test_a_photo_finds_its_object_however_it_is_given(own_memory, scene, held, tmp_path):
+    for object, time_s, *box in held:
+        assert own_memory.ask("when", image=cropped(scene.shot(time_s).picture, box)).match.id == object
+    (picture := scene.shot(time_s).picture).save(file := tmp_path / "a.png")
+    pixels = [value * length for value, length in zip(box, picture.size * 2, strict=True)]
+    for image in (Photo(file, box), Photo(file.read_bytes(), pixels), [Photo(picture, box), noise(1)[0]]):
+        assert own_memory.search(image=image)[0].id == object
+
+
+def test_a_thing_never_seen_gets_no_match(run, own_memory, tmp_path):
+    noise(1)[0].save(tmp_path / "a.png")
+    answer = json.loads(run("ask", own_memory.path, "when", "--image", tmp_path / "a.png", "--json").stdout)
+    assert (answer["match"], answer["results"]) == (None, [])
+    assert "No match" in run("ask", own_memory.path, "where", "--image", tmp_path / "a.png").stdout
+
+
+def test_a_box_in_the_video_finds_a_thing_that_is_held_or_lies_about(run, own_memory, held):
+    object, time_s, *box = held[0]
+    printed = run("ask", own_memory.path, "when", "--frame", f"1@{time_s}", "--box", ",".join(map(str, box)), "--json")
+    assert json.loads(printed.stdout)["match"] == {"object": object, "name": None, "score": 1.0}
+    own_memory.delete(interaction=own_memory.interactions()[0].id)
+    match = own_memory.ask("when", image=VideoBox(None, time_s, box)).match
+    assert match.id == object and match.score < 1
+
+
+def test_a_frame_finds_its_place(own_memory, scene):
+    for visit in own_memory.visits():
+        picture = scene.shot((visit.start_s + visit.end_s) / 2).picture
+        assert own_memory.ask("visited", image=picture).match.id == visit.place
+
+
+def test_a_search_follows_corrections_and_embeds_only_once(own_memory, scene, held):
+    (object, time_s, *box), other = held[0], next(one[0] for one in held if one[0] != held[0][0])
+    photo, steps = Photo(scene.shot(time_s).picture, box), []
+    assert own_memory.search(image=photo, progress=lambda *count: steps.append(count))[0].id == object and steps
+    own_memory.merge(objects=[other, object])
+    own_memory.rebuild()
+    for memory in (own_memory, firsthand.open(own_memory.path)):
+        assert memory.search(image=photo, progress=pytest.fail)[0].id == other
+
+
+def test_a_search_works_while_the_memory_is_being_written(own_memory, scene, held):
+    object, time_s, *box = held[0]
+    with writing(own_memory.path):
+        assert own_memory.search(image=Photo(scene.shot(time_s).picture, box))[0].id == object
+    with closing(sqlite3.connect(own_memory.path)) as database:
+        assert not database.execute("SELECT * FROM looks").fetchall()
+
+
+def test_a_memory_without_pictures_matches_nothing(small_memory):
+    assert small_memory.search(image=noise(1)[0]) == []
+
+
+def test_words_find_an_object_and_names_are_only_suggested(own_memory):
+    mug, _, apple, hammer = (one.id for one in own_memory.objects())  # as the script takes them
+    assert [own_memory.ask("when", text=words).match.id for words in ("mug", "Apple", "a hammer")] == [
+        mug,
+        apple,
+        hammer,
+    ]
+    assert own_memory.ask("when", text="giraffe").match is None
+    own_memory.rename("mine", object=1)
+    suggested = {(one.kind, one.id) for one in own_memory.suggest_names()}
+    assert suggested and ("object", 1) not in suggested
+    assert [one.name for one in own_memory.objects() if one.name] == ["mine"]
+
+
+@pytest.mark.parametrize(
+    ("image", "error", "cause"),
+    [
+        (b"not a picture", InputError, "the photo: not a readable image"),
+        ("gone.jpg", InputError, "gone.jpg: No such file"),
+        (Photo(Image.new("RGB", (9, 9)), (0.5, 0.5, 0.2, 0.9)), SettingError, "no box"),
+        (VideoBox(1, 999, (0, 0, 1, 1)), SettingError, "outside"),
+        (VideoBox(1, 1, (0, 0.9, 0.1, 1)), InputError, "No such file"),
+        ([], SettingError, "1 to 32"),
+    ],
+)
+def test_a_bad_photo_says_why(small_memory, image, error, cause):
+    with pytest.raises(error, match=cause):
+        small_memory.search(image=image)

@@ -1,0 +1,35 @@
+import shutil
+from contextlib import ExitStack
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from firsthand.viewer.server import Viewer
+
+expect.set_options(timeout=30_000)
+
+
+@pytest.fixture(scope="package")
+def browser():
+    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
+        pytest.skip("Chromium is not installed")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium)
+
+
+@pytest.fixture
+def visit(browser):
+    """Opens a viewer. The page must raise no error and reach no other address."""
+    faults = []
+    with ExitStack() as stack:
+
+        def open_page(path, **options):
+            viewer = stack.enter_context(Viewer(path, port=0, **options))
+            page = stack.enter_context(browser.new_context(viewport={"width": 1280, "height": 800})).new_page()
+            page.on("pageerror", faults.append)
+            page.on("request", lambda sent: viewer.url[:-1] in sent.url or faults.append(sent.url))
+            page.goto(viewer.url)
+            return page
+
+        yield open_page
+    assert not faults

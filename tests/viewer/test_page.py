@@ -1,0 +1,200 @@
+import json
+import re
+
+import pytest
+from playwright.sync_api import expect
+from support import noise, write_video
+
+import firsthand
+from firsthand.perception.thumbnails import cropped
+
+LANE_Y = {"ruler": 10, "left": 46, "right": 90, "place": 134}
+
+
+def point(page, lane, time_s):
+    """Where a time lies on a lane of the timeline."""
+    expect(page.locator("#timeline")).to_have_attribute("data-seconds", re.compile(r"\d"))
+    canvas = page.locator("#timeline")
+    box, start, seconds = (
+        canvas.bounding_box(),
+        *(float(canvas.get_attribute(f"data-{one}")) for one in ("start", "seconds")),
+    )
+    return box["x"] + 92 + (time_s - start) / seconds * (box["width"] - 108), box["y"] + LANE_Y[lane]
+
+
+def drag(page, start, end):
+    page.mouse.move(*start)
+    page.mouse.down()
+    page.mouse.move(*end, steps=4)
+    page.mouse.up()
+
+
+def video(page):
+    return page.locator("#stage video:visible")
+
+
+def corrected(page, what):
+    expect(page.locator("#undo")).to_have_attribute("title", re.compile(what))
+
+
+def test_it_plays_with_boxes_and_obeys_the_keys(visit, scene_memory):
+    page, hold = visit(scene_memory.path), scene_memory.interactions()[0]
+    expect(video(page)).to_be_visible()
+    page.mouse.click(*point(page, "ruler", hold.start_s + 0.5))
+    expect(page.locator("#overlay")).to_have_attribute("data-boxes", re.compile("[12]"))
+    assert video(page).evaluate("video => video.currentTime") == pytest.approx(hold.start_s + 0.5, abs=0.1)
+    page.keyboard.press("Space")
+    expect(page.locator("#time")).to_have_text(re.compile(r"0:0[5-9]"))
+    page.keyboard.press("Space")
+    expect(video(page)).to_have_js_property("paused", True)
+    seconds = float(page.locator("#timeline").get_attribute("data-seconds"))
+    page.keyboard.press("+")
+    expect(page.locator("#timeline")).to_have_attribute("data-seconds", re.compile(f"^{int(seconds / 2)}"))
+
+
+def test_it_plays_on_across_joined_files_and_codecs_that_the_browser_lacks(visit, detector, tmp_path):
+    parts = [
+        write_video(tmp_path / "a.mp4", noise(10)),
+        write_video(tmp_path / "b.avi", noise(80, seed=1), codec="mpeg4"),
+        write_video(tmp_path / "c.mp4", noise(20, (64, 96), seed=2)),
+    ]
+    page = visit(firsthand.index(parts, tmp_path / "m", join=True, detector=detector).path)
+    expect(video(page)).to_have_attribute("src", "/video/1/parts/0")
+    page.select_option("#speed", "2")
+    page.keyboard.press("Space")
+    expect(video(page)).to_have_attribute("src", re.compile("^blob:"))
+    expect(page.locator("#time")).to_have_text("0:11.0")
+    expect(video(page)).to_have_js_property("videoHeight", 96)
+    expect(page.locator("#notice")).to_be_hidden()
+
+
+def test_a_moved_video_shows_as_thumbnails_until_it_is_found_again(visit, clip, detector, tmp_path):
+    memory = firsthand.index(video_file := clip("a.mp4", 0, 6), tmp_path / "m", detector=detector)
+    moved = video_file.rename(tmp_path / "moved.mp4")
+    page = visit(memory.path)
+    expect(page.locator("#notice")).to_contain_text("a.mp4: No such file")
+    expect(page.locator("#still")).to_have_js_property("naturalWidth", 256)
+    page.keyboard.press("Space")
+    expect(page.locator("#time")).to_have_text(re.compile(r"0:0[1-6]"))
+    firsthand.index(moved, memory.path)
+    expect(video(page)).to_be_visible()
+
+
+def test_a_video_is_indexed_while_it_is_shown(visit, clip, tmp_path):
+    page = visit(clip("a.mp4", 0, 14), output=tmp_path / "m")
+    expect(page.locator(".card").first).to_be_visible()
+    expect(page.locator("#task")).to_be_hidden()
+    expect(video(page)).to_be_visible()
+    assert firsthand.open(tmp_path / "m").recordings()[0].complete
+
+
+def test_search_by_name_by_photo_and_by_box(visit, own_memory, scene, tmp_path):
+    hold = own_memory.interactions()[0]
+    time_s, *box = hold.boxes[len(hold.boxes) // 2]
+    own_memory.rename("the one", object=hold.object)
+    page = visit(own_memory.path)
+    page.fill("#words", "THE O")
+    expect(page.locator(".card b")).to_have_text(["the one"])
+
+    noise(1)[0].save(tmp_path / "unseen.png")
+    page.set_input_files("#photo", tmp_path / "unseen.png")
+    expect(page.locator("#gallery")).to_contain_text("No match")
+    cropped(scene.shot(time_s).picture, box).save(tmp_path / "seen.png")
+    dropped = page.evaluate_handle(
+        """bytes => {
+            const data = new DataTransfer();
+            data.items.add(new File([new Uint8Array(bytes)], "photo"));
+            return data;
+        }""",
+        list((tmp_path / "seen.png").read_bytes()),
+    )
+    page.dispatch_event("body", "drop", {"dataTransfer": dropped})
+    expect(page.locator(".card").first).to_contain_text("the onescore")
+
+    page.mouse.click(*point(page, "ruler", time_s))
+    stage, (width, height) = page.locator("#overlay").bounding_box(), scene.shot(0).picture.size
+    scale = min(stage["width"] / width, stage["height"] / height)
+    middle = stage["x"] + stage["width"] / 2, stage["y"] + stage["height"] / 2
+    drag(
+        page,
+        *(
+            (middle[0] + (x - 0.5) * width * scale, middle[1] + (y - 0.5) * height * scale)
+            for x, y in (box[:2], box[2:])
+        ),
+    )
+    expect(page.locator("#banner")).to_contain_text("Like the box")
+    expect(page.locator(".card b")).to_have_text(["the one"])
+    page.click(".card")
+    expect(page.locator(".result")).to_have_count(len(own_memory.interactions(object=hold.object)))
+    expect(page.locator("#time")).to_have_text(re.compile(f"0:0{int(hold.start_s)}"))
+
+
+def test_corrections_reach_the_file_and_outlast_a_reload(visit, small_memory):
+    before, page = small_memory.timeline(), visit(small_memory.path)
+    page.mouse.click(*point(page, "right", 16))
+    expect(page.locator("#name")).to_have_attribute("placeholder", "object 3")
+    page.keyboard.press("n")
+    page.keyboard.type("<b>=1+1\n")
+    corrected(page, "Rename")
+    drag(page, point(page, "right", 18), point(page, "right", 21))
+    corrected(page, "time of interaction 3")
+    page.keyboard.press("h")
+    corrected(page, "hand of interaction 3")
+    drag(page, point(page, "right", 22), point(page, "right", 24))
+    page.click("text=New object")
+    corrected(page, "Add")
+    expect(page.locator("#name")).to_have_attribute("placeholder", "object 4")
+    page.keyboard.press("m")
+    page.click(".card:has-text('object 2')")
+    corrected(page, "Merge")
+    page.mouse.click(*point(page, "left", 26))
+    expect(page.locator("#name")).to_have_attribute("placeholder", "object 1")
+    page.locator(".result input").first.check()
+    page.click("text=Split off")
+    page.click("text=New object")
+    corrected(page, "Move")
+    page.keyboard.press("Delete")
+    corrected(page, "Delete")
+    assert [(round(one.start_s), round(one.end_s), one.hand, one.object) for one in small_memory.interactions()] == [
+        (0, 10, "right", small_memory.objects()[-1].id),
+        (6, 12, "left", 4),
+        (15, 21, "left", 3),
+        (22, 24, "right", 4),
+    ]
+
+    page.mouse.click(*point(page, "left", 17))
+    page.wait_for_url(re.compile(r"t=1[67].*object=3"))
+    page.reload()
+    expect(page.locator("#name")).to_have_value("<b>=1+1")
+    expect(page.locator("#now")).to_contain_text("<b>=1+1")
+    expect(page.locator("#now b")).to_have_count(0)
+    for _ in range(7):
+        page.keyboard.press("Control+z")
+    expect(page.locator("#undo")).to_be_disabled()
+    assert small_memory.timeline() == before
+
+
+def test_a_refused_correction_is_told_and_the_page_goes_back(visit, small_memory):
+    page = visit(small_memory.path)
+    page.mouse.click(*point(page, "right", 16))
+    page.get_by_label("End").fill("0:03")
+    page.keyboard.press("Enter")
+    expect(page.locator("#toast")).to_contain_text("must be after the start")
+    expect(page.get_by_label("End")).to_have_value("0:18.00")
+
+
+def test_export_tag_and_remove(visit, small_memory):
+    page = visit(small_memory.path)
+    page.click("#about")
+    page.get_by_label("Tags").fill("participant=P01")
+    page.click("text=Save")
+    expect(page.locator("#recordings")).to_contain_text("participant=P01")
+    page.click("#export")
+    with page.expect_download() as download:
+        page.click("[data-format=json]")
+    assert json.loads(download.value.path().read_text())["recordings"][0]["tags"] == ["participant=P01"]
+    page.click("#about")
+    page.click("text=Remove…")
+    page.click("text=Remove for good")
+    expect(page.locator("#gallery")).to_contain_text("No objects")
+    assert small_memory.recordings() == []

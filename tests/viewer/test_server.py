@@ -1,0 +1,98 @@
+import json
+import signal
+import sqlite3
+import subprocess
+import sys
+from contextlib import closing
+from http.client import HTTPConnection
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import pytest
+
+from firsthand.viewer.guard import LARGEST_UPLOAD
+from firsthand.viewer.server import Viewer
+
+
+def fetch(url, path, body=None, **headers):
+    with closing(HTTPConnection(urlsplit(url).netloc, timeout=60)) as connection:
+        headers = {name.replace("_", "-"): value for name, value in headers.items()}
+        sent = {"body": json.dumps(body), "headers": {"Content-Type": "application/json"} | headers}
+        connection.request(
+            *(("GET", path) if body is None else ("POST", path)), **({"headers": headers} if body is None else sent)
+        )
+        response = connection.getresponse()
+        return response.status, response.read()
+
+
+@pytest.fixture
+def viewer(own_memory):
+    with Viewer(own_memory.path, port=0) as running:
+        yield running
+
+
+@pytest.mark.parametrize(
+    ("headers", "status"),
+    [
+        ({"Host": "localhost:9999", "Origin": "http://localhost:9999"}, 200),
+        ({"Host": "site.example"}, 403),
+        ({"Host": "localhost.site.example"}, 403),
+        ({"Origin": "http://site.example"}, 403),
+        ({"Origin": "http://127.0.0.1:1"}, 403),
+        ({"Origin": "null"}, 403),
+        ({"Sec_Fetch_Site": "cross-site"}, 403),
+        ({"Content_Length": str(LARGEST_UPLOAD + 1)}, 413),
+    ],
+)
+def test_only_its_own_page_may_call(viewer, headers, status):
+    assert fetch(viewer.url, "/api/correct/rename", {"object": 1, "name": "x"}, **headers)[0] == status
+    assert bool(viewer.memory.corrections()) == (status == 200)
+
+
+def test_it_serves_only_the_videos_that_were_indexed(viewer, tmp_path):
+    video = Path(viewer.memory.recordings()[0].files[0]).read_bytes()
+    assert fetch(viewer.url, "/video/1/parts/0", Range="bytes=10-19") == (206, video[10:20])
+    (other := tmp_path / "other.mp4").write_bytes(video + b"private")
+    with closing(sqlite3.connect(viewer.memory.path)) as database, database:
+        database.execute("UPDATE files SET path = ?", (json.dumps(str(other)),))
+    assert fetch(viewer.url, "/video/1/parts/0")[0] == 409
+    assert fetch(viewer.url, "/../server.py")[0] == 404
+
+
+@pytest.mark.parametrize(
+    ("path", "body"),
+    [
+        ("/video/2/parts/0", None),
+        ("/video/1/parts/1", None),
+        ("/video/1/piece?start_s=0&end_s=9999", None),
+        ("/api/recordings/1/boxes?start_s=NaN&end_s=1", None),
+        ("/api/ask?question=when&image=%22a.jpg%22", None),
+        ("/api/ask?object=1", None),
+        ("/api/correct/adjust", {"interaction": "one"}),
+        ("/api/correct/adjust", {"interaction": 1, "hand": "third"}),
+        ("/api/correct/cut", {}),
+        ("/api/correct/undo", [1]),
+        ("/api/search", {}),
+        ("/api/export", {"format": "docx"}),
+    ],
+)
+def test_a_wrong_request_gets_one_line(viewer, path, body):
+    status, content = fetch(viewer.url, path, body)
+    assert status == 400 and json.loads(content)["error"]
+
+
+def test_the_command_prints_its_address_and_stops_on_ctrl_c(small_memory):
+    command = [sys.executable, "-m", "firsthand", "view", small_memory.path, "--no-browser"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
+        url = process.stdout.readline().strip()
+        assert url.startswith("http://127.0.0.1:") and b"firsthand" in fetch(url, "/")[1]
+        process.send_signal(signal.SIGINT)
+        assert process.wait(60) == 0 and "Traceback" not in process.stderr.read()
+
+
+def test_a_bad_start_is_one_line_and_makes_no_file(run, viewer, tmp_path, monkeypatch):
+    (folder := tmp_path / "empty").mkdir()
+    monkeypatch.chdir(folder)
+    in_use = run("view", viewer.memory.path, "--port", urlsplit(viewer.url).port)
+    assert (in_use.exit_code, "already in use" in in_use.stderr) == (1, True)
+    assert "No such file" in run("view", "gone.mp4").stderr and not list(folder.iterdir())
