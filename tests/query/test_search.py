@@ -72,7 +72,7 @@ def test_a_memory_without_pictures_matches_nothing(small_memory):
 
 
 def test_words_find_an_object_and_names_are_only_suggested(own_memory):
-    mug, _, apple, hammer = (one.id for one in own_memory.objects())  # as the script takes them
+    mug, _, apple, hammer = dict.fromkeys(one.object for one in own_memory.interactions())  # as the script takes them
     assert [own_memory.ask("when", text=words).match.id for words in ("mug", "Apple", "a hammer")] == [
         mug,
         apple,
