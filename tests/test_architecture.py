@@ -8,7 +8,7 @@ LAYERS = [
     ("perception",),
     ("memory",),
     ("store",),
-    ("indexing", "query"),
+    ("indexing", "query", "actions"),
     ("formats",),
     ("api",),
     ("evaluation",),

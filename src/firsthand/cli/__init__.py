@@ -4,6 +4,7 @@ from typing import Any
 
 import click
 
+from firsthand.cli.actions import actions
 from firsthand.cli.detect import detect
 from firsthand.cli.evaluate import evaluate
 from firsthand.cli.heads import heads
@@ -22,7 +23,7 @@ class _OneLineErrors(click.Group):
             context.exit(2 if isinstance(error, SettingError) else 1)
 
 
-@click.group(cls=_OneLineErrors, commands=[index, show, export, detect, rebuild, demo, evaluate, heads])
+@click.group(cls=_OneLineErrors, commands=[index, show, export, detect, rebuild, demo, evaluate, heads, actions])
 @click.version_option(package_name="firsthand")
 def main() -> None:
     """A searchable memory of first-person video: which object each hand held, when and where."""
