@@ -1,8 +1,258 @@
 """The commands that train and use action models."""
 
+import functools
+import json
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
 import click
+
+from firsthand.cli.options import PATH, Command, device_option, json_option
+from firsthand.cli.terminal import print_json, progress_bar, say
+from firsthand.errors import SettingError
+
+if TYPE_CHECKING:
+    from firsthand.actions import Dataset, Model
+
+TASK = click.Choice(["next", "dense", "segment", "recognise"], case_sensitive=False)
+METHOD = click.Choice(["default", "paper"], case_sensitive=False)
+INPUT = click.Choice(["labels", "features", "both", "segmentation", "segmentation+features"], case_sensitive=False)
+PRESET = click.Choice(["breakfast", "50salads", "epic"], case_sensitive=False)
+COUNTS = ("task", "videos", "videos_trained_on", "segments", "length_given", "name", "baseline")
+
+data_argument = click.argument("folder", metavar="DATA", type=PATH)
+model_argument = click.argument("model_file", metavar="MODEL", type=PATH)
+split_option = click.option("--split", type=click.IntRange(min=1), help="The fold. Default: the first.")
+set_option = click.option(
+    "--set", "changes", multiple=True, metavar="NAME=VALUE", help="Change one setting. May be repeated."
+)
+
+
+@dataclass(frozen=True)
+class Source:
+    """A data set's folder, and how to read it."""
+
+    folder: Path
+    fps: float | None
+    modalities: tuple[str, ...] | None
+
+    def read(self, part: str, split: int | None) -> "Dataset":
+        from firsthand.actions import read_dataset
+
+        return read_dataset(self.folder, part, split, self.fps, self.modalities)
+
+
+def training_options(command: Command) -> Command:
+    """Passes `source` and `options`, the keywords of `train`, to the command."""
+
+    @data_argument
+    @click.option("--preset", type=PRESET, help="The paper's time scales. Default: worked out from the labels.")
+    @click.option("--input", "reads", type=INPUT, help="Default: features if DATA has them, else labels.")
+    @click.option(
+        "--modality", "modalities", multiple=True, metavar="NAME", help="Use only this feature folder. May be repeated."
+    )
+    @click.option("--fps", type=float, help="Frames a second of the labels and features.")
+    @click.option("--seed", type=int, default=0)
+    @set_option
+    @device_option
+    @functools.wraps(command)
+    def wrapped(
+        folder: Path,
+        preset: str | None,
+        reads: str | None,
+        modalities: tuple[str, ...],
+        fps: float | None,
+        seed: int,
+        changes: tuple[str, ...],
+        device: str | None,
+        **rest: Any,
+    ) -> None:
+        from firsthand.actions.readers import states_fps
+        from firsthand.actions.readers.mstcn import FPS
+        from firsthand.actions.recipes import PRESET_FPS
+
+        options = {"input": reads or "auto", "seed": seed} | _changes(changes)
+        if fps is None and not states_fps(folder):
+            fps = PRESET_FPS.get(str(preset), FPS)
+            say(f"{folder} does not state its frame rate: taking {fps:g} frames a second. --fps gives another.")
+        source = Source(folder, fps, () if options["input"] == "labels" else modalities or None)
+        command(source=source, options=options | {"preset": preset, "device": device}, **rest)
+
+    return wrapped
 
 
 @click.group()
 def actions() -> None:
     """Segment, recognise and anticipate actions."""
+
+
+@actions.command()
+@click.option("--task", required=True, type=TASK)
+@click.option("-o", "--output", required=True, type=PATH, metavar="MODEL", help="The safetensors file to write.")
+@click.option("--method", type=METHOD, default="default", help="paper: the model as published.")
+@split_option
+@training_options
+def train(source: Source, options: dict[str, Any], task: str, output: Path, method: str, split: int | None) -> None:
+    """Train on the training videos of DATA. The same command continues a run that was broken off."""
+    from firsthand.actions import train
+
+    data = source.read("train", split)
+    with progress_bar() as advance:
+        model = train(data, task, output, method=method, progress=advance, **options)
+    say(f"{output}: trained for {task} from {model.settings.input}, on {len(data.videos)} videos.")
+
+
+@actions.command()
+@model_argument
+@data_argument
+@click.option("--split", type=click.IntRange(min=1), help="The fold. Default: the one that MODEL was trained on.")
+@click.option("--fps", type=float, help="Default: that of the training data.")
+@click.option("--predictions", type=PATH, metavar="DIR", help="Write NAME.txt for each video, with a label a frame.")
+@click.option("--plot", type=PATH, metavar="FILE.svg", help="Draw the predicted timelines under the true ones.")
+@set_option
+@device_option
+@json_option
+def evaluate(
+    model_file: Path,
+    folder: Path,
+    split: int | None,
+    fps: float | None,
+    predictions: Path | None,
+    plot: Path | None,
+    changes: tuple[str, ...],
+    device: str | None,
+    as_json: bool,
+) -> None:
+    """Score MODEL on the test videos of DATA, beside a trivial baseline."""
+    from firsthand.actions import evaluate, load, plot_timelines
+    from firsthand.actions.predictions import write_predictions
+    from firsthand.actions.readers import split_without
+    from firsthand.store.files import replace_file
+
+    if plot and plot.suffix.lower() != ".svg":
+        raise SettingError(f"--plot {plot}: the plot is SVG, so its name must end in .svg")
+    model = load(model_file, device).decoding(**_changes(changes))
+    data = _source_for(model, folder, fps).read("test", split or split_without(folder, model.card.trained_on))
+    result = evaluate(model, data)
+    figures = result.figures
+    if figures["videos_trained_on"]:
+        say(f"Warning: the model was trained on {figures['videos_trained_on']} of these {figures['videos']} videos.")
+    if as_json:
+        print_json(figures)
+    else:
+        _print_table({"model": figures, figures["baseline"]["name"]: figures["baseline"]})
+    if predictions:
+        write_predictions(predictions, data.videos, result.timelines)
+    if plot:
+        replace_file(plot, plot_timelines(data.videos, result.timelines).encode())
+
+
+@actions.command()
+@click.option("--task", "tasks", multiple=True, type=TASK, help="May be repeated. Default: all that DATA allows.")
+@click.option("--method", "methods", multiple=True, type=METHOD, default=["default"], help="May be repeated.")
+@click.option("--models", type=PATH, metavar="DIR", help="Keep each fold's model here.")
+@json_option
+@training_options
+def benchmark(
+    source: Source,
+    options: dict[str, Any],
+    tasks: tuple[str, ...],
+    methods: tuple[str, ...],
+    models: Path | None,
+    as_json: bool,
+) -> None:
+    """Train and score every fold of DATA, and print the means beside the paper's and a trivial baseline."""
+    from firsthand.actions import benchmark
+    from firsthand.actions.readers import splits_of
+    from firsthand.store.files import make_folder
+
+    folds = [(source.read("train", one), source.read("test", one)) for one in splits_of(source.folder) or [1]]
+    if models:
+        make_folder(models)
+    name, results = source.folder.resolve().name.lower(), {}
+    for task in tasks or TASK.choices[: 4 if folds[0][0].widths and options["input"] in ("auto", "features") else 2]:
+        with progress_bar() as advance:
+            results[task] = {
+                one: benchmark(folds, task, name, models, method=one, progress=advance, **options) for one in methods
+            }
+        if not as_json:
+            first = results[task][methods[0]]
+            columns = {f"ours, {method}": result["mean"] for method, result in results[task].items()}
+            columns |= {"published": first["published"]} if first["published"] else {}
+            click.echo(f"{task}, mean of {len(folds)} fold{'s' * (len(folds) > 1)}")
+            _print_table(columns | {first["mean"]["baseline"]["name"]: first["mean"]["baseline"]})
+    if as_json:
+        print_json(results)
+
+
+@actions.command()
+@model_argument
+@data_argument
+@click.option("-o", "--output", required=True, type=PATH, metavar="FILE", help="The JSON file to write.")
+@click.option(
+    "--sls",
+    required=True,
+    nargs=3,
+    type=click.IntRange(0, 5),
+    metavar="PT TL TD",
+    help="The challenge's supervision levels: pre-training, training labels, training data.",
+)
+@click.option("--validation", is_flag=True, help="Predict the validation set, not the challenge's test set.")
+@set_option
+@device_option
+def submit(
+    model_file: Path,
+    folder: Path,
+    output: Path,
+    sls: tuple[int, int, int],
+    validation: bool,
+    changes: tuple[str, ...],
+    device: str | None,
+) -> None:
+    """Write the file for the EPIC-KITCHENS-100 anticipation or recognition challenge. Nothing is sent."""
+    from firsthand.actions import epic_submission, load
+    from firsthand.store.files import replace_file
+
+    model = load(model_file, device).decoding(**_changes(changes))
+    data = _source_for(model, folder, None).read("test" if validation else "challenge", None)
+    submission = epic_submission(model, data, sls)
+    replace_file(output, json.dumps(submission).encode())
+    say(f"{output}: {len(submission['results'])} segments.")
+
+
+def _source_for(model: "Model", folder: Path, fps: float | None) -> Source:
+    return Source(folder, model.card.fps if fps is None else fps, model.modalities)
+
+
+def _changes(changes: tuple[str, ...]) -> dict[str, Any]:
+    from firsthand.actions.settings import check_names
+
+    if wrong := [one for one in changes if "=" not in one]:
+        raise SettingError(f"--set {wrong[0]}: expected NAME=VALUE")
+    pairs = (one.lower().split("=", 1) for one in changes)
+    return check_names({name.strip().replace("-", "_"): value.strip() for name, value in pairs})
+
+
+def _print_table(columns: Mapping[str, Mapping[str, Any]]) -> None:
+    cells = {title: dict(_measures(figures)) for title, figures in columns.items()}
+    measures = list(next(iter(cells.values())))
+    width = max(map(len, measures))
+    click.echo("  ".join([" " * width, *cells]))
+    for measure in measures:
+        row = (
+            f"{one[measure]:.1f}".rjust(len(title)) if measure in one else " " * len(title)
+            for title, one in cells.items()
+        )
+        click.echo("  ".join([measure.ljust(width), *row]).rstrip())
+
+
+def _measures(figures: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, float]]:
+    for name, value in figures.items():
+        if name not in COUNTS:
+            yield from (
+                _measures(value, "" if name == "cells" else f"{name} ")
+                if isinstance(value, dict)
+                else [(prefix + name, value)]
+            )

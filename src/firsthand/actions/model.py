@@ -1,0 +1,222 @@
+"""A trained model: what it predicts for a video, and its file."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from firsthand.actions.card import Card
+from firsthand.actions.data import MOST_FRAMES, Segment, Video, segments_of
+from firsthand.actions.examples import as_tensor
+from firsthand.actions.forecasters import build_network
+from firsthand.actions.inputs import Inputs, feature_tables
+from firsthand.actions.network import Network
+from firsthand.actions.protocol import segment_windows, sliding_windows, window_step
+from firsthand.actions.settings import DECODING, Settings
+from firsthand.actions.smoothing import smoothed
+from firsthand.actions.snippets import Windows, windows_of
+from firsthand.actions.tensor_file import prefixed, read_tensors, under, write_tensors
+from firsthand.errors import ModelError, SettingError
+from firsthand.perception.hardware import choose_hardware
+
+Ranking = list[tuple[str, float]]
+Scores = dict[str, np.ndarray]
+BATCH_NUMBERS = 1 << 22  # in the widest layer of a non-local block
+MOST_MOMENTS = 256  # at which one dense future is computed
+
+
+class Model:
+    """Made by `train` or `load`. Of `segment`, `recognise`, `next_action` and `forecast`, use the one it learned."""
+
+    def __init__(
+        self,
+        card: Card,
+        statistics: Mapping[str, np.ndarray],
+        networks: Sequence[Network],
+        segmenter: "Model | None",
+        device: torch.device,
+    ) -> None:
+        self.card, self.statistics, self._segmenter, self._device = card, statistics, segmenter, device
+        self._networks = [network.to(device).eval() for network in networks]
+
+    @property
+    def settings(self) -> Settings:
+        return self.card.settings
+
+    @property
+    def classes(self) -> Sequence[str]:
+        return self.card.classes
+
+    @property
+    def modalities(self) -> tuple[str, ...]:
+        """The features that a video must have."""
+        return tuple((self._segmenter or self).card.widths)
+
+    def segment(self, video: Video) -> list[Segment]:
+        """Segments that cover the whole video. Its own labels are not looked at."""
+        self._expect("segment")
+        if not video.frames:
+            return []
+        step = window_step(video, self.settings.window_s)
+        scores = self.scores([video], sliding_windows([video], self.settings.window_s))["action"]
+        if self.settings.smoothing:
+            labels = smoothed(scores, step / video.fps, self.card.typical_s, self.statistics)
+        else:
+            labels = scores.argmax(1)
+        return segments_of(labels.repeat(step)[: video.frames], self.classes, video.fps)
+
+    def recognise(self, video: Video) -> list[Ranking]:
+        """For each of the video's segments, every class with its probability, likeliest first."""
+        self._expect("recognise")
+        windows, _ = segment_windows([video])
+        return [self._ranking(row) for row in self.scores([video], windows)["action"]] if len(windows) else []
+
+    def next_action(self, video: Video, at_s: float | None = None) -> Ranking:
+        """Every class with its probability, likeliest first, from the video before `at_s` (by default its end)."""
+        self._expect("next")
+        past = _before(video, at_s)
+        return self._ranking(self.scores([past], windows_of([(0, past.frames, past.frames)]))["action"][0])
+
+    def forecast(
+        self, video: Video, horizon_s: float, at_s: float | None = None, end_s: float | None = None
+    ) -> list[Segment]:
+        """Segments that fill `horizon_s` after `at_s`. Give `end_s` if it is known when the activity will be over."""
+        self._expect("dense")
+        if not 0 < horizon_s * video.fps <= MOST_FRAMES:
+            raise SettingError(
+                f"the horizon must be above 0 and at most {MOST_FRAMES / video.fps:g} s, not {horizon_s}"
+            )
+        past = _before(video, at_s)
+        remaining = max(end_s * video.fps - past.frames, 1) if end_s is not None else 0
+        cut = windows_of([(0, past.frames, past.frames)])
+        (labels,) = self.futures([past], cut, np.array([math.ceil(horizon_s * video.fps)]), np.array([remaining]))
+        return segments_of(labels, self.classes, video.fps, past.frames)
+
+    def decoding(self, **changes: Any) -> "Model":
+        """The same networks, with another `balance`, `smoothing` or `length_given`."""
+        if fixed := sorted(changes.keys() - set(DECODING)):
+            raise SettingError(f"{fixed[0]} cannot change after training; {', '.join(DECODING)} can")
+        card = replace(self.card, settings=self.settings.changed(**changes))
+        return Model(card, self.statistics, self._networks, self._segmenter, self._device)
+
+    def futures(
+        self, videos: Sequence[Video], cuts: Windows, horizons: np.ndarray, remaining: np.ndarray
+    ) -> list[np.ndarray]:
+        """The class of each frame after each cut. Lengths are in frames, and `remaining` is 0 where unknown."""
+        unit = np.array([video.fps for video in videos])[cuts.video] * self.card.typical_s
+        question = {
+            "observed": cuts.end / unit,
+            "remaining": remaining * self.settings.length_given / unit,
+            "ahead": (np.arange(MOST_MOMENTS) + 0.5) / MOST_MOMENTS * (horizons / unit)[:, None],
+        }
+        labels = self.scores(videos, cuts, question)["action"].argmax(2)
+        return [
+            row[((np.arange(n) + 0.5) * MOST_MOMENTS / n).astype(int)] for row, n in zip(labels, horizons, strict=True)
+        ]
+
+    def scores(self, videos: Sequence[Video], windows: Windows, question: Scores | None = None) -> Scores:
+        """Probabilities of the action, and of its verb and noun where classes have them, a row for each window."""
+        if self._segmenter:
+            videos, windows = self._segmented(videos, windows, self._segmenter)
+        inputs = Inputs(videos, self.card, feature_tables(videos, self.card, self.statistics))
+        widest = max(network.encoder.features for network in self._networks) * self.settings.attention_width
+        size, parts = min(max(BATCH_NUMBERS // widest, 1), 256), []
+        for first in range(0, len(windows), size):
+            asked = {
+                name: as_tensor(one[first : first + size]).to(self._device) for name, one in (question or {}).items()
+            }
+            batches = {
+                one: inputs.batch(windows[first : first + size], one).to(self._device) for one in self.card.streams
+            }
+            with torch.no_grad():
+                answers = [network.predict(batches[network.modalities], asked) for network in self._networks]
+            parts.append({name: self._fused(torch.stack([one[name] for one in answers])) for name in answers[0]})
+        scores = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+        return balanced(with_parts(scores, self.card), self.card, self.statistics["class_counts"])
+
+    def save(self, path: str | Path) -> None:
+        write_tensors(Path(path), "action model", *self._contents())
+
+    def _contents(self) -> tuple[dict[str, Any], dict[str, Tensor]]:
+        description = {"card": asdict(self.card), "segmenter": None}
+        tensors = prefixed("statistics", {name: torch.from_numpy(one) for name, one in self.statistics.items()})
+        tensors |= prefixed("networks", torch.nn.ModuleList(self._networks).state_dict())
+        if self._segmenter:
+            description["segmenter"], inner = self._segmenter._contents()
+            tensors |= prefixed("segmenter", inner)
+        return description, tensors
+
+    def _fused(self, answers: Tensor) -> np.ndarray:
+        """Members are averaged. Modalities are averaged too, or vote, with their probabilities breaking ties."""
+        streams = answers.unflatten(0, (self.settings.members, -1)).mean(0)
+        if self.settings.fusion == "vote" and len(streams) > 1:
+            votes = torch.zeros_like(streams).scatter_(-1, streams.argmax(-1, keepdim=True), 1)
+            streams = torch.cat([votes, streams.mean(0, keepdim=True)])
+        return streams.mean(0).cpu().numpy()
+
+    @staticmethod
+    def _segmented(videos: Sequence[Video], cuts: Windows, segmenter: "Model") -> tuple[list[Video], Windows]:
+        """Each cut gets its own video, since a segmentation of the whole would let the future in."""
+        pasts = [
+            replace(videos[video], name=f"{videos[video].name} ({number})", frames=int(cut), segments=())
+            for number, (video, cut) in enumerate(zip(cuts.video, cuts.end, strict=True))
+        ]
+        return [replace(one, segments=segmenter.segment(one)) for one in pasts], replace(
+            cuts, video=np.arange(len(cuts))
+        )
+
+    def _ranking(self, probabilities: np.ndarray) -> Ranking:
+        return [(self.classes[one], float(probabilities[one])) for one in np.argsort(-probabilities, kind="stable")]
+
+    def _expect(self, task: str) -> None:
+        if self.settings.task != task:
+            raise SettingError(f"this model was trained for the task {self.settings.task}, not {task}")
+
+
+def load(path: str | Path, device: str | None = None) -> Model:
+    """Read a model that `train` or `Model.save` wrote."""
+    hardware, contents = choose_hardware(device), read_tensors(Path(path), "action model")
+    try:
+        with torch.random.fork_rng([]):
+            return _restored(*contents, hardware.device)
+    except (KeyError, TypeError, ValueError, RuntimeError) as error:
+        raise ModelError(f"{path}: this action model is damaged: its weights do not match its settings") from error
+
+
+def _restored(description: dict[str, Any], tensors: dict[str, Tensor], device: torch.device) -> Model:
+    card = Card(**description["card"] | {"settings": Settings(**description["card"]["settings"])})
+    statistics = {name: one.numpy() for name, one in under("statistics", tensors).items()}
+    networks = [build_network(card, modalities, statistics) for modalities in card.streams * card.settings.members]
+    torch.nn.ModuleList(networks).load_state_dict(under("networks", tensors))
+    segmenter = description["segmenter"] and _restored(description["segmenter"], under("segmenter", tensors), device)
+    return Model(card, statistics, networks, segmenter, device)
+
+
+def _before(video: Video, at_s: float | None) -> Video:
+    if at_s is None:
+        return video
+    if not 0 <= at_s <= video.duration_s + 1 / video.fps:
+        raise SettingError(f"{video.name} lasts {video.duration_s:g} s, so there is no time {at_s:g} s in it")
+    frames = video.frames_before(at_s)
+    return replace(video, frames=frames, segments=[one for one in video.segments if video.span(one)[0] < frames])
+
+
+def with_parts(scores: Scores, card: Card) -> Scores:
+    """Without heads of their own, a verb and a noun are as likely as their actions together."""
+    return {name: scores["action"] @ members for name, members in card.memberships.items()} | scores
+
+
+def balanced(scores: Scores, card: Card, class_counts: np.ndarray) -> Scores:
+    """Favours rare classes, as a mean over classes rewards. One that training never saw is not favoured."""
+    if not card.settings.balance:
+        return scores
+    counts = with_parts({"action": class_counts.astype(np.float32)}, card)
+    weighed = {
+        name: one * (counts[name] > 0) / (counts[name] + 10) ** card.settings.balance for name, one in scores.items()
+    }
+    return {name: one / one.sum(-1, keepdims=True).clip(1e-30) for name, one in weighed.items()}

@@ -1,0 +1,50 @@
+"""Where the benchmarks cut and what they ask."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from firsthand.actions.data import Segment, Video
+from firsthand.actions.snippets import Windows, windows_of
+
+OBSERVED_PERCENT = (20, 30)
+PREDICTED_PERCENT = (10, 20, 30, 50)
+STEPS_PER_WINDOW = 2
+
+
+def next_cuts(videos: Sequence[Video], gap_s: float) -> tuple[Windows, list[Segment]]:
+    """A cut before each segment. One that opens its video is no target, unless a challenge lists it by id."""
+    rows, segments = [], []
+    for number, video in enumerate(videos):
+        for one in video.segments:
+            if one.start_s > 0 or one.id:
+                cut = min(video.frames_before(one.start_s - gap_s), video.span(one)[0])
+                rows.append((number, cut, cut))
+                segments.append(one)
+    return windows_of(rows), segments
+
+
+def segment_windows(videos: Sequence[Video]) -> tuple[Windows, list[Segment]]:
+    rows = [(number, *video.span(one)) for number, video in enumerate(videos) for one in video.segments]
+    return windows_of(rows), [one for video in videos for one in video.segments]
+
+
+def window_step(video: Video, window_s: float) -> int:
+    return max(round(window_s * video.fps / STEPS_PER_WINDOW), 1)
+
+
+def sliding_windows(videos: Sequence[Video], window_s: float) -> Windows:
+    """A window around each step of `window_step` frames."""
+    rows = []
+    for number, video in enumerate(videos):
+        step, length = window_step(video, window_s), max(round(window_s * video.fps), 1)
+        firsts = np.arange(0, video.frames, step)
+        starts = (firsts + np.minimum(firsts + step, video.frames) - length) // 2
+        rows.append(np.stack([np.full(len(starts), number), starts, starts + length]))
+    return Windows(*np.hstack(rows))
+
+
+def dense_cell(frames: int, observed_percent: int, predicted_percent: int) -> tuple[int, int]:
+    """The frames that are scored, rounded as the usual script rounds them."""
+    observed, predicted = observed_percent / 100, predicted_percent / 100
+    return int(observed * frames), int((observed + predicted) * frames)

@@ -1,0 +1,161 @@
+"""Everything that can be chosen about an action model, the paper's ablations included."""
+
+import math
+from dataclasses import dataclass, fields, replace
+from typing import Any
+
+from firsthand.errors import SettingError
+
+TASKS = ("next", "dense", "segment", "recognise")
+METHODS = ("default", "paper")
+CHOICES = {
+    "task": TASKS,
+    "input": ("auto", "labels", "features", "both", "segmentation", "segmentation+features"),
+    "fusion": ("mean", "vote", "concatenate"),
+    "pooling": ("max", "mean", "sample", "gru", "bilstm"),
+    "coupling": ("both", "spanning", "recent", "concatenate", "separate"),
+    "spanning_merge": ("max", "linear"),
+    "stop_on": ("error", "loss"),
+    "decoder": ("direct", "greedy", "sampled"),
+}
+RANGES = {
+    "gap_s": (0, 3600),
+    "recent_s": (0, math.inf),
+    "recent_snippets": (1, 100),
+    "spanning_snippets": (1, 100),
+    "spanning_s": (0, math.inf),
+    "spanning_share": (0, 1),
+    "window_s": (0, 3600),
+    "width": (1, 4096),
+    "attention_width": (1, 4096),
+    "projection": (0, 4096),
+    "dropout": (0, 0.99),
+    "duration_bins": (1, 1000),
+    "balance": (0, 1),
+    "members": (1, 20),
+    "epochs": (1, 100_000),
+    "epoch_steps": (0, 10**9),
+    "patience": (1, 100_000),
+    "batch_size": (1, 4096),
+    "learning_rate": (1e-9, 1),
+    "weight_decay": (0, 10),
+    "any_time": (0, 1),
+    "mixing": (0, 1),
+    "seed": (0, 2**32),
+}
+MOST_SCALES = 8
+DECODING = ("balance", "smoothing", "length_given")  # these can change without training again
+
+
+@dataclass(frozen=True)
+class Settings:
+    """The paper's model for Breakfast, less its time scales. The paper's symbols are in brackets."""
+
+    task: str = "next"
+    input: str = "auto"  # features where the data have them, and otherwise labels
+    fusion: str = "vote"  # of modalities: a network each, or one for all of them
+    gap_s: float = 1.0  # the next action is anticipated this long before it starts [tau_alpha]
+
+    # Snippets. Scales that are left empty are worked out from the labels.
+    recent_s: tuple[float, ...] = ()  # how far each recent scale reaches [i]; around a window, its margins
+    recent_snippets: int = 5  # [K_R]
+    spanning_snippets: tuple[int, ...] = (10, 15, 20)  # [K]
+    spanning_s: float = 0.0  # how far the spanning scales reach
+    spanning_share: float = 1.0  # ... and at most this share of the past
+    window_s: float = 5.0  # the sliding window of segmentation
+    pooling: str = "max"
+
+    # Network
+    width: int = 512
+    attention_width: int = 512
+    projection: int = 0  # wider input is first mapped to this many features; 0 for never
+    dropout: float = 0.3
+    attention: bool = True
+    coupling: str = "both"
+    aggregation: bool = True
+    spanning_merge: str = "max"
+    activity_loss: bool = True  # [Z]
+    verb_noun_loss: bool = True
+    history: bool = False  # also give the exact order and lengths of the observed labels
+
+    # Decoding
+    decoder: str = "greedy"  # of the dense future
+    duration_bins: int = 20  # [N_D]
+    length_given: bool = True  # the direct decoder is told where the video ends
+    balance: float = 0.0  # probabilities are divided by the class frequencies to this power
+    smoothing: bool = False  # segment with learned transitions and durations
+
+    # Training
+    members: int = 1  # networks in the ensemble, each of which holds out other people
+    epochs: int = 25
+    epoch_steps: int = 0  # 0 for one pass over the examples
+    patience: int = 8  # epochs in which the held-out people's ...
+    stop_on: str = "error"  # ... error, or loss, does not fall
+    batch_size: int = 10
+    learning_rate: float = 1e-4
+    weight_decay: float = 0.0
+    averaging: bool = False  # keep a moving average of the weights
+    any_time: float = 0.0  # the share of training cuts that lie anywhere, and not where the benchmarks cut
+    mixing: float = 0.0  # features in training are blended with up to this share of another moment's
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        for field in fields(self):
+            object.__setattr__(self, field.name, _checked(field.name, getattr(self, field.name), field.default))
+        if not self.spanning_snippets:
+            raise SettingError("spanning_snippets needs at least one number")
+        if not self.aggregation and len(self.spanning_snippets) > 1:
+            raise SettingError("without aggregation there is one coupling block: give one spanning_snippets")
+        if not self.anticipates and self.input not in ("auto", "features"):
+            raise SettingError(f"the task {self.task} finds the labels, so its input is features, not {self.input}")
+
+    @property
+    def anticipates(self) -> bool:
+        return self.task in ("next", "dense")
+
+    @property
+    def reads_labels(self) -> bool:
+        return self.input != "features"
+
+    @property
+    def reads_features(self) -> bool:
+        return self.input not in ("labels", "segmentation")
+
+    @property
+    def reads_segmentation(self) -> bool:
+        return self.input.startswith("segmentation")
+
+    def changed(self, **changes: Any) -> "Settings":
+        """Values may be given as text, with commas between the numbers of a list."""
+        return replace(self, **check_names(changes))
+
+
+def check_names(changes: dict[str, Any]) -> dict[str, Any]:
+    names = [field.name for field in fields(Settings) if field.name != "task"]
+    if unknown := sorted(changes.keys() - set(names)):
+        raise SettingError(f"there is no setting {unknown[0]!r}; there are {', '.join(names)}")
+    return changes
+
+
+def _checked(name: str, value: Any, default: Any) -> Any:
+    if isinstance(default, str | bool):
+        allowed = {"true": True, "false": False} if isinstance(default, bool) else {one: one for one in CHOICES[name]}
+        if str(value).lower() not in allowed:
+            raise SettingError(f"{name} must be one of {', '.join(allowed)}, not {value!r}")
+        return allowed[str(value).lower()]
+    if not isinstance(default, tuple):
+        return _number(name, value, type(default))
+    values = value if isinstance(value, tuple | list) else str(value).split(",")
+    if len(values) > MOST_SCALES:
+        raise SettingError(f"{name} takes at most {MOST_SCALES} numbers, not {len(values)}")
+    return tuple(_number(name, one, float if name.endswith("_s") else int) for one in values)
+
+
+def _number(name: str, value: Any, kind: type) -> Any:
+    low, high = RANGES[name]
+    try:
+        if low <= (number := kind(str(value))) <= high:
+            return number
+    except ValueError:
+        pass
+    raise SettingError(f"{name} must be a {'whole ' * (kind is int)}number from {low:g} to {high:g}, not {value!r}")

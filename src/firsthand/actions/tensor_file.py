@@ -1,0 +1,48 @@
+"""Named tensors with a JSON description, as one safetensors file. Reading one runs no code."""
+
+import json
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import safetensors
+import safetensors.torch
+from torch import Tensor
+
+from firsthand.errors import ModelError
+from firsthand.store.files import replace_file
+
+VERSION = 1
+
+
+def write_tensors(path: Path, kind: str, description: Any, tensors: Mapping[str, Tensor]) -> None:
+    # One key, because safetensors writes several in no fixed order.
+    metadata = {"firsthand": json.dumps({"kind": kind, "version": VERSION, "description": description})}
+    replace_file(
+        path, safetensors.torch.save({name: one.cpu().contiguous() for name, one in tensors.items()}, metadata)
+    )
+
+
+def read_tensors(path: Path, kind: str) -> tuple[Any, dict[str, Tensor]]:
+    if not path.is_file():
+        raise ModelError(f"{path}: no such file")
+    try:
+        with safetensors.safe_open(path, "pt") as file:
+            header = json.loads((file.metadata() or {})["firsthand"])
+            if header["kind"] != kind:
+                raise ValueError(header["kind"])
+            if header["version"] != VERSION:
+                raise ModelError(f"{path}: has format version {header['version']}; this firsthand reads {VERSION}")
+            return header["description"], {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+    except OSError as error:
+        raise ModelError(f"{path}: cannot be read: {error}") from error
+    except (safetensors.SafetensorError, KeyError, TypeError, ValueError) as error:
+        raise ModelError(f"{path}: not a firsthand {kind}, or a damaged one") from error
+
+
+def prefixed(prefix: str, tensors: Mapping[str, Tensor]) -> dict[str, Tensor]:
+    return {f"{prefix}.{name}": one for name, one in tensors.items()}
+
+
+def under(prefix: str, tensors: Mapping[str, Tensor]) -> dict[str, Tensor]:
+    return {name.removeprefix(f"{prefix}."): one for name, one in tensors.items() if name.startswith(f"{prefix}.")}
