@@ -122,7 +122,7 @@ def _dense(model: Model, data: Dataset, classes: list[str]) -> Evaluation:
             known = truth != UNLABELLED
             cells[name][f"obs{observed}_pred{predicted}"] = metrics.class_mean(hits[known], truth[known])
     ours, baseline = ({"cells": one, "mean": float(np.mean(list(one.values())))} for one in cells.values())
-    length_given = model.settings.length_given and model.settings.decoder == "direct"
+    length_given = model.settings.length_given and (model.settings.decoder == "direct" or model.settings.simulation)
     return Evaluation(
         ours | {"length_given": length_given, "baseline": {"name": "repeat the last true label", **baseline}},
         {

@@ -19,6 +19,7 @@ from firsthand.errors import ModelError
 MOST_HELD_OUT = 1536  # examples scored after each epoch
 HELD_OUT_BATCH = 64
 AVERAGED_STEPS = 100
+OTHERS = 4  # windows that are mixed into each, on average
 
 
 @dataclass(frozen=True)
@@ -115,6 +116,11 @@ class Fit:
 
 
 def mixed(snippets: Tensor, most: float, chance: np.random.Generator) -> Tensor:
-    """Blends each window with another, whose label is not asked for: features of new videos are less clean."""
-    shares = torch.from_numpy(chance.uniform(0, most, (len(snippets), 1, 1))).float()
-    return snippets.lerp(snippets.roll(1, 0), shares)
+    """Fades each window and adds others to it, as noise that has the features' own structure in time and across them."""
+    level = chance.uniform(0, most, len(snippets))
+    weights = chance.normal(size=(len(snippets), len(snippets))) * (
+        chance.random((len(snippets),) * 2) < OTHERS / len(snippets)
+    )
+    weights *= (level / OTHERS**0.5)[:, None]
+    np.fill_diagonal(weights, 1 - level / 2)
+    return (torch.from_numpy(weights).float() @ snippets.flatten(1)).view_as(snippets)

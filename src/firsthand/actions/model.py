@@ -18,6 +18,7 @@ from firsthand.actions.inputs import Inputs, feature_tables
 from firsthand.actions.network import Network
 from firsthand.actions.protocol import segment_windows, sliding_windows, window_step
 from firsthand.actions.settings import DECODING, Settings
+from firsthand.actions.simulation import simulated
 from firsthand.actions.smoothing import smoothed
 from firsthand.actions.snippets import Windows, windows_of
 from firsthand.actions.tensor_file import prefixed, read_tensors, under, write_tensors
@@ -27,6 +28,7 @@ from firsthand.perception.hardware import choose_hardware
 Ranking = list[tuple[str, float]]
 Scores = dict[str, np.ndarray]
 BATCH_NUMBERS = 1 << 22  # in the widest layer of a non-local block
+UNSAMPLED = 0.003  # the share of a label that no simulated future has
 MOST_MOMENTS = 256  # at which one dense future is computed
 
 
@@ -137,6 +139,11 @@ class Model:
                 answers = [network.predict(batches[network.modalities], asked) for network in self._networks]
             parts.append({name: self._fused(torch.stack([one[name] for one in answers])) for name in answers[0]})
         scores = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+        if question and self.settings.simulation:
+            for row, (video, cut) in enumerate(zip(windows.video, windows.end, strict=True)):
+                ahead, remaining = question["ahead"][row], question["remaining"][row]
+                prior = simulated(videos[video], cut, ahead, remaining, self.card, self.statistics)
+                scores["action"][row] = np.sqrt(scores["action"][row] * (prior + UNSAMPLED))
         return balanced(with_parts(scores, self.card), self.card, self.statistics["class_counts"])
 
     def save(self, path: str | Path) -> None:

@@ -7,6 +7,8 @@ import numpy as np
 
 from firsthand.actions.data import Dataset
 from firsthand.actions.settings import METHODS, Settings
+from firsthand.actions.simulation import MOST_SIMULATED_CLASSES
+from firsthand.actions.smoothing import MOST_SMOOTHED_CLASSES
 from firsthand.errors import InputError, SettingError
 
 # Table 1, and the scope of section 5.4.
@@ -50,9 +52,9 @@ DEFAULT: dict[str, Any] = {
 }
 DEFAULT_BY_TASK: dict[str, dict[str, Any]] = {
     "next": {"any_time": 0.25},
-    "dense": {"any_time": 0.25, "balance": 0.5},
-    "segment": {"pooling": "mean", "mixing": 0.5},
-    "recognise": {"pooling": "mean", "mixing": 0.5},
+    "dense": {"any_time": 0.25, "balance": 0.9, "simulation": True, "members": 3, "epoch_steps": 40},
+    "segment": {"pooling": "mean", "mixing": 1, "dropout": 0.1},
+    "recognise": {"pooling": "mean", "mixing": 1, "dropout": 0.1},
 }
 PROCEDURE_SEGMENTS = 40  # a video with more actions than this is daily life, where the distant past says little
 
@@ -90,6 +92,8 @@ def _completed(settings: Settings, data: Dataset) -> Settings:
         raise InputError(f"the data set has no features, which {settings.task} from {settings.input} needs")
     return settings.changed(
         recent_s=settings.recent_s or tuple(round(share * typical_s, 3) for share in recent),
+        simulation=settings.simulation and settings.reads_labels and len(data.classes) <= MOST_SIMULATED_CLASSES,
+        smoothing=settings.smoothing and len(data.classes) <= MOST_SMOOTHED_CLASSES,
         spanning_s=settings.spanning_s or round(scope * typical_s, 3),
-        window_s=settings.window_s or min(max(round(typical_s / 10, 3), 0.001), 3600),
+        window_s=settings.window_s or min(max(round(typical_s / 5, 3), 0.001), 3600),
     )

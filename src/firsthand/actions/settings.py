@@ -81,7 +81,8 @@ class Settings:
     # Decoding
     decoder: str = "greedy"  # of the dense future
     duration_bins: int = 20  # [N_D]
-    length_given: bool = True  # the direct decoder is told where the video ends
+    simulation: bool = False  # blend in sampled futures of the observed labels
+    length_given: bool = True  # the direct decoder and the simulation are told where the video ends
     balance: float = 0.0  # probabilities are divided by the class frequencies to this power
     smoothing: bool = False  # segment with learned transitions and durations
 

@@ -8,7 +8,8 @@ import numpy as np
 from firsthand.actions.card import Card
 from firsthand.actions.data import Video
 
-EVIDENCE = 8.0  # neighbouring windows err together: a typical action counts as this many independent looks
+MOST_SMOOTHED_CLASSES = 1000  # each step weighs every pair of them
+EVIDENCE = 4.0  # neighbouring windows err together: a typical action counts as this many independent looks
 LONGEST = 12  # in typical actions; a longer one is decoded as several of the same class
 LEAST_SPREAD = 0.3
 

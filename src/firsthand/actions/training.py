@@ -24,6 +24,7 @@ from firsthand.actions.inputs import Inputs, feature_tables
 from firsthand.actions.model import Model
 from firsthand.actions.network import Network
 from firsthand.actions.recipes import choose_settings
+from firsthand.actions.simulation import fit_simulation
 from firsthand.actions.smoothing import segment_statistics
 from firsthand.actions.tensor_file import prefixed, read_tensors, under, write_tensors
 from firsthand.errors import InputError, OutputError
@@ -119,7 +120,9 @@ class _Run:
         if not self._output:
             return None
         facts = asdict(card), [(one.group, one.activity, one.frames, repr(one.segments)) for one in videos]
-        digest = hashlib.sha256(json.dumps(facts).encode() + b"".join(one.tobytes() for one in statistics.values()))
+        digest = hashlib.sha256(
+            json.dumps(facts).encode() + b"".join(statistics[f"scale.{name}"].tobytes() for name in card.widths)
+        )
         self._checkpoints.append(self._output.with_name(f"{self._output.name}.{digest.hexdigest()[:8]}.checkpoint"))
         return self._checkpoints[-1]
 
@@ -137,6 +140,7 @@ def _statistics(videos: Sequence[Video], card: Card, examples: Examples) -> dict
     statistics |= segment_statistics(videos, card)
     statistics["class_counts"] = examples.class_counts()
     if card.settings.task == "dense":
+        statistics |= fit_simulation(videos, card) if card.settings.simulation else {}
         # Bins that are equally full, of lengths and of what is left of them.
         lengths = np.array([one.end_s - one.start_s for video in videos for one in video.labelled]) / card.typical_s
         middles = (np.arange(card.settings.duration_bins) + 0.5) / card.settings.duration_bins
