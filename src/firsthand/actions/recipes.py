@@ -56,6 +56,7 @@ DEFAULT_BY_TASK: dict[str, dict[str, Any]] = {
     "segment": {"pooling": "mean", "mixing": 1, "dropout": 0.1},
     "recognise": {"pooling": "mean", "mixing": 1, "dropout": 0.1},
 }
+MANY_CLASSES, MANY_SEGMENTS = 200, 20_000
 PROCEDURE_SEGMENTS = 40  # a video with more actions than this is daily life, where the distant past says little
 
 
@@ -67,9 +68,11 @@ def choose_settings(
         raise SettingError(f"the method must be one of {', '.join(METHODS)}, not {method!r}")
     if preset is not None and preset not in PRESETS:
         raise SettingError(f"the preset must be one of {', '.join(PRESETS)}, not {preset!r}")
-    settings = Settings(task)
+    if not any(video.labelled for video in data.videos):
+        raise InputError("no video has a labelled segment to train on")
+    settings = _with_input(Settings(task, changes.pop("input", "auto")), data)
     if method == "default":
-        settings = settings.changed(**DEFAULT | DEFAULT_BY_TASK[settings.task])
+        settings = settings.changed(**DEFAULT | DEFAULT_BY_TASK[settings.task] | _sized(settings, data))
     if preset and (settings.anticipates or method == "paper"):
         settings = settings.changed(**PRESETS[preset])
     if method == "paper" and not settings.anticipates:
@@ -77,19 +80,34 @@ def choose_settings(
     return _completed(settings.changed(**changes), data)
 
 
-def _completed(settings: Settings, data: Dataset) -> Settings:
-    counts = [len(video.labelled) for video in data.videos if video.labelled]
-    if not counts:
-        raise InputError("no video has a labelled segment to train on")
-    typical_s = data.typical_s
-    if settings.anticipates:
-        recent, scope = (0.5, 1.5), math.inf if np.median(counts) <= PROCEDURE_SEGMENTS else 20
-    else:
-        recent, scope = (0.15, 0.6), 3
+def _with_input(settings: Settings, data: Dataset) -> Settings:
     if settings.input == "auto":
         settings = settings.changed(input="features" if data.widths or not settings.anticipates else "labels")
     if not data.widths and settings.input != "labels":
         raise InputError(f"the data set has no features, which {settings.task} from {settings.input} needs")
+    return settings
+
+
+def _sized(settings: Settings, data: Dataset) -> dict[str, Any]:
+    """The default grows with what there is to learn."""
+    sizes: dict[str, Any] = {}
+    if settings.reads_features:
+        sizes |= {"projection": min(max(2 * len(data.classes), 32), 128), "epochs": 60}
+    elif settings.task == "next":
+        sizes["coupling"] = "separate"  # beside the history, attention adds nothing and takes four times as long
+    if len(data.classes) > MANY_CLASSES:
+        sizes["width"] = 256
+    if sum(len(video.segments) for video in data.videos) > MANY_SEGMENTS:
+        sizes |= {"members": 2, "epoch_steps": 250}
+    return sizes
+
+
+def _completed(settings: Settings, data: Dataset) -> Settings:
+    typical_s, count = data.typical_s, np.median([len(video.labelled) for video in data.videos if video.labelled])
+    if settings.anticipates:
+        recent, scope = (0.5, 1.5), math.inf if count <= PROCEDURE_SEGMENTS else 20
+    else:
+        recent, scope = (0.15, 0.6), 3
     return settings.changed(
         recent_s=settings.recent_s or tuple(round(share * typical_s, 3) for share in recent),
         simulation=settings.simulation and settings.reads_labels and len(data.classes) <= MOST_SIMULATED_CLASSES,

@@ -1,0 +1,70 @@
+import functools
+import itertools
+
+import numpy as np
+import pytest
+
+from firsthand.actions import metrics
+from firsthand.actions.data import runs
+from firsthand.actions.smoothing import best_path
+
+
+def frames(text):
+    return np.array([-1 if letter == "?" else ord(letter) - ord("a") for letter in text])
+
+
+@pytest.mark.parametrize(
+    ("predicted", "truth", "expected"),
+    [
+        ("aabbcc", "aabbcc", (100, 100, 100, 100)),
+        ("bbbbbbbbbc", "bbbbbccccc", (100, 50, 100, 60)),  # c overlaps by a fifth
+        ("bbcbbbbb", "bbbbbbbb", (50, 50, 100 / 3, 87.5)),  # a true segment is matched once
+        ("abbbaaaa", "aabbbbaa", (100, 0, 100, 62.5)),  # background counts for accuracy alone
+        ("bbcdcc", "bb??cc", (100, 100, 100, 100)),
+        ("aaaa", "bbbb", (0, 0, 0, 0)),
+    ],
+)
+def test_segmentation_scores(predicted, truth, expected):
+    scores = metrics.segmentation_scores([(frames(predicted), frames(truth))], background=[0])
+    assert [scores[name] for name in ("f1_10", "f1_50", "edit", "accuracy")] == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_edit_distance_follows_its_definition(seed):
+    chance = np.random.default_rng(seed)
+    one, other = (chance.integers(0, 3, chance.integers(0, 9)) for _ in range(2))
+
+    @functools.cache
+    def distance(a, b):
+        if not a or not b:
+            return a + b
+        return min(
+            distance(a - 1, b) + 1, distance(a, b - 1) + 1, distance(a - 1, b - 1) + (one[a - 1] != other[b - 1])
+        )
+
+    assert metrics.edit_distance(one, other) == distance(len(one), len(other))
+
+
+def test_the_class_mean_weighs_classes_alike():
+    assert metrics.class_mean(np.array([True, True, True, False]), np.array([0, 0, 0, 5])) == 50
+
+
+def test_ties_and_unknown_classes_gain_nothing_in_top_k():
+    assert metrics.in_top(np.ones((4, 3)), np.array([0, 1, 2, 7]), 2).tolist() == [True, True, False, False]
+    assert metrics.in_top(np.array([[0.1, 0.7, 0.2]] * 3), np.arange(3), 2).tolist() == [False, True, True]
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_smoothing_finds_the_best_of_all_paths(seed):
+    chance = np.random.default_rng(seed)
+    evidence, follows, durations = (chance.normal(size=(rows, 3)) for rows in (5, 4, 5))
+    np.fill_diagonal(follows, -np.inf)
+
+    def score(path):
+        starts, ends, labels = runs(np.array(path))
+        return (
+            evidence[range(5), path].sum()
+            + (follows[[3, *labels[:-1]], labels] + durations[ends - starts - 1, labels]).sum()
+        )
+
+    assert tuple(best_path(evidence, follows, durations)) == max(itertools.product(range(3), repeat=5), key=score)
