@@ -4,6 +4,7 @@ from typing import Any
 
 import click
 
+from firsthand.cli.actions import actions
 from firsthand.cli.ask import ask, suggest
 from firsthand.cli.detect import detect
 from firsthand.cli.evaluate import evaluate
@@ -27,6 +28,7 @@ class _OneLineErrors(click.Group):
 
 
 COMMANDS = [index, show, ask, suggest, view, export, report, tag, forget, detect, rebuild, demo, evaluate, heads]
+COMMANDS += [actions]
 
 
 @click.group(cls=_OneLineErrors, commands=COMMANDS)
