@@ -12,6 +12,7 @@ import pytest
 from PIL import Image
 
 import firsthand
+from firsthand.indexing.run import agree_on
 from firsthand.memory.fold import Fold, Knowledge
 from firsthand.memory.records import Interaction, RecordedFile, Visit
 from firsthand.memory.settings import Settings
@@ -88,6 +89,8 @@ def folded(seen, settings=None, knowledge=None):
 def memory_of(path, *recordings, started=()):
     """A memory folded from observations, with no video behind it. More calls add to it."""
     with writing(path, create=True) as writer:
+        agree_on(writer, path, None, None)
+        writer.set_meta("features", "synthetic")
         filing = Filing(writer)
         for seen, start in zip_longest(recordings, started):
             id, seconds = writer.add_recording(), seen[-1].time_s + STEP_S
@@ -125,3 +128,16 @@ def random_observations(seed):
         return during(seconds, left=hand(), right=hand(), sighted=sighted, place=rng.randrange(3), speed=rng.random())
 
     return observations(*(phase() for _ in range(50)))
+
+
+STEPS = {"chop": (0, 0), "stir": (1, 1), "rinse": (2, 1)}  # the thing in the right hand, and the place
+
+
+def routine(cycles, seed=0):
+    """The same steps over and over, at varying speed, and their (start, end, label)."""
+    rng, phases, steps, time_s = random.Random(seed), [], [], 0.0
+    for label, (held, place) in list(STEPS.items()) * cycles:
+        seconds = rng.choice([4, 5, 6])
+        phases += [during(seconds - 2, right=[thing(held)], place=place), during(2, right=[], place=place)]
+        steps.append((time_s, time_s := time_s + seconds, label))
+    return observations(*phases), steps

@@ -16,7 +16,9 @@ from firsthand.errors import (
 if TYPE_CHECKING:
     from firsthand.api import Memory, index, open
     from firsthand.indexing.report import Outcome, Progress
-    from firsthand.memory.records import Interaction, Object, Place, Recording, Visit
+    from firsthand.live.recorder import Live
+    from firsthand.live.watching import Watch
+    from firsthand.memory.records import Action, Interaction, Object, Place, Recording, Visit
     from firsthand.memory.settings import PAPER, Settings
     from firsthand.perception.detector import Detector
     from firsthand.query.answers import Answer, Match, Result
@@ -26,21 +28,25 @@ if TYPE_CHECKING:
 _LAZY = {
     "api": ("Memory", "index", "open"),
     "indexing.report": ("Outcome", "Progress"),
-    "memory.records": ("Interaction", "Object", "Place", "Recording", "Visit"),
+    "memory.records": ("Action", "Interaction", "Object", "Place", "Recording", "Visit"),
     "memory.settings": ("PAPER", "Settings"),
     "perception.detector": ("Detector",),
+    "live.recorder": ("Live",),
+    "live.watching": ("Watch",),
     "query.answers": ("Answer", "Match", "Result"),
     "query.subjects": ("Photo", "VideoBox"),
 }
 
 __all__ = [
     "PAPER",
+    "Action",
     "Answer",
     "Detector",
     "FirsthandError",
     "IncompleteError",
     "InputError",
     "Interaction",
+    "Live",
     "Match",
     "Memory",
     "MemoryFileError",
@@ -57,6 +63,7 @@ __all__ = [
     "Settings",
     "VideoBox",
     "Visit",
+    "Watch",
     "index",
     "open",
 ]

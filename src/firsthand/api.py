@@ -8,10 +8,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from firsthand.corrections.corrector import Corrector
+from firsthand.corrections.marker import Marker
 from firsthand.errors import IncompleteError, SettingError
 from firsthand.geometry import Side
 from firsthand.indexing.report import Outcome, Progress
-from firsthand.memory.records import Interaction, Object, Place, Recording, Visit
+from firsthand.learning.learner import Learner, PathLike
+from firsthand.memory.records import Action, Interaction, Object, Place, Recording, Visit
 from firsthand.memory.settings import Settings
 from firsthand.query.asker import Asker
 from firsthand.query.names import Reference, checked_hand, clean_tag
@@ -24,10 +26,8 @@ from firsthand.store.schema import OBJECTS, PLACES
 if TYPE_CHECKING:
     from firsthand.perception.detector import Detector
 
-PathLike = str | os.PathLike[str]
 
-
-class Memory(Asker, Corrector):
+class Memory(Asker, Corrector, Marker, Learner):
     """A memory file. Each call reads it afresh, so there is nothing to close and it may still be growing."""
 
     def __init__(self, path: PathLike) -> None:
@@ -54,6 +54,11 @@ class Memory(Asker, Corrector):
         with reading(self.path) as reader:
             return reader.visits(recording=recording, place=place)
 
+    def actions(self, *, recording: int | None = None, predicted: bool | None = None) -> list[Action]:
+        """In order of recording and start."""
+        with reading(self.path) as reader:
+            return reader.actions(recording=recording, predicted=predicted)
+
     def objects(self) -> list[Object]:
         with reading(self.path) as reader:
             return reader.objects()
@@ -63,7 +68,7 @@ class Memory(Asker, Corrector):
             return reader.places()
 
     def timeline(self) -> Timeline:
-        """All five lists above, read at one moment."""
+        """All six lists above, read at one moment."""
         with reading(self.path) as reader:
             return read_timeline(reader)
 

@@ -25,6 +25,7 @@ HOSTILE = "<b>=1+1"
 def test_elan_gets_a_further_tier_where_spans_overlap(study, tmp_path):
     first, second = (pympi.Eaf(str(file)) for file in export(study, tmp_path / "out", "eaf"))
     assert {name: first.get_annotation_data_for_tier(name) for name in first.get_tier_names()} == {
+        "action": [],
         "left hand": [(500, 2000, HOSTILE)],
         "left hand 2": [(1000, 1500, HOSTILE)],
         "right hand": [(1500, 2500, HOSTILE), (2500, 4000, "mug (red), $5 #2")],
@@ -115,7 +116,7 @@ def test_amego_files_load_as_its_own_code_loads_them(study, tmp_path):
 
 def test_tables_are_data_frames_with_names_tags_and_clock_times(study):
     frames = {name: pandas.DataFrame(own) for name, own in tables(firsthand.open(study).timeline()).items()}
-    assert [len(frame) for frame in frames.values()] == [6, 3, 3, 2, 2, 20]
+    assert [len(frame) for frame in frames.values()] == [6, 3, 0, 3, 2, 2, 20]
     held = frames["interactions"]
     assert held.groupby("tag_participant").duration_s.sum().to_dict() == pytest.approx({"P01": 4.5, "P02": 1.0002})
     assert held.ended_at[3] == pandas.Timestamp("2026-05-01 14:00:04", tz="UTC")

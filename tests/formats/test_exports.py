@@ -56,7 +56,7 @@ def test_a_recording_and_an_object_narrow_an_export(run, study, tmp_path):
     result = run("export", study, "-o", tmp_path / "a.json", "--recording", "day 2", "--object", "1")
     assert (result.exit_code, result.stdout) == (0, "")
     ids = {name: [row["id"] for row in rows] for name, rows in json.loads((tmp_path / "a.json").read_text()).items()}
-    assert ids == {"recordings": [2], "interactions": [5], "visits": [3], "objects": [1], "places": [2]}
+    assert ids == {"recordings": [2], "interactions": [5], "visits": [3], "objects": [1], "places": [2], "actions": []}
 
 
 @pytest.mark.parametrize(

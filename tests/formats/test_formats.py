@@ -36,7 +36,7 @@ TIMELINE = Timeline(
 
 def test_json_has_the_documented_shape():
     document = json.loads(as_json(TIMELINE))
-    assert {name: rows[0] for name, rows in document.items()} == {
+    assert {name: rows[0] for name, rows in document.items() if rows} == {
         "recordings": {"id": 1, "files": ["a.mp4"], "duration_s": 61.2, "complete": True}
         | {"tags": [], "started_at": None},
         "interactions": {

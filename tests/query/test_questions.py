@@ -105,7 +105,7 @@ def test_a_time_of_day_finds_its_recording(study):
         ("when", {"object": 99}, "no object 99"),
         ("when", {"object": 10**30}, "no object 1000"),
         ("when", {}, "needs one subject"),
-        ("with", {"place": 1}, "needs one subject: object, image or text"),
+        ("with", {"place": 1}, "needs one subject: object or image or text"),
         ("wher", {"object": 1}, "'where'"),
         ("at", {"at": 5}, "which recording"),
         ("at", {"at": 500, "recording": 1}, "outside recording 1"),

@@ -8,7 +8,7 @@ from support import noise, write_video
 import firsthand
 from firsthand.perception.thumbnails import cropped
 
-LANE_Y = {"ruler": 10, "left": 46, "right": 90, "place": 134}
+LANE_Y = {"ruler": 10, "left": 43, "right": 81, "place": 119, "action": 157}
 
 
 def point(page, lane, time_s):
@@ -198,3 +198,32 @@ def test_export_tag_and_remove(visit, small_memory):
     page.click("text=Remove for good")
     expect(page.locator("#gallery")).to_contain_text("No objects")
     assert small_memory.recordings() == []
+
+
+def test_actions_are_marked_learned_and_confirmed(visit, small_memory):
+    page = visit(small_memory.path)
+    for start_s, end_s, label in ((0.5, 3.5, "carry"), (6, 10, "<b>cut")):
+        drag(page, point(page, "action", start_s), point(page, "action", end_s))
+        page.keyboard.type(f"{label}\n")
+        corrected(page, f"Mark {label}")
+    page.click("#learn")
+    expect(page.locator("#dialog")).to_contain_text("too few", timeout=180_000)
+    page.keyboard.press("Escape")
+    page.mouse.click(*point(page, "action", 20))
+    page.click("#editor >> text=Confirm")
+    corrected(page, "Confirm")
+    assert len(small_memory.actions(predicted=False)) == 3 and small_memory.actions(predicted=True)
+
+
+def test_it_follows_live_video(visit, scene, detector, tmp_path):
+    with firsthand.Live(tmp_path / "m", detector=detector) as live:
+        live.push(scene.shot(0).picture, 0)
+        page = visit(tmp_path / "m")
+        for number in range(1, 21):
+            live.push(scene.shot(number / 4).picture, number / 4)
+        expect(page.locator("#live")).to_have_attribute("aria-pressed", "true")
+        expect(page.locator("#time")).to_have_text(re.compile(r"0:0(4\.8|5\.0)"))
+        expect(page.locator("#overlay")).to_have_attribute("data-boxes", "2")
+        expect(page.locator("#still")).to_have_js_property("naturalWidth", 640)
+    expect(page.locator("#live")).to_be_hidden()
+    expect(page.locator(".card")).to_have_count(2)

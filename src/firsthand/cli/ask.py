@@ -25,6 +25,7 @@ FIRST_ROWS = 50
 @click.argument("question")
 @click.option("--object", metavar="X", help="An object's id or name.")
 @click.option("--place", metavar="X", help="A place's id or name.")
+@click.option("--action", metavar="LABEL", help="An action's label.")
 @click.option("--image", "images", multiple=True, type=PATH, metavar="FILE", help="A photo of it. May be repeated.")
 @click.option("--frame", metavar="[RECORDING@]TIME", help="A frame of the video that shows it, with --box.")
 @click.option("--box", "boxes", multiple=True, metavar="X0,Y0,X1,Y1", help="Where it is in each image, in 0..1.")
@@ -57,9 +58,10 @@ def ask(
       last-left      where it was put down last
       with           what it was used with
       where          where it was used
-      when           when it was used, or the --place visited
+      when           when it was used, the --place visited, or the --action done
       visited        when a place was visited; a photo or words mean a place here
       used-at        what was used at a place
+      during         what was used during an --action
       at             what was happening --at a time
     """
     memory, shown = firsthand.open(path), _shown(images, frame, boxes)
@@ -151,6 +153,7 @@ def _row(result: "Result") -> dict[str, Any]:
         "from": clock(result.start_s),
         "to": clock(result.end_s),
         "began at": result.started_at and f"{result.started_at:%Y-%m-%d %H:%M:%S %Z}".strip(),
+        "action": result.action,
         "hand": result.hand,
         "object": result.object and (result.object_name or f"object {result.object}"),
         "place": result.place and (result.place_name or f"place {result.place}"),

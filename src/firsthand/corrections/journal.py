@@ -6,10 +6,10 @@ from typing import Any
 from firsthand.store.schema import KINDS
 from firsthand.store.writer import Writer
 
-# A table, a row's id, and the columns as they were: none for a new row, and all for a deleted one.
+# A table, a row's id, and the columns as they were: all for a deleted row, and for a new one only its recording.
 Entry = tuple[str, int, dict[str, Any]]
 BLOBS = ("feature", "boxes")
-TABLES = {table: kind for kind in KINDS.values() for table in (kind.spans, kind.identities)}
+TABLES = {table: kind for kind in KINDS.values() for table in (kind.spans, kind.identities)} | {"actions": None}
 
 
 class Journal:
@@ -20,7 +20,7 @@ class Journal:
     def insert(self, table: str, row: Mapping[str, Any]) -> None:
         self._writer.insert(table, row)
         self._writer.reserve(table, row["id"])
-        self.entries.append((table, row["id"], {}))
+        self.entries.append((table, row["id"], {"recording": row["recording"]}))
 
     def update(self, table: str, id: int, **changes: object) -> None:
         self._note(table, id, ", ".join(changes))
@@ -43,13 +43,13 @@ def take_back(writer: Writer, entries: Sequence[Entry]) -> None:
         before = {
             name: bytes.fromhex(one) if name in BLOBS else one for name, one in noted.items() if name.isidentifier()
         }
-        if not before:
+        if before.keys() <= {"recording"}:
             writer.execute(f"DELETE FROM {table} WHERE id = ?", (id,))
         elif "id" in before:
             writer.insert(table, before)
         else:
             _update(writer, table, id, before)
-        if kind.identity in before:
+        if kind and kind.identity in before:
             moved.add((kind, id))
     homes = {
         (kind, *home)

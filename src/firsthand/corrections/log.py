@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 
 from firsthand.corrections.anchors import anchors_of
-from firsthand.corrections.journal import take_back
+from firsthand.corrections.journal import Entry, take_back
 from firsthand.corrections.steps import Step, take
 from firsthand.store.reader import Reader
 from firsthand.store.schema import KINDS
@@ -18,7 +18,11 @@ def summaries(reader: Reader) -> list[str]:
 
 
 def record(writer: Writer, summary: str, steps: Sequence[Step]) -> None:
-    writer.insert("corrections", {"summary": summary, "steps": _text(steps), "undo": json.dumps(take(writer, steps))})
+    record_changes(writer, summary, take(writer, steps), steps)
+
+
+def record_changes(writer: Writer, summary: str, entries: Sequence[Entry], steps: Sequence[Step] = ()) -> None:
+    writer.insert("corrections", {"summary": summary, "steps": _text(steps), "undo": json.dumps(entries)})
 
 
 def undo_last(writer: Writer) -> str | None:
@@ -32,13 +36,15 @@ def undo_last(writer: Writer) -> str | None:
 @contextmanager
 def lifted(writer: Writer) -> Iterator[None]:
     """Inside, the file holds only what the fold found. Afterwards each correction is made again. Do not commit."""
-    log = writer.execute("SELECT summary, steps FROM corrections ORDER BY id").fetchall()
-    for _ in log:
-        undo_last(writer)
+    log = writer.execute("SELECT summary, steps, undo FROM corrections ORDER BY id").fetchall()
+    for _, steps, undo in reversed(log):
+        take_back(writer, json.loads(undo) if _steps(steps) else [])
+    writer.execute("DELETE FROM corrections")
     writer.release_ids()
     yield
-    for summary, steps in log:
-        record(writer, summary, _steps(steps))
+    for summary, steps, undo in log:
+        again = _steps(steps)
+        record_changes(writer, summary, take(writer, again) if again else json.loads(undo), again)
 
 
 def drop_recording(writer: Writer, recording: int) -> None:
@@ -46,9 +52,11 @@ def drop_recording(writer: Writer, recording: int) -> None:
     for id, steps, undo in writer.execute("SELECT id, steps, undo FROM corrections").fetchall():
         kept = [one for step in _steps(steps) if (one := _without(writer, step, recording))]
         entries = [entry for entry in json.loads(undo) if entry[2].get("recording") != recording]
-        query = "UPDATE corrections SET steps = ?, undo = ? WHERE id = ?"
-        writer.execute(query, (_text(kept), json.dumps(entries), id))
-    writer.execute("DELETE FROM corrections WHERE steps = '[]'")
+        if kept or (not _steps(steps) and entries):
+            query = "UPDATE corrections SET steps = ?, undo = ? WHERE id = ?"
+            writer.execute(query, (_text(kept), json.dumps(entries), id))
+        else:
+            writer.execute("DELETE FROM corrections WHERE id = ?", (id,))
 
 
 def _without(reader: Reader, step: Step, recording: int) -> Step | None:

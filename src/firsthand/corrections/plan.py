@@ -54,12 +54,8 @@ class Plan:
 
     def put(self, target: Step, span: Anchor) -> None:
         """A hand may hold other things meanwhile. Other visits, and the same object's interactions, give way."""
-        length_s = find_recording(self.writer.recordings(), span.recording).duration_s
-        if not (span.start_s >= 0 and span.end_s <= length_s + LATE_END_S):
-            raise SettingError(f"{span.start_s:g} to {span.end_s:g} s is outside the recording's {length_s:.1f} s")
-        span = span._replace(start_s=float(span.start_s), end_s=float(min(span.end_s, length_s)))
-        if not span.seconds >= SHORTEST_S:
-            raise SettingError(f"the end ({span.end_s:g} s) must be after the start ({span.start_s:g} s)")
+        start_s, end_s = checked_times(self.writer, span.recording, span.start_s, span.end_s)
+        span = span._replace(start_s=start_s, end_s=end_s)
         near = [] if span.track == "place" else overlapping(self.writer, span)
         beside = [one for one in near if self.owner(one) != target.id]
         self._steps.append(Step("clear", self.kind.identity, spans=[span, *beside]))
@@ -67,3 +63,12 @@ class Plan:
 
     def carry_out(self, summary: str) -> None:
         record(self.writer, summary, self._steps)
+
+
+def checked_times(writer: Writer, recording: int, start_s: float, end_s: float) -> tuple[float, float]:
+    length_s = find_recording(writer.recordings(), recording).duration_s
+    if not (start_s >= 0 and end_s <= length_s + LATE_END_S):
+        raise SettingError(f"{start_s:g} to {end_s:g} s is outside the recording's {length_s:.1f} s")
+    if not min(end_s, length_s) - start_s >= SHORTEST_S:
+        raise SettingError(f"the end ({end_s:g} s) must be after the start ({start_s:g} s)")
+    return float(start_s), float(min(end_s, length_s))

@@ -9,7 +9,7 @@ from typing import Any
 
 from firsthand.errors import InputError
 from firsthand.formats.job import Job
-from firsthand.formats.lanes import LANES, PLACE, Labels, milliseconds
+from firsthand.formats.lanes import ACTION, LANES, PLACE, Labels, milliseconds
 from firsthand.formats.tables import keyed_tags
 from firsthand.formats.text import file_stems
 from firsthand.query.summary import grouped, merged
@@ -18,6 +18,7 @@ from firsthand.query.summary import grouped, merged
 RESERVED = re.compile(r"[(|),`~]")
 NO_MODIFIER = "None"
 SUBJECTS = {lane: "wearer" if lane == PLACE else lane for lane in LANES}
+OWN_BEHAVIOURS = ("hold", "visit")
 PLAYERS = 8
 
 
@@ -36,6 +37,7 @@ def as_boris(job: Job) -> str:
             [
                 _behaviour("hold", "A hand holds an object", "object", labels.objects.values()),
                 _behaviour("visit", "The wearer works at a place", "place", labels.places.values()),
+                *(_action(label) for label in labels.actions.values()),
             ]
         ),
         "independent_variables": _numbered(
@@ -55,6 +57,15 @@ def _behaviour(code: str, description: str, modifier: str, values: Iterable[str]
     modifiers = _numbered([{"name": modifier, "description": "", "type": 0, "values": list(values)}])
     own = {"type": "State event", "key": code[0], "code": code, "description": description, "modifiers": modifiers}
     return own | dict.fromkeys(("category", "color", "excluded", "coding map"), "")
+
+
+def _action(label: str) -> dict[str, Any]:
+    """A behaviour of its own, so that BORIS's table of events can be read back as labels."""
+    return _behaviour(_code(label), "An action", "", ()) | {"key": "", "modifiers": {}}
+
+
+def _code(label: str) -> str:
+    return f"{label}_" if label in OWN_BEHAVIOURS else label
 
 
 def _observation(job: Job, labels: Labels, variables: list[str]) -> dict[str, Any]:
@@ -79,10 +90,16 @@ def _events(job: Job, labels: Labels) -> list[list[object]]:
     events = []
     for (lane, label), marks in grouped(labels.marks(job.timeline), lambda mark: (mark.lane, mark.label)).items():
         last_ms = -1
-        for stretch in merged(mark.span for mark in marks):
+        row = (
+            (SUBJECTS[PLACE], _code(label), "")
+            if lane == ACTION
+            else (SUBJECTS[lane], OWN_BEHAVIOURS[lane == PLACE], label)
+        )
+        spans = [mark.span for mark in marks]
+        for stretch in [(one.start_s, one.end_s) for one in spans] if lane == ACTION else merged(spans):
             for time_ms in milliseconds(*stretch):
                 last_ms = max(time_ms, last_ms + 1)
-                events.append((last_ms / 1000, SUBJECTS[lane], "visit" if lane == PLACE else "hold", label, ""))
+                events.append((last_ms / 1000, *row, ""))
     return [list(event) for event in sorted(events)]
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from xml.etree.ElementTree import Element, SubElement
 
 from firsthand.formats.job import Job
-from firsthand.formats.lanes import LANES, Labels, milliseconds, stacked
+from firsthand.formats.lanes import ACTION, LANES, Labels, milliseconds, stacked
 from firsthand.formats.text import legible, xml_text
 from firsthand.memory.records import Recording
 
@@ -48,7 +48,7 @@ def as_eaf(job: Job) -> str:
 
 
 def _tiers(job: Job) -> dict[str, list[Annotation]]:
-    lanes: dict[str, list[Annotation]] = {lane: [] for lane in LANES}
+    lanes: dict[str, list[Annotation]] = {lane: [] for lane in (*LANES, ACTION)}
     for mark in Labels(job.timeline).marks(job.timeline):
         lanes[mark.lane].append((*mark.milliseconds, mark.label))
     if len(parts := job.recording.parts) > 1:

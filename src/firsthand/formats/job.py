@@ -56,7 +56,7 @@ def read_job(
             interactions = reader.interactions(recording=recording_id, object=object_id)
         else:
             interactions = _without_boxes(reader, recording_id, object_id)
-        visits = reader.visits(recording=recording_id)
+        visits, actions = reader.visits(recording=recording_id), reader.actions(recording=recording_id)
         sample_step_s = 1 / (reader.meta("sample_hz") or 1)
     held, visited = {one.object for one in interactions}, {one.place for one in visits}
     timeline = Timeline(
@@ -65,6 +65,7 @@ def read_job(
         visits,
         [one for one in objects if one.id in held],
         [one for one in places if one.id in visited],
+        actions,
     )
     return Job(memory_path, timeline, sample_step_s, progress)
 

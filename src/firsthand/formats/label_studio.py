@@ -9,14 +9,14 @@ from urllib.parse import quote
 from xml.etree.ElementTree import Element, SubElement
 
 from firsthand.formats.job import Job
-from firsthand.formats.lanes import LANES, PLACE, Labels, Mark
+from firsthand.formats.lanes import ACTION, LANES, Labels, Mark
 from firsthand.formats.text import legible, xml_text
 from firsthand.formats.tracks import Run, runs_of
 from firsthand.memory.records import Interaction, RecordedFile
 from firsthand.video.frame import TIME_TOLERANCE_S
 
 CONFIG_START = "<!-- The labelling config for the tasks that firsthand exported beside it. -->\n"
-CONTROLS = {lane: lane.replace(" ", "_") for lane in LANES}
+CONTROLS = {lane: lane.replace(" ", "_") for lane in (*LANES, ACTION)}
 
 
 @dataclass(frozen=True)
@@ -64,11 +64,11 @@ def as_config(job: Job) -> str:
     labels, view = _labels(job), Element("View")
     SubElement(view, "Video", name="video", value="$video", frameRate="$fps", timelineHeight="160")
     SubElement(view, "VideoRectangle", name="box", toName="video")
-    controls = [(lane, "TimelineLabels", name) for lane, name in CONTROLS.items()] + [("box", "Labels", "object")]
+    controls = [(lane, "TimelineLabels", CONTROLS[lane]) for lane in labels.lanes] + [("box", "Labels", "object")]
     for title, tag, name in controls:
         SubElement(view, "Header", value=title.capitalize(), size="5")
         control = SubElement(view, tag, name=name, toName="video")
-        for label in (labels.places if title == PLACE else labels.objects).values() or ["other"]:
+        for label in labels.of_lane(title).values() or ["other"]:
             SubElement(control, "Label", value=label)
     return CONFIG_START + xml_text(view)
 

@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import Any
 
 from firsthand.formats.text import csv_text
-from firsthand.memory.records import Interaction, Recording, Visit
+from firsthand.memory.records import Action, Interaction, Recording, Visit
 from firsthand.query.summary import summarise
 from firsthand.query.timeline import Timeline
 
@@ -14,14 +14,15 @@ SPAN = ("id", "recording", "start_s", "end_s")
 CONTEXT = ("duration_s", "started_at", "ended_at", "recording_name", "tags")
 INTERACTION = (*SPAN, "hand", "object", "object_name", "place", "place_name", *CONTEXT)
 VISIT = (*SPAN, "place", "place_name", *CONTEXT)
+ACTION = (*SPAN, "label", "predicted", *CONTEXT)
 RECORDING = ("id", "name", "files", "duration_s", "complete", "started_at", "tags")
 BOX = ("time_s", "x0", "y0", "x1", "y1")
-CSV_COLUMNS = ("kind", *INTERACTION)
+CSV_COLUMNS = ("kind", *INTERACTION, "label", "predicted")
 
 
 def tables(timeline: Timeline) -> dict[str, dict[str, list]]:
-    """Interactions, visits, objects, places, recordings and boxes. A tag `KEY=VALUE` also gives a column `tag_KEY`."""
-    summary, (interactions, visits) = summarise(timeline), _span_rows(timeline)
+    """Each kind of span, and objects, places, recordings and boxes. A tag `KEY=VALUE` also gives a column `tag_KEY`."""
+    summary, (interactions, visits, actions) = summarise(timeline), _span_rows(timeline)
     keyed = sorted({key for one in timeline.recordings for key in keyed_tags(one)})
     tags = {one.id: {f"tag_{key}": value for key, value in keyed_tags(one).items()} for one in timeline.recordings}
     extra = tuple(f"tag_{key}" for key in keyed)
@@ -31,6 +32,7 @@ def tables(timeline: Timeline) -> dict[str, dict[str, list]]:
     return {
         "interactions": _columns(INTERACTION + extra, [row | tags[row["recording"]] for row in interactions]),
         "visits": _columns(VISIT + extra, [row | tags[row["recording"]] for row in visits]),
+        "actions": _columns(ACTION + extra, [row | tags[row["recording"]] for row in actions]),
         "objects": _columns(("id", "name", "interactions", "held_s", "hands", "places"), _by_id(summary.objects)),
         "places": _columns(("id", "name", "visits", "stayed_s"), _by_id(summary.places)),
         "recordings": _columns(RECORDING + extra, recordings),
@@ -39,9 +41,9 @@ def tables(timeline: Timeline) -> dict[str, dict[str, list]]:
 
 
 def as_csv(timeline: Timeline) -> str:
-    """One row for each interaction and visit."""
-    interactions, visits = _span_rows(timeline)
-    rows = sorted(visits + interactions, key=lambda row: (row["recording"], row["start_s"]))
+    """One row for each interaction, visit and action."""
+    interactions, visits, actions = _span_rows(timeline)
+    rows = sorted(visits + interactions + actions, key=lambda row: (row["recording"], row["start_s"]))
     return csv_text(CSV_COLUMNS, ([_flat(row.get(column)) for column in CSV_COLUMNS] for row in rows))
 
 
@@ -53,13 +55,13 @@ def keyed_tags(recording: Recording) -> dict[str, str]:
     return values
 
 
-def _span_rows(timeline: Timeline) -> tuple[list[Row], list[Row]]:
+def _span_rows(timeline: Timeline) -> tuple[list[Row], list[Row], list[Row]]:
     """An interaction's place is the first one visited during it."""
     objects, places = ({one.id: one.name for one in group} for group in (timeline.objects, timeline.places))
     recordings = {one.id: (one, one.name) for one in timeline.recordings}
     places_of = timeline.places_by_interaction()
 
-    def row(span: Interaction | Visit, place: int | None, **own: object) -> Row:
+    def row(span: Interaction | Visit | Action, place: int | None, **own: object) -> Row:
         recording, name = recordings[span.recording]
         return vars(span) | own | {
             "place": place,
@@ -75,7 +77,8 @@ def _span_rows(timeline: Timeline) -> tuple[list[Row], list[Row]]:
         row(one, next(iter(places_of[one.id]), None), kind="interaction", object_name=objects[one.object])
         for one in timeline.interactions
     ]
-    return interactions, [row(one, one.place, kind="visit") for one in timeline.visits]
+    visits = [row(one, one.place, kind="visit") for one in timeline.visits]
+    return interactions, visits, [row(one, None, kind="action") for one in timeline.actions]
 
 
 def _boxes(interactions: Sequence[Interaction]) -> dict[str, list]:

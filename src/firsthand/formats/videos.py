@@ -77,6 +77,7 @@ class _Annotator:
                 if run.start_s <= now_s < run.end_s:
                     draw_box(picture, run.box_at(time_s), colour, mark.label, at_right=mark.lane == "right hand")
             text = mark.label if mark.lane == PLACE else f"{mark.lane}: {mark.label}"
-            draw_caption(picture, text, colour, CORNERS[mark.lane], rows[mark.lane])
-            rows[mark.lane] += 1
+            lane = mark.lane if mark.lane in CORNERS else PLACE
+            draw_caption(picture, text, colour, CORNERS[lane], rows[lane])
+            rows[lane] += 1
         return picture

@@ -37,21 +37,9 @@ def index_inputs(
     progress: Callable[[Progress], None],
 ) -> Generator[Outcome]:
     """Add each recording (a list of files) to the memory. A bad input does not stop the others."""
-    if sample_hz is not None and not SAMPLE_HZ_RANGE[0] <= sample_hz <= SAMPLE_HZ_RANGE[1]:
-        raise SettingError("the sample rate must be from {:g} to {:g} a second".format(*SAMPLE_HZ_RANGE))
     with writing(path, create=True) as writer:
-        _keep_or_check(writer, path, "sample_hz", sample_hz, SAMPLE_HZ, "another sample rate")
-        chosen = asdict(settings) if settings else None
-        _keep_or_check(writer, path, "settings", chosen, asdict(Settings()), "other settings; `rebuild` changes them")
-
-        @cache
-        def detector() -> "Detector":
-            loaded = load_detector()
-            cause = "other heads or another backbone, whose features do not compare; use a new memory"
-            _keep_or_check(writer, path, "features", loaded.features_id, None, cause)
-            return loaded
-
-        indexer = Indexer(writer, detector, progress)
+        agree_on(writer, path, sample_hz, settings)
+        indexer = Indexer(writer, cache(lambda: agree_on_models(writer, path, load_detector())), progress)
         for files in recordings:
             try:
                 source = Source(files, fps)
@@ -64,6 +52,20 @@ def create_memory(path: Path) -> None:
     """An empty memory, for readers to wait on. One that exists is left as it is."""
     with writing(path, create=True) as writer:
         writer.commit()
+
+
+def agree_on(writer: Writer, path: Path, sample_hz: float | None, settings: Settings | None) -> None:
+    if sample_hz is not None and not SAMPLE_HZ_RANGE[0] <= sample_hz <= SAMPLE_HZ_RANGE[1]:
+        raise SettingError("the sample rate must be from {:g} to {:g} a second".format(*SAMPLE_HZ_RANGE))
+    _keep_or_check(writer, path, "sample_hz", sample_hz, SAMPLE_HZ, "another sample rate")
+    chosen = asdict(settings) if settings else None
+    _keep_or_check(writer, path, "settings", chosen, asdict(Settings()), "other settings; `rebuild` changes them")
+
+
+def agree_on_models(writer: Writer, path: Path, detector: "Detector") -> "Detector":
+    cause = "other heads or another backbone, whose features do not compare; use a new memory"
+    _keep_or_check(writer, path, "features", detector.features_id, None, cause)
+    return detector
 
 
 def _keep_or_check(writer: Writer, path: Path, key: str, wanted: object, default: object, cause: str) -> None:

@@ -1,11 +1,12 @@
 """Folding observations, online, into interactions and visits, and those into objects and places."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field
 from itertools import count
+from typing import NamedTuple
 
-from firsthand.geometry import SIDES
+from firsthand.geometry import SIDES, Box
 from firsthand.memory.gallery import Gallery
 from firsthand.memory.interactions import InteractionFinder
 from firsthand.memory.moment import Moment
@@ -20,8 +21,25 @@ from firsthand.perception.observation import Observation, as_stored, feature_byt
 # Nothing is known across a longer gap between samples, so whatever is open ends there.
 LONGEST_GAP_S = 5.0
 BEFORE_GAP_S = 0.25
+LIKELY_OVER = 0.55  # of the doubt that ends an interaction
 
 Finding = tuple[Interaction | Visit, bytes]  # with its feature as stored
+
+
+class Unfinished(NamedTuple):
+    """An interaction or a visit that the fold has not let go of, as it stands."""
+
+    key: Hashable  # the same for as long as it goes on
+    track: str  # left, right or place
+    owner: int | None  # its likeliest object or place so far, or None for a new one
+    start_s: float
+    end_s: float
+    is_over: bool
+    box: Box | None = None
+
+    @property
+    def kind(self) -> str:
+        return "place" if self.track == "place" else "object"
 
 
 @dataclass
@@ -52,13 +70,32 @@ class Fold:
         for observation in observations:
             if self._waiting and observation.time_s - self._waiting.time_s > LONGEST_GAP_S:
                 found += self.finish(self._waiting.time_s + BEFORE_GAP_S)
-            found += self._advance(observation.time_s)
-            self._waiting = observation
+            found += self.finish(observation.time_s) if observation.is_gap else self._advance(observation.time_s)
+            self._waiting = None if observation.is_gap else observation
         return found
 
     def finish(self, end_s: float) -> list[Finding]:
         found = self._advance(end_s)
         return found + self._assign(self._interactions.flush(), self._visits.flush(), math.inf)
+
+    def unfinished(self) -> list[Unfinished]:
+        """Asking changes nothing."""
+        tracks = [
+            Unfinished(
+                one, one.hand, self._objects.likeliest(one), one.start_s, one.end_s, one.doubt > LIKELY_OVER, one.box
+            )
+            for one in self._interactions.running()
+        ]
+        holds = [Unfinished(one, one.hand, one.object, one.start_s, one.end_s, True) for one in self._objects.waiting]
+        stays = [
+            Unfinished(one.start_s, "place", self._known_place(one), one.start_s, one.end_s, is_over)
+            for one, is_over in self._visits.held_back()
+        ]
+        return tracks + holds + stays
+
+    def _known_place(self, stay: Stay) -> int | None:
+        place, similarity = self._knowledge.places.best(as_stored(stay.feature_sum))
+        return place if similarity > self._settings.place_similarity else None
 
     def _advance(self, end_s: float) -> list[Finding]:
         observation, self._waiting = self._waiting, None
@@ -80,10 +117,7 @@ class Fold:
         return Interaction(*span, hold.hand, hold.object, tuple(hold.boxes)), feature_bytes(hold.feature_sum)
 
     def _visit(self, stay: Stay) -> Finding:
-        known, feature = self._knowledge, as_stored(stay.feature_sum)
-        place, similarity = known.places.best(feature)
-        if place is None or similarity <= self._settings.place_similarity:
-            place = known.places.next_id
-        known.places.add(place, feature)
+        place = self._known_place(stay) or self._knowledge.places.next_id
+        self._knowledge.places.add(place, as_stored(stay.feature_sum))
         visit = Visit(next(self._visit_ids), self._recording, stay.start_s, stay.end_s, place)
         return visit, feature_bytes(stay.feature_sum)

@@ -38,8 +38,11 @@ class InteractionFinder:
     def open_since_s(self, side: Side, now_s: float) -> float:
         return min((track.start_s for track in self._tracks if track.hand == side), default=now_s)
 
+    def running(self) -> list[Track]:
+        return [track for track in self._tracks if track.confirmed]
+
     def flush(self) -> list[Track]:
-        ended = [track for track in self._tracks if track.confirmed]
+        ended = self.running()
         self._tracks, self._put_down = [], []
         return ended
 

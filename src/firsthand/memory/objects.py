@@ -35,28 +35,33 @@ class ObjectAssigner:
 
     def __init__(self, objects: Gallery, settings: Settings) -> None:
         self._objects, self._settings = objects, settings
-        self._waiting: list[Hold] = []
+        self.waiting: list[Hold] = []
 
     def assign(self, track: Track) -> None:
         feature_sum, gap_s = np.asarray(track.feature_sum), self._settings.rejoin_s
         chosen = track.identity.object = _choose_object(track, as_stored(feature_sum), self._objects, self._settings)
         boxes = [box for box in track.boxes if box[0] < track.end_s]
         hold = Hold(track.hand, chosen, track.start_s, track.end_s, boxes, feature_sum)
-        for piece in [one for one in self._waiting if gap_s and (one.hand, one.object) == (hold.hand, chosen)]:
+        for piece in [one for one in self.waiting if gap_s and (one.hand, one.object) == (hold.hand, chosen)]:
             if max(piece.start_s, track.start_s) - min(piece.end_s, track.end_s) < gap_s:
-                self._waiting.remove(piece)
+                self.waiting.remove(piece)
                 self._objects.remove(chosen, as_stored(piece.feature_sum))
                 hold.start_s, hold.end_s = min(piece.start_s, hold.start_s), max(piece.end_s, hold.end_s)
                 hold.boxes = sorted({box[0]: box for box in piece.boxes + hold.boxes}.values())
                 hold.feature_sum = hold.feature_sum + piece.feature_sum
         self._objects.add(chosen, as_stored(hold.feature_sum))
-        self._waiting.append(hold)
+        self.waiting.append(hold)
+
+    def likeliest(self, track: Track) -> int | None:
+        """What a track that goes on would be given if it ended now. None for a new object."""
+        chosen = _choose_object(track, as_stored(np.asarray(track.feature_sum)), self._objects, self._settings)
+        return chosen if chosen < self._objects.next_id else None
 
     def release(self, open_since_s: Mapping[Side, float]) -> list[Hold]:
         """The holds that no later track can continue, given when each hand's oldest open track began."""
         gap_s = self._settings.rejoin_s
-        final = [one for one in self._waiting if not gap_s or open_since_s[one.hand] - one.end_s >= gap_s]
-        self._waiting = [one for one in self._waiting if one not in final]
+        final = [one for one in self.waiting if not gap_s or open_since_s[one.hand] - one.end_s >= gap_s]
+        self.waiting = [one for one in self.waiting if one not in final]
         return final
 
 

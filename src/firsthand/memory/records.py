@@ -79,6 +79,18 @@ class Visit:
 
 
 @dataclass(frozen=True)
+class Action:
+    """A step of the work. It is `predicted` by a model, or else marked by a user."""
+
+    id: int
+    recording: int
+    start_s: float
+    end_s: float
+    label: str
+    predicted: bool
+
+
+@dataclass(frozen=True)
 class Object:
     id: int
     name: str | None

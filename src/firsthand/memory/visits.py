@@ -53,6 +53,10 @@ class VisitFinder:
             over, self._left = [*over, self._left], None
         return over
 
+    def held_back(self) -> list[tuple[Stay, bool]]:
+        """The visits that may yet grow, and whether the wearer has left them."""
+        return [(stay, stay is self._left) for stay in (self._left, self._active) if stay]
+
     def flush(self) -> list[Stay]:
         over = self._leave() + ([self._left] if self._left else [])
         self._starting = self._left = None

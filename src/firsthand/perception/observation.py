@@ -49,6 +49,15 @@ class Observation:
     class_token: np.ndarray  # unit length: the backbone's own summary of the frame
     motion: Motion | None  # None for the first sample of a stretch
 
+    @classmethod
+    def gap(cls, time_s: float, like: "Observation") -> "Observation":
+        """The mark that the video breaks off here."""
+        return cls(time_s, (), (), np.zeros_like(like.scene), np.zeros_like(like.class_token), None)
+
+    @property
+    def is_gap(self) -> bool:
+        return not self.class_token.any()
+
 
 @dataclass(frozen=True)
 class Thumbnail:

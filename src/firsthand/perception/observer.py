@@ -34,19 +34,35 @@ class Stretch:
 
 
 def observe(frames: Iterable[Frame], detector: Detector, given: GivenDetections | None = None) -> Generator[Stretch]:
-    stretch, end_s = Stretch(), 0.0
+    stretch, watcher = Stretch(), Watcher(detector.projections)
     with closing(detector.network.views(frames, lambda frame: frame.picture)) as views:
         for frame, view in views:
-            if frame.time_s + TIME_TOLERANCE_S >= end_s:
-                if stretch.observations:
-                    yield replace(stretch, end_s=end_s)
-                end_s = ((frame.time_s + TIME_TOLERANCE_S) // STRETCH_S + 1) * STRETCH_S
-                stretch, observer, photographer = Stretch(), _Observer(detector.projections), Photographer()
-            if given:
-                view = _with_given_hands(view, given.at(frame.time_s))
-            stretch.observations.append(observer.observe(frame, view))
-            stretch.thumbnails += photographer.thumbnails(stretch.observations[-1], frame.picture)
+            if watcher.is_due(frame) and stretch.observations:
+                yield replace(stretch, end_s=watcher.end_s)
+                stretch = Stretch()
+            observation, thumbnails = watcher.see(
+                frame, _with_given_hands(view, given.at(frame.time_s)) if given else view
+            )
+            stretch.observations.append(observation)
+            stretch.thumbnails += thumbnails
     yield stretch
+
+
+class Watcher:
+    """Give it the frames in order. It forgets them all at the end of each stretch."""
+
+    def __init__(self, projections: Projections) -> None:
+        self._projections, self.end_s = projections, 0.0
+
+    def is_due(self, frame: Frame) -> bool:
+        return frame.time_s + TIME_TOLERANCE_S >= self.end_s
+
+    def see(self, frame: Frame, view: View) -> tuple[Observation, list[Thumbnail]]:
+        if self.is_due(frame):
+            self.end_s = ((frame.time_s + TIME_TOLERANCE_S) // STRETCH_S + 1) * STRETCH_S
+            self._observer, self._photographer = _Observer(self._projections), Photographer()
+        observation = self._observer.observe(frame, view)
+        return observation, self._photographer.thumbnails(observation, frame.picture)
 
 
 def _with_given_hands(view: View, hands: list[GivenHand]) -> View:

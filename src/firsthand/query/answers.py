@@ -44,6 +44,7 @@ class Result:
     place: int | None
     place_name: str | None
     visit: int | None
+    action: str | None
     _memory: Path = field(repr=False, compare=False)
     _scene_s: float | None = field(repr=False, compare=False)  # where the answer is a place
 

@@ -10,7 +10,7 @@ from firsthand.errors import SettingError
 from firsthand.geometry import Side
 from firsthand.query.answers import Answer, Match
 from firsthand.query.embedded import Advance
-from firsthand.query.names import Reference, checked_hand, find, nearest
+from firsthand.query.names import Reference, checked_hand, find, find_label, nearest
 from firsthand.query.questions import QUESTIONS, Asked, Question
 from firsthand.query.results import results_of, totals_of
 from firsthand.query.scope import Date, Scope
@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from firsthand.query.suggestions import Suggestion
 
 MOST_MATCHES = 12
+OF_ACTIONS = ("when", "during")
 TIMED = ("after", "before", "at")
 
 
@@ -36,6 +37,7 @@ class Asker:
         *,
         object: Reference | None = None,
         place: Reference | None = None,
+        action: str | None = None,
         image: Any = None,
         text: str | None = None,
         hand: Side | None = None,
@@ -45,14 +47,15 @@ class Asker:
         date: Date | None = None,
         progress: Advance = lambda *_: None,
     ) -> Answer:
-        """Answer one of: sequence, after, before, taken, left, last-left, with, where, when, visited, used-at, at.
+        """Answer: sequence, after, before, taken, left, last-left, with, where, when, visited, used-at, during, at.
 
-        The subject is an `object` or a `place` (an id or a name), `text`, or an `image`: a path, bytes, a Pillow
-        image, a `Photo` or a `VideoBox`, or a list of those. `at` is seconds, "1:15" or a date and time.
+        The subject is an `object` or a `place` (an id or a name), an `action`, `text`, or an `image`: a path, bytes,
+        a Pillow image, a `Photo`, a `VideoBox` or a list of those. `at` is seconds, "1:15" or a date and time.
         `date` is a day or "FIRST..LAST". `progress` gets (done, total) while a first search embeds thumbnails.
         """
         name = question.strip().lower().replace("_", "-")
-        asking, kind = _checked(name, {"object": object, "place": place, "image": image, "text": text}, at)
+        subjects = {"object": object, "place": place, "image": image, "text": text, "action": action}
+        asking, kind = _checked(name, subjects, at)
         scores = self._scores(kind, image, text, progress) if image is not None or text is not None else None
         with reading(self.path) as reader:
             scope = Scope(reader, recording, tag, date)
@@ -60,9 +63,10 @@ class Asker:
                 matches = [Match(kind.identity, id := find(reader, kind, named), reader.names(kind).get(id), 1.0)]
             else:
                 matches = _within(scope, kind, scores or {})
+            label = None if action is None else find_label(reader, action)
             moments = None if at is None else scope.moment(moment(at))
-            asked = Asked(scope, kind, matches[0].id if matches else None, checked_hand(hand), moments)
-            findings = list(asking.rule(asked)) if matches or not asking.subjects else []
+            asked = Asked(scope, kind, matches[0].id if matches else None, checked_hand(hand), moments, label)
+            findings = list(asking.rule(asked)) if matches or label or not asking.subjects else []
             totals = totals_of(scope, findings, asking.sums) if asking.sums else []
             return Answer(name, next(iter(matches), None), results_of(scope, findings, self.path), totals, matches[1:])
 
@@ -112,11 +116,12 @@ def _checked(name: str, subjects: dict[str, object], at: object) -> tuple[Questi
     if name not in QUESTIONS:
         raise SettingError(f"there is no question {name!r}; {nearest(name, QUESTIONS)}")
     question, given = QUESTIONS[name], [way for way, value in subjects.items() if value is not None]
-    ways = [*(kind.identity for kind in question.subjects), "image", "text"]
-    if given and not question.subjects:
+    ways = [*(kind.identity for kind in question.subjects), *(("image", "text") if question.subjects else ())]
+    ways += ["action"] if name in OF_ACTIONS else []
+    if given and not ways:
         raise SettingError(f"the question {name!r} takes no {given[0]}")
-    if question.subjects and (len(given) != 1 or given[0] not in ways):
-        raise SettingError(f"the question {name!r} needs one subject: {', '.join(ways[:-1])} or {ways[-1]}")
+    if ways and (len(given) != 1 or given[0] not in ways):
+        raise SettingError(f"the question {name!r} needs one subject: {' or '.join(ways)}")
     if at is not None and name not in TIMED:
         raise SettingError(f"only {', '.join(TIMED)} take a time")
     if at is None and name == "at":

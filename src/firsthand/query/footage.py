@@ -17,6 +17,8 @@ def footage(recording: Recording) -> Reel:
 
 
 def _opened(part: RecordedFile) -> Seekable:
+    if part.fingerprint.endswith(":"):
+        raise InputError(f"{part.path}: the video of a live recording is not kept")
     try:
         status = Path(part.path).stat()
         return _checked(part, (status.st_size, status.st_mtime_ns))
@@ -32,6 +34,6 @@ def _checked(part: RecordedFile, version: tuple[int, int]) -> Seekable:
         opened = SeekableFolder(path, part.fps) if path.is_dir() else SeekableFile(path, part.fps, part.duration_s)
     except InputError as error:
         raise InputError(f"{error}; {IF_MOVED}") from error
-    if opened.fingerprint().hex() != part.fingerprint:
+    if opened.fingerprint().hex() != part.fingerprint.rpartition(":")[2]:
         raise InputError(f"{path}: this is no longer the video that was indexed; {IF_MOVED}")
     return opened

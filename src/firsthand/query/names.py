@@ -77,10 +77,22 @@ def clean_name(name: str | None) -> str | None:
     return cleaned or None
 
 
-def clean_tag(tag: str) -> str:
-    if not (cleaned := _one_line(tag, "tag")):
-        raise SettingError("a tag cannot be empty")
+def clean_label(label: str, what: str = "label") -> str:
+    if not (cleaned := _one_line(label, what)):
+        raise SettingError(f"a {what} cannot be empty")
     return cleaned
+
+
+def clean_tag(tag: str) -> str:
+    return clean_label(tag, "tag")
+
+
+def find_label(reader: Reader, label: str) -> str:
+    """An action's label as the memory spells it."""
+    known = {_folded(one): one for one in reader.action_labels()}
+    if _folded(label) not in known:
+        raise SettingError(f"no action is called {label!r}; {nearest(label, known.values()) or 'the memory has none'}")
+    return known[_folded(label)]
 
 
 def has_tag(recording: Recording, tag: str) -> bool:

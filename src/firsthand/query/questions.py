@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from firsthand.geometry import Side
+from firsthand.memory.records import Action
 from firsthand.query.scope import Scope, Span
 from firsthand.store.schema import OBJECTS, PLACES, Kind
 
@@ -22,6 +23,7 @@ class Finding(NamedTuple):
     interaction: Span | None
     visit: Span | None
     scene_s: float | None = None  # set where the answer is a place: the moment to picture
+    action: Action | None = None
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,7 @@ class Asked:
     subject: int | None
     hand: Side | None
     moments: list[tuple[int, float]] | None
+    label: str | None = None  # where the subject is an action
 
     def uses(self) -> list[Span]:
         return self.scope.spans(self.kind, self.subject, self.hand if self.kind is OBJECTS else None)
@@ -42,6 +45,8 @@ class Asked:
 
 def when(asked: Asked) -> Iterable[Finding]:
     """[Q7, Q8], and with no subject the sequence of objects [Q1]."""
+    if asked.label:
+        return map(_done, asked.scope.actions(asked.label))
     return map(asked.held if asked.kind is OBJECTS else _stayed, asked.uses())
 
 
@@ -92,6 +97,13 @@ def used_at(asked: Asked) -> Iterator[Finding]:
                 yield Finding(use.within(visit), use, visit)
 
 
+def during(asked: Asked) -> Iterator[Finding]:
+    for action in asked.scope.actions(str(asked.label)):
+        for use in asked.scope.interactions_during(span := _done(action).during):
+            if asked.hand in (None, use.hand):
+                yield asked.held(use, span)._replace(action=action)
+
+
 def happening(asked: Asked) -> Iterator[Finding]:
     for recording, time_s in asked.moments or ():
         instant = Span(recording, time_s, time_s + INSTANT_S, 0, 0, None)
@@ -101,6 +113,13 @@ def happening(asked: Asked) -> Iterator[Finding]:
                 yield Finding(use, use, visit)
         if visit:
             yield Finding(visit, None, visit, time_s)
+        actions = asked.scope.reader.actions(recording=recording)
+        yield from (_done(one) for one in actions if one.start_s <= time_s < one.end_s)
+
+
+def _done(action: Action) -> Finding:
+    span = Span(action.recording, action.start_s, action.end_s, action.id, 0, None)
+    return Finding(span, None, None, (action.start_s + action.end_s) / 2, action)
 
 
 def _stayed(visit: Span) -> Finding:
@@ -160,5 +179,6 @@ QUESTIONS = {
     "when": Question(when, (OBJECTS, PLACES), None, "When was it used, or visited?"),
     "visited": Question(when, (PLACES,), None, "When was the place visited?"),
     "used-at": Question(used_at, (PLACES,), OBJECTS, "What was used at the place?"),
+    "during": Question(during, (), OBJECTS, "What was used during the action?"),
     "at": Question(happening, (), None, "What was happening at a time?"),
 }

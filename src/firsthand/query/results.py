@@ -14,12 +14,12 @@ from firsthand.store.schema import OBJECTS, PLACES, Kind
 def results_of(scope: Scope, findings: Sequence[Finding], memory: Path) -> list[Result]:
     objects, places = (scope.reader.names(kind) for kind in (OBJECTS, PLACES))
     results = []
-    for during, use, visit, scene_s in findings:
+    for during, use, visit, scene_s, action in findings:
         clock_at = scope.recordings[during.recording].clock_at
         times = *during[:3], clock_at(during.start_s), clock_at(during.end_s)
         held = (use.hand, use.owner, objects.get(use.owner), use.id) if use else (None, None, None, None)
         where = (visit.owner, places.get(visit.owner), visit.id) if visit else (None, None, None)
-        results.append(Result(*times, *held, *where, memory, scene_s))  # type: ignore[call-arg]
+        results.append(Result(*times, *held, *where, action and action.label, memory, scene_s))  # type: ignore[call-arg]
     return results
 
 

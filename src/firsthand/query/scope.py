@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from firsthand.errors import SettingError
 from firsthand.geometry import Side
-from firsthand.memory.records import Recording
+from firsthand.memory.records import Action, Recording
 from firsthand.query.names import Reference, find_recording, has_tag, nearest
 from firsthand.query.times import days
 from firsthand.store.reader import Reader
@@ -63,6 +63,9 @@ class Scope:
         spans = [one for one in self.select(kind, where, values) if hand in (None, one.hand) and self._holds(one)]
         return sorted(spans, key=lambda one: (self._rank[one.recording], one))
 
+    def actions(self, label: str) -> list[Action]:
+        return sorted(filter(self._holds, self.reader.actions(label=label)), key=lambda one: self._rank[one.recording])
+
     def interactions_during(self, span: Span) -> list[Span]:
         where = "recording = ?1 AND start_s >= ?2 - ?4 AND start_s < ?3 AND end_s > ?2 ORDER BY start_s"
         return self.select(OBJECTS, where, (*span[:3], self._longest_s))
@@ -88,7 +91,7 @@ class Scope:
                 raise SettingError(f"{at:g} s is outside recording {one.id}, which lasts {one.duration_s:.1f} s")
         return [(id, at) for id in self.recordings]
 
-    def _holds(self, span: Span) -> bool:
+    def _holds(self, span: Span | Action) -> bool:
         recording = self.recordings.get(span.recording)
         return recording is not None and (not self._days or self._on_the_days(recording, span.start_s, span.end_s))
 

@@ -24,7 +24,7 @@ Scores = dict[int, float]
 PHOTO_USE = Use(spans=40, views=24, mean_share=0.4)
 WORDS_USE = Use(spans=2, views=3, mean_share=1.0)  # SigLIP costs twenty times as much a picture
 # Scores under which nothing is a match. benchmarks/search.py chooses them on the development footage.
-PHOTO_MATCH = {OBJECTS: 0.57, PLACES: 0.6}
+PHOTO_MATCH = {OBJECTS: 0.56, PLACES: 0.61}
 WORDS_MATCH = 0.05
 LONGEST_WORDS = 500
 

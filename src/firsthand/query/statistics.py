@@ -1,13 +1,15 @@
 """How hands, objects and places were used: in each recording, under each tag, and overall."""
 
+import math
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from itertools import pairwise
+from operator import add
 from typing import Any, Literal
 
 from firsthand.geometry import SIDES
-from firsthand.memory.records import Interaction, Recording, Visit
+from firsthand.memory.records import Action, Interaction, Recording, Visit
 from firsthand.query.summary import TOUCHING_S, Stretch, by_recording, grouped, merged
 from firsthand.query.timeline import Timeline
 
@@ -22,16 +24,24 @@ class Tally:
     count: int = 0
     time_s: float = 0.0
     summed_s: float = 0.0
+    squared_s: float = 0.0
 
     def __add__(self, other: "Tally") -> "Tally":
-        return Tally(self.count + other.count, self.time_s + other.time_s, self.summed_s + other.summed_s)
+        return Tally(*map(add, vars(self).values(), vars(other).values()))
 
     @property
     def mean_s(self) -> float | None:
         return self.summed_s / self.count if self.count else None
 
+    @property
+    def spread_s(self) -> float | None:
+        """The sample standard deviation of the lengths."""
+        if self.count < 2:
+            return None
+        return math.sqrt(max(self.squared_s - self.summed_s**2 / self.count, 0.0) / (self.count - 1))
 
-# For each measure, a tally of each of its subjects: a side, a use of the hands, an id, or two places.
+
+# For each measure, a tally of each of its subjects: a side, a use of the hands, an id, two places, or a label.
 Tallies = dict[str, dict[Any, Tally]]
 
 
@@ -98,6 +108,9 @@ def _tallies(timeline: Timeline, duration_s: float) -> Tallies:
         "hands": {use: _of_stretches(stretches) for use, stretches in uses.items()},
         "object": {id: _of_spans(spans) for id, spans in by_object.items()},
         "place": {id: _of_spans(spans) for id, spans in grouped(timeline.visits, lambda one: one.place).items()},
+        "action": {
+            label: _of_spans(own) for label, own in grouped(_rejoined(timeline.actions), lambda one: one.label).items()
+        },
         "move": {places: _of_stretches(stretches) for places, stretches in moves.items()},
     }
 
@@ -112,12 +125,29 @@ def _pooled(scope: Scope, name: str, members: Sequence[Usage]) -> Usage:
     return Usage(scope, name, recordings, sum(member.duration_s for member in members), tallies)
 
 
-def _of_spans(spans: Sequence[Interaction] | Sequence[Visit]) -> Tally:
-    return Tally(len(spans), _length_s(merged(spans)), _length_s((one.start_s, one.end_s) for one in spans))
+def _rejoined(actions: Sequence[Action]) -> Iterator[Action]:
+    """Where a prediction runs on from a marked action of the same label, the two are one occurrence."""
+    last = None
+    for one in actions:
+        if (
+            last
+            and (last.label, last.predicted) == (one.label, not one.predicted)
+            and one.start_s - last.end_s <= TOUCHING_S
+        ):
+            last = replace(one, start_s=last.start_s)
+        else:
+            yield from [last] if last else []
+            last = one
+    yield from [last] if last else []
+
+
+def _of_spans(spans: Sequence[Interaction] | Sequence[Visit] | Sequence[Action]) -> Tally:
+    return replace(_of_stretches([(one.start_s, one.end_s) for one in spans]), time_s=_length_s(merged(spans)))
 
 
 def _of_stretches(stretches: Sequence[Stretch]) -> Tally:
-    return Tally(len(stretches), _length_s(stretches), _length_s(stretches))
+    squared_s = sum((end_s - start_s) ** 2 for start_s, end_s in stretches)
+    return Tally(len(stretches), _length_s(stretches), _length_s(stretches), squared_s)
 
 
 def _length_s(stretches: Iterable[Stretch]) -> float:

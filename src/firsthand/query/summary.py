@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 from firsthand.geometry import SIDES, Side
-from firsthand.memory.records import Interaction, Recording, Visit
+from firsthand.memory.records import Action, Interaction, Recording, Visit
 from firsthand.query.timeline import Timeline
 
 Item = TypeVar("Item")
@@ -72,13 +72,13 @@ def summarise(timeline: Timeline) -> Summary:
     )
 
 
-def covered_s(spans: Iterable[Interaction | Visit]) -> float:
+def covered_s(spans: Iterable[Interaction | Visit | Action]) -> float:
     """The time that at least one of the spans covers."""
     groups = grouped(spans, lambda span: span.recording)
     return sum((end_s - start_s for own in groups.values() for start_s, end_s in merged(own)), 0.0)
 
 
-def merged(spans: Iterable[Interaction | Visit]) -> list[Stretch]:
+def merged(spans: Iterable[Interaction | Visit | Action]) -> list[Stretch]:
     """Spans of one recording as stretches that neither overlap nor touch, in order."""
     stretches: list[Stretch] = []
     for start_s, end_s in sorted((span.start_s, span.end_s) for span in spans):
@@ -100,7 +100,8 @@ def by_recording(timeline: Timeline) -> list[Timeline]:
     """One timeline for each recording. All of them list every object and place."""
     interactions = grouped(timeline.interactions, lambda one: one.recording)
     visits = grouped(timeline.visits, lambda one: one.recording)
+    actions = grouped(timeline.actions, lambda one: one.recording)
     return [
-        Timeline([one], interactions[one.id], visits[one.id], timeline.objects, timeline.places)
+        Timeline([one], interactions[one.id], visits[one.id], timeline.objects, timeline.places, actions[one.id])
         for one in timeline.recordings
     ]

@@ -1,20 +1,21 @@
 """Everything that a memory says, read at one moment."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
-from firsthand.memory.records import Interaction, Object, Place, Recording, Visit
+from firsthand.memory.records import Action, Interaction, Object, Place, Recording, Visit
 from firsthand.store.reader import Reader
 
 
 @dataclass(frozen=True)
 class Timeline:
-    """Interactions and visits are in order of recording and start."""
+    """Interactions, visits and actions are in order of recording and start."""
 
     recordings: list[Recording]
     interactions: list[Interaction]
     visits: list[Visit]
     objects: list[Object]
     places: list[Place]
+    actions: list[Action] = field(default_factory=list)
 
     def places_by_interaction(self) -> dict[int, list[int]]:
         """The places that were visited during each interaction, in order."""
@@ -31,7 +32,8 @@ class Timeline:
 
 
 def read_timeline(reader: Reader) -> Timeline:
-    return Timeline(reader.recordings(), reader.interactions(), reader.visits(), reader.objects(), reader.places())
+    spans = reader.interactions(), reader.visits()
+    return Timeline(reader.recordings(), *spans, reader.objects(), reader.places(), reader.actions())
 
 
 def _start(span: Interaction | Visit) -> tuple[int, float]:

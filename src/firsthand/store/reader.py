@@ -9,12 +9,14 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
-from firsthand.memory.records import Interaction, Object, Place, Recording, Visit
+from firsthand.memory.records import Action, Interaction, Object, Place, Recording, Visit
 from firsthand.memory.settings import Settings
 from firsthand.perception.observation import Observation, Thumbnail
 from firsthand.store.codec import decode_box, decode_boxes, decode_files, decode_observation
 from firsthand.store.connection import connect, explained
 from firsthand.store.schema import OBJECTS, PLACES, Kind
+
+READ_AT_ONCE_S = 600.0
 
 
 class Reader:
@@ -57,6 +59,13 @@ class Reader:
 
     def visits(self, **equal: object) -> list[Visit]:
         return [Visit(*row) for row in self._spans("id, recording, start_s, end_s, place", "visits", equal)]
+
+    def actions(self, **equal: object) -> list[Action]:
+        rows = self._spans("id, recording, start_s, end_s, label, predicted", "actions", equal)
+        return [Action(*row[:5], predicted=bool(row[5])) for row in rows]  # type: ignore[misc]
+
+    def action_labels(self) -> list[str]:
+        return [label for (label,) in self.execute("SELECT DISTINCT label FROM actions ORDER BY label")]
 
     def objects(self) -> list[Object]:
         return [Object(*row) for row in self.identities(OBJECTS)]
@@ -101,3 +110,12 @@ def reading(path: Path) -> Iterator[Reader]:
     with closing(connect(path)) as database, explained(path):
         database.execute("BEGIN")
         yield Reader(database)
+
+
+def observations_of(path: Path, recording: int, until_s: float) -> Iterator[Observation]:
+    """Read a little at a time, so that a writer is not held up."""
+    for number in range(math.ceil(until_s / READ_AT_ONCE_S)):
+        with reading(path) as reader:
+            start_s = number * READ_AT_ONCE_S
+            some = list(reader.observations(recording, start_s, min(start_s + READ_AT_ONCE_S, until_s)))
+        yield from some

@@ -106,6 +106,15 @@ _FORMAT_2 = (
     "CREATE INDEX visits_by_place ON visits (place, recording, start_s, end_s)",
     "CREATE TABLE tags (recording INTEGER NOT NULL REFERENCES recordings, tag TEXT NOT NULL, UNIQUE (recording, tag))",
     "CREATE TABLE corrections (id INTEGER PRIMARY KEY, summary TEXT NOT NULL, steps TEXT NOT NULL, undo TEXT NOT NULL)",
+    """CREATE TABLE actions (
+        id INTEGER PRIMARY KEY,
+        recording INTEGER NOT NULL REFERENCES recordings,
+        start_s REAL NOT NULL,
+        end_s REAL NOT NULL CHECK (end_s > start_s),
+        label TEXT NOT NULL,
+        predicted INTEGER NOT NULL)""",
+    "CREATE INDEX actions_by_time ON actions (recording, end_s)",
+    "CREATE TABLE live (recording INTEGER PRIMARY KEY REFERENCES recordings, state TEXT NOT NULL, jpeg BLOB NOT NULL)",
     """CREATE TABLE looks (
         model TEXT NOT NULL,
         recording INTEGER NOT NULL REFERENCES recordings,

@@ -108,7 +108,7 @@ class Writer(Reader):
         self.set_meta(f"reserved_{table}", max(id, self.meta(f"reserved_{table}") or 0))
 
     def release_ids(self) -> None:
-        self.execute("DELETE FROM meta WHERE key GLOB 'reserved_*'")
+        self.execute("DELETE FROM meta WHERE key GLOB 'reserved_*' AND key != 'reserved_actions'")
 
     def shrink(self) -> None:
         """Commit, and give the free pages back to the file system."""

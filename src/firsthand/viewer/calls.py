@@ -37,9 +37,9 @@ def _list_of(check: Check) -> Check:
 ARGUMENTS = {
     name: check
     for check, names in (
-        (_whole, "id part recording object place interaction visit to"),
+        (_whole, "id part recording object place interaction visit action to"),
         (_number, "start_s end_s at_s time_s"),
-        (_text, "kind question name hand text format started_at"),
+        (_text, "kind question name label hand text format started_at"),
         (_list_of(_whole), "objects places interactions visits"),
         (_list_of(_number), "box"),
         (_list_of(_text), "tags"),

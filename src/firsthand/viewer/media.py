@@ -43,6 +43,12 @@ def scene(session: Session, recording: int, time_s: float) -> Response:
         return _jpeg(scene_picture(reader, recording, time_s))
 
 
+def live_frame(session: Session, time_s: float) -> Response:
+    """`time_s` only makes the address new."""
+    with reading(session.memory.path) as reader:
+        return _jpeg(next((jpeg for (jpeg,) in reader.execute("SELECT jpeg FROM live")), None))
+
+
 def how_to_play(session: Session, recording: int, part: int) -> dict[str, object]:
     try:
         return {"as_it_is": _reel(session, recording, part)[1].browser_type(part) is not None}
@@ -103,6 +109,7 @@ def _jpeg(content: bytes | None) -> Response:
 
 ROUTES = [
     route("/pictures/{kind}/{id}", picture),
+    route("/api/live", live_frame),
     route("/api/recordings/{recording}/scene", scene),
     route("/api/recordings/{recording}/parts/{part}", how_to_play),
     route("/video/{recording}/parts/{part}", video),

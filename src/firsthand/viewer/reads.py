@@ -1,5 +1,7 @@
 """What the page reads. Lists are compact rows, since a memory may hold a hundred hours."""
 
+import json
+import time
 from importlib.util import find_spec
 from typing import Any
 
@@ -9,12 +11,13 @@ from firsthand.query.names import find_recording
 from firsthand.query.scope import Scope, Span
 from firsthand.query.subjects import Photo, VideoBox
 from firsthand.store.connection import file_version
-from firsthand.store.reader import reading
+from firsthand.store.reader import Reader, reading
 from firsthand.store.schema import KINDS, OBJECTS, PLACES
 from firsthand.viewer.calls import call, route
 from firsthand.viewer.session import Session
 
 Plain = dict[str, Any]
+STALE_S = 10.0
 
 
 def status(session: Session) -> Plain:
@@ -33,6 +36,7 @@ def overview(session: Session) -> Plain:
         one.plain() | {"name": one.name, "parts": [_part(part) for part in one.parts]} for one in memory.recordings()
     ]
     with reading(memory.path) as reader:
+        labels, live = reader.action_labels(), _live(reader)
         # A span that begins inside an earlier one, as with both hands, adds only what it reaches further.
         totals = {
             kind.identity: reader.execute(
@@ -50,6 +54,8 @@ def overview(session: Session) -> Plain:
         "focus": session.focus,
         "recordings": recordings,
         "totals": totals,
+        "labels": labels,
+        "live": live,
         "undo": next(reversed(memory.corrections()), None),
         "words": find_spec("transformers") is not None,
         "formats": [[name, one.description] for name, one in FORMATS.items()],
@@ -59,8 +65,9 @@ def overview(session: Session) -> Plain:
 def spans(session: Session, recording: int) -> list[tuple[object, ...]]:
     with reading(session.memory.path) as reader:
         scope = Scope(reader, recording)
-        found = scope.spans(OBJECTS) + scope.spans(PLACES)
-    return [(one.id, one.hand or "place", one.start_s, one.end_s, one.owner) for one in found]
+        found, actions = scope.spans(OBJECTS) + scope.spans(PLACES), reader.actions(recording=recording)
+    rows = [(one.id, one.hand or "place", one.start_s, one.end_s, one.owner, False) for one in found]
+    return [*rows, *((one.id, "action", one.start_s, one.end_s, one.label, one.predicted) for one in actions)]
 
 
 def boxes(session: Session, recording: int, start_s: float, end_s: float) -> Plain:
@@ -94,6 +101,14 @@ def search(
 def suggest(session: Session) -> list[tuple[str, int, str]]:
     with session.task("Suggesting names") as advance:
         return [(one.kind, one.id, one.suggested_name) for one in session.memory.suggest_names(advance)]
+
+
+def _live(reader: Reader) -> Plain | None:
+    """A watcher that was killed leaves its last state behind."""
+    for recording, state in reader.execute("SELECT recording, state FROM live"):
+        if time.time() - (now := json.loads(state))["saved_at"] < STALE_S:
+            return now | {"recording": recording}
+    return None
 
 
 def _part(part: RecordedFile) -> Plain:

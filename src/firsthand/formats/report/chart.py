@@ -2,8 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import cycle
 
-from firsthand.formats.lanes import LANES, PLACE, Mark, stacked
+from firsthand.formats.lanes import ACTION, Mark, stacked
 from firsthand.formats.report.cast import Cast
 from firsthand.formats.report.markup import Markup, counted, length, tag
 from firsthand.query.statistics import Usage
@@ -27,16 +28,17 @@ OTHER_COLOUR = "#b4bcc7"
 def chart(timeline: Timeline, usage: Usage, cast: Cast, in_detail: bool) -> Markup:
     """Without detail the spans have no names, and all of one colour are one path, which is far smaller."""
     colours = {kind: dict(zip(dict(usage.ranked(kind)), own, strict=False)) for kind, own in COLOURS.items()}
+    steps = dict(zip(cast.labels.actions, cycle(COLOURS["object"]), strict=False))
     scale = (WIDTH - LEFT - RIGHT) / (usage.duration_s or 1)
     by_lane, parts = grouped(cast.labels.marks(timeline), lambda mark: mark.lane), []
-    for number, lane in enumerate(LANES):
-        top, own = number * (LANE_HEIGHT + LANE_GAP), colours[PLACE if lane == PLACE else "object"]
+    for number, lane in enumerate(cast.labels.lanes):
+        top, own = number * (LANE_HEIGHT + LANE_GAP), steps if lane == ACTION else colours.get(lane, colours["object"])
         parts.append(tag("text.lane", lane.capitalize(), x=0, y=top + 17))
         parts.append(tag("rect.bed", x=LEFT, y=top, width=WIDTH - LEFT - RIGHT, height=LANE_HEIGHT, rx=3))
         for (row, rows, colour), marks in _dealt(by_lane[lane], own).items():
             height = LANE_HEIGHT / rows
             parts += (_bars if in_detail else _path)(marks, scale, top + row * height, height, colour)
-    bottom = len(LANES) * (LANE_HEIGHT + LANE_GAP)
+    bottom = len(cast.labels.lanes) * (LANE_HEIGHT + LANE_GAP)
     parts += _axis(usage.duration_s, scale, bottom)
     box, title = f"0 0 {WIDTH} {bottom + AXIS_HEIGHT}", f"Timeline of {usage.name}"
     return tag("figure", tag("svg", parts, viewBox=box, role="img", aria_label=title), _legend(colours, usage, cast))

@@ -8,6 +8,7 @@ from firsthand.query.statistics import BOTH, LEFT_ONLY, NEITHER, RIGHT_ONLY, SAM
 
 # Each gets the most rows that it may show, and gives None where it has nothing to say.
 Section = Callable[[Usage, Cast, int], Markup | None]
+MOST_STEPS = 40
 USES = {LEFT_ONLY: "left", BOTH: "both", RIGHT_ONLY: "right", NEITHER: "neither"}
 
 
@@ -52,7 +53,18 @@ def moves(usage: Usage, cast: Cast, most_rows: int) -> Markup | None:
     return joined([columns, _rest(len(ranked) - len(rows), "route")]) if rows else None
 
 
+def steps(usage: Usage, cast: Cast, most_rows: int) -> Markup | None:
+    ranked = usage.ranked("action")
+    rows = [
+        [label, f"{one.count:,}", length(one.mean_s), length(one.spread_s), meter(usage.share(one), "plain")]
+        for label, one in ranked[:MOST_STEPS]
+    ]
+    header = ["Step", "Count", "Mean time", "Spread (SD)", "Share of time"]
+    return joined([table(header, rows), _rest(len(ranked) - len(rows), "step")]) if rows else None
+
+
 SECTIONS: dict[str, Section] = {
+    "Time per step": steps,
     "Each hand": each_hand,
     "Use of both hands": both_hands,
     "Time per object": objects,

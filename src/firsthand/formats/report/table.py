@@ -10,7 +10,7 @@ from firsthand.query.statistics import Usage, statistics
 
 GROUP = ("scope", "group", "recording", "recorded_s")
 SUBJECT = ("measure", "id", "name", "to_id", "to_name")
-FIGURES = ("count", "time_s", "share", "mean_s", "per_hour")
+FIGURES = ("count", "time_s", "share", "mean_s", "per_hour", "spread_s")
 TABLE_START = ",".join(GROUP + SUBJECT)
 
 
@@ -24,7 +24,7 @@ def _rows(usage: Usage, labels: Labels) -> Iterator[tuple[object, ...]]:
     group = usage.scope, usage.name, usage.recordings[0].id if usage.scope == "recording" else None, usage.duration_s
     for measure, subjects in usage.tallies.items():
         for subject, tally in sorted(subjects.items()):
-            figures = tally.count, tally.time_s, usage.share(tally), tally.mean_s, usage.per_hour(tally)
+            figures = tally.count, tally.time_s, usage.share(tally), tally.mean_s, usage.per_hour(tally), tally.spread_s
             yield *group, measure, *_named(measure, subject, labels), *figures
 
 

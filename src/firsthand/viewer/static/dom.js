@@ -28,8 +28,10 @@ export const css = (name) => getComputedStyle(document.documentElement).getPrope
 export const count = (number, word) => `${number.toLocaleString()} ${word}${number === 1 ? "" : "s"}`;
 
 // The golden angle keeps neighbouring ids far apart in hue.
-export const colour = (kind, id) =>
-  kind === "object" ? `hsl(${(id * 137.5) % 360} 62% 68%)` : `hsl(${(id * 137.5 + 70) % 360} 24% 62%)`;
+export function colour(kind, id) {
+  const number = kind === "action" ? [...id].reduce((sum, letter) => (sum * 31 + letter.codePointAt(0)) % 997, 0) : id;
+  return kind === "place" ? `hsl(${(number * 137.5 + 70) % 360} 24% 62%)` : `hsl(${(number * 137.5) % 360} 62% 68%)`;
+}
 
 export function dot(kind, id) {
   const node = el("span.dot");

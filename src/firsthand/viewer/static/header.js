@@ -48,8 +48,8 @@ $("#undo").onclick = () => correct("undo");
 
 on("memory", () => {
   const { name, recordings, undo, indexing } = state.memory;
-  const describe = (one) => [one.name, clock(one.duration_s, 0), ...one.tags, !one.complete && !indexing && "incomplete"];
-  fill($("#recordings"), recordings.map((one) => el("option", { value: one.id }, describe(one).filter(Boolean).join(" · "))));
+  const describe = (one) => [one.name, clock(one.duration_s, 0), ...one.tags, !one.complete && !indexing && state.memory.live?.recording !== one.id && "incomplete"];
+  if (document.activeElement !== $("#recordings")) fill($("#recordings"), recordings.map((one) => el("option", { value: one.id }, describe(one).filter(Boolean).join(" · "))));
   $("#recordings").hidden = $("#about").hidden = $("#export").disabled = !recordings.length;
   Object.assign($("#undo"), { disabled: !undo, title: undo ? `Undo: ${undo} (Ctrl+Z)` : "" });
   document.title = `${name} · firsthand`;

@@ -1,5 +1,6 @@
 // Keyboard control, and the list that explains it.
 
+import { confirmAction } from "./actions.js";
 import { focusName, merge } from "./detail.js";
 import { $, dialog, el } from "./dom.js";
 import { addSpan, adjust, cut, reassign, remove, swapHand } from "./editor.js";
@@ -11,7 +12,7 @@ import { look, zoom } from "./timeline-view.js";
 import { toggleBoxes } from "./transport.js";
 
 function step(direction) {
-  const spans = Object.values(state.lanes).flat().sort((a, b) => a.start - b.start);
+  const spans = Object.values(state.lanes).flat().filter((one) => one.id).sort((a, b) => a.start - b.start);
   const isAtChosen = state.span && Math.abs(state.span.start - state.time) < 0.01;
   const beyond = direction > 0 ? spans.find((one) => one.start >= state.time) : spans.findLast((one) => one.start < state.time);
   const span = isAtChosen ? spans[spans.indexOf(state.span) + direction] : beyond;
@@ -20,7 +21,7 @@ function step(direction) {
 
 function back() {
   if (state.picking) state.picking.resolve(null);
-  else if (state.thing) choose(null);
+  else if (state.thing || state.span) choose(null);
   else clearSearch();
 }
 
@@ -42,7 +43,8 @@ const KEYS = [
   }],
   ["C H O", "Cut the bar; other hand; other object or place", { c: withSpan(cut), h: withSpan(swapHand), o: withSpan(reassign) }],
   ["Delete", "Delete the bar", { delete: withSpan(remove), backspace: withSpan(remove) }],
-  ["L R P", "Add a bar for the left or right hand, or a place", { l: adding("left"), r: adding("right"), p: adding("place") }],
+  ["L R P A", "Add a bar: left hand, right hand, place or action", { l: adding("left"), r: adding("right"), p: adding("place"), a: adding("action") }],
+  ["Y", "Confirm a predicted action", { y: confirmAction }],
   ["N M", "Name or merge the object or place", { n: focusName, m: () => state.thing && merge() }],
   ["Ctrl+Z", "Undo", { "ctrl+z": () => correct("undo") }],
   ["/ B E", "Search; boxes on or off; export", { "/": () => $("#words").select(), b: toggleBoxes, e: exportDialog }],

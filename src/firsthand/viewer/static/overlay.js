@@ -46,7 +46,7 @@ const redraw = perFrame(() => {
   const rectangle = ([x0, y0, x1, y1]) => [x + x0 * w, y + y0 * h, (x1 - x0) * w, (y1 - y0) * h];
   const boxes = state.recording && shown().isExact && isPressed($("#boxes")) ? boxesAround(state.time) : {};
   drawn = [...spansNow("left"), ...spansNow("right")]
-    .map((span) => ({ span, box: boxAt(boxes[span.id] ?? [], state.time) }))
+    .map((span) => ({ span, box: state.following ? span.box : boxAt(boxes[span.id] ?? [], state.time) }))
     .filter(({ box }) => box);
   for (const { span, box } of drawn) {
     const [left, top, width, height] = rectangle(box);
@@ -102,4 +102,5 @@ canvas.onpointerdown = (down) => {
 
 on("spans", () => ((windows = new Map()), redraw()));
 on("time choice", redraw);
+$("#still").addEventListener("load", redraw);
 new ResizeObserver(redraw).observe(canvas);

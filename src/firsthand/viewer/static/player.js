@@ -18,7 +18,16 @@ let speed = 1;
 /** The element that shows the picture, and whether that is the very frame of this moment. */
 export const shown = () => (active.hidden ? { node: still, isExact: false } : { node: active, isExact: !isLoading });
 
+export function showLive(time) {
+  Object.assign(state, { time, following: true, playing: false });
+  active.pause();
+  [current, active.hidden, $("#notice").hidden, still.hidden] = [null, true, true, false];
+  still.src = url("/api/live", { time_s: time });
+  emit("time");
+}
+
 export function seek(time) {
+  state.following = false;
   state.time = clamp(time, 0, Math.max(length() - 0.02, 0));
   emit("time");
   if (covers(current, state.time) && !isLoading) {
@@ -28,6 +37,7 @@ export function seek(time) {
 }
 
 export function play(wanted = !state.playing) {
+  if (state.following) seek(state.time);
   state.playing = wanted && Boolean(state.recording);
   if (state.playing && state.time > length() - 0.1) seek(0);
   applyPlaying();
@@ -99,7 +109,7 @@ async function load() {
   isLoading = true;
   active.pause();
   const slow = setTimeout(() => ((active.hidden = true), showStill()), 300);
-  while (state.recording && length() && !covers(current, state.time)) {
+  while (state.recording && !state.following && length() && !covers(current, state.time)) {
     const [known, piece] = [ways, await pieceAt(state.time)];
     try {
       if (!piece.missing) {
@@ -115,6 +125,7 @@ async function load() {
   }
   clearTimeout(slow);
   isLoading = false;
+  if (state.following) return showLive(state.time);
   const hasVideo = Boolean(current && !current.missing);
   [active.hidden, standby.hidden, still.hidden] = [!hasVideo, true, true];
   $("#notice").hidden = !current?.missing;

@@ -3,19 +3,20 @@
 import { toast } from "./dom.js";
 import { get, post } from "./server.js";
 
-export const TRACKS = { left: "Left hand", right: "Right hand", place: "Place" };
-export const SPAN = { object: "interaction", place: "visit" };
+export const TRACKS = { left: "Left hand", right: "Right hand", place: "Place", action: "Action" };
+export const SPAN = { object: "interaction", place: "visit", action: "action" };
 
 export const state = {
   memory: null,
   things: { object: new Map(), place: new Map() },
   suggestions: new Map(),
   recording: null,
-  lanes: { left: [], right: [], place: [] },
+  lanes: { left: [], right: [], place: [], action: [] },
   time: 0,
   playing: false,
+  following: false, // a live recording
   thing: null, // the chosen object or place, as {kind, id}
-  span: null, // the chosen interaction or visit
+  span: null, // the chosen interaction, visit or action; an action's owner is its label
   picking: null, // while a correction waits for a click in the gallery
 };
 
@@ -25,8 +26,8 @@ export function on(names, listener) {
   for (const name of names.split(" ")) bus.addEventListener(name, (event) => listener(event.detail));
 }
 
-export const kindOf = (track) => (track === "place" ? "place" : "object");
-export const labelOf = (kind, id) => state.things[kind].get(id)?.name ?? `${kind} ${id}`;
+export const kindOf = (track) => (track === "left" || track === "right" ? "object" : track);
+export const labelOf = (kind, id) => (kind === "action" ? id : (state.things[kind].get(id)?.name ?? (id ? `${kind} ${id}` : `new ${kind}`)));
 export const pictureOf = (kind, id) => `/pictures/${kind}/${id}#${state.things[kind].get(id)?.seconds}`;
 export const spansNow = (track) => state.lanes[track].filter((one) => one.start <= state.time && state.time < one.end);
 export const findSpan = (kind, id) => Object.values(state.lanes).flat().find((one) => one.kind === kind && one.id === id);
@@ -42,7 +43,8 @@ export function choose(thing, span = null) {
   emit("choice");
 }
 
-export const chooseSpan = (span) => choose({ kind: span.kind, id: span.owner }, span);
+const thingOf = (span) => (span.kind === "action" ? null : { kind: span.kind, id: span.owner });
+export const chooseSpan = (span) => span.id && choose(thingOf(span), span);
 
 let latestLoad = 0;
 export async function openRecording(id) {
@@ -52,9 +54,14 @@ export async function openRecording(id) {
   if (load !== latestLoad) return;
   const isOther = recording?.id !== state.recording?.id || String(recording?.files) !== String(state.recording?.files);
   state.recording = recording;
-  state.lanes = { left: [], right: [], place: [] };
-  for (const [id, track, start, end, owner] of rows) {
-    state.lanes[track].push({ id, track, start, end, owner, kind: kindOf(track) });
+  state.lanes = { left: [], right: [], place: [], action: [] };
+  for (const [id, track, start, end, owner, predicted] of rows) {
+    state.lanes[track].push({ id, track, start, end, owner, predicted, kind: kindOf(track) });
+  }
+  const { live } = state.memory;
+  for (const [track, start, end, owner, box] of live?.recording === recording?.id && live ? live.spans : []) {
+    state.lanes[track].push({ id: 0, track, start, end: box === false ? end : live.time_s + 0.01, owner, box, kind: kindOf(track) });
+    state.lanes[track].sort((a, b) => a.start - b.start);
   }
   Object.values(state.lanes).forEach(stack);
   state.span = (state.span && findSpan(state.span.kind, state.span.id)) ?? null;
@@ -88,7 +95,7 @@ export async function refresh(recording) {
   }
   const newest = memory.indexing ? memory.recordings.at(-1)?.id : null;
   await openRecording(recording || state.recording?.id || memory.focus || newest);
-  if (state.span) state.thing = { kind: state.span.kind, id: state.span.owner };
+  if (state.span) state.thing = thingOf(state.span);
   if (state.thing && !state.things[state.thing.kind].has(state.thing.id)) state.thing = null;
   emit("memory");
   emit("status", memory);

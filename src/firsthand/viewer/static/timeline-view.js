@@ -1,11 +1,11 @@
-// Drawing the timeline: a ruler, three lanes, and a strip that shows the whole recording.
+// Drawing the timeline: a ruler, the lanes, and a strip that shows the whole recording.
 
 import { $, clamp, clock, colour, css, fresh, perFrame } from "./dom.js";
 import { TRACKS, labelOf, length, pictureOf, state } from "./state.js";
 
 export const canvas = $("#timeline");
-export const [GUTTER, RULER, LANE, STRIP_TOP] = [92, 24, 44, 164];
-const [MARGIN, SHORTEST_VIEW_S] = [16, 2];
+export const [GUTTER, RULER, LANE, STRIP_TOP] = [92, 24, 38, 180];
+const [MARGIN, SHORTEST_VIEW_S, LANES] = [16, 2, Object.keys(TRACKS).length];
 const STEPS_S = [0.1, 0.2, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 1800, 3600, 7200, 21600, 86400];
 const INK = Object.fromEntries(["page", "panel", "line", "dim", "text", "accent", ...Object.keys(TRACKS)].map((name) => [name, css(name)]));
 
@@ -42,7 +42,7 @@ function drawRuler(context) {
   for (let number = Math.ceil(view.start / step); number * step <= view.start + view.seconds; number++) {
     const x = Math.round(xOf(number * step));
     context.fillStyle = INK.line;
-    context.fillRect(x, 6, 1, RULER + 3 * LANE - 6);
+    context.fillRect(x, 6, 1, RULER + LANES * LANE - 6);
     context.fillStyle = INK.dim;
     context.fillText(clock(number * step, step < 1 ? 1 : 0), x + 5, 12);
   }
@@ -57,18 +57,20 @@ function drawSpan(context, span, x0, x1) {
   context.save();
   context.beginPath();
   context.roundRect(x0, top, width, height, 5);
+  if (span.predicted) Object.assign(context, { strokeStyle: context.fillStyle, lineWidth: 1.5, globalAlpha: 0.22 });
   context.fill();
+  if (span.predicted) Object.assign(context, { globalAlpha: 1 }).stroke();
   if (span === state.span || span.isDraft) Object.assign(context, { strokeStyle: "#fff", lineWidth: 3 }).stroke();
   if (width > 30 && height > 12 && span.owner) {
     context.clip();
     let x = Math.max(x0, GUTTER) + 3;
-    const [image, side] = [height > 24 && width > 36 && imageOf(span), height - 6];
+    const [image, side] = [span.kind !== "action" && height > 24 && width > 36 && imageOf(span), height - 6];
     if (image) {
       const square = Math.min(image.width, image.height);
       context.drawImage(image, (image.width - square) / 2, (image.height - square) / 2, square, square, x, top + 3, side, side);
       x += side;
     }
-    context.fillStyle = "#0b1020";
+    context.fillStyle = span.predicted ? INK.text : "#0b1020";
     const label = labelOf(span.kind, span.owner);
     if (x1 - x > Math.min(context.measureText(label).width + 8, 90)) context.fillText(label, x + 6, top + height / 2 + 0.5);
   }
@@ -122,9 +124,9 @@ export const redraw = perFrame(() => {
   for (const spans of Object.values(state.lanes)) drawLane(context, spans);
   if (view.draft) drawSpan(context, view.draft, xOf(view.draft.start), xOf(view.draft.end));
   context.fillStyle = "#46536a66"; // not indexed
-  context.fillRect(xOf(state.recording.duration_s), RULER, view.width + GUTTER, 3 * LANE);
+  context.fillRect(xOf(state.recording.duration_s), RULER, view.width + GUTTER, LANES * LANE);
   context.fillStyle = "#fff";
-  context.fillRect(xOf(state.time) - 1, 2, 2, RULER + 3 * LANE);
+  context.fillRect(xOf(state.time) - 1, 2, 2, RULER + LANES * LANE);
   context.restore();
   Object.assign(canvas.dataset, { start: view.start, seconds: view.seconds });
 });

@@ -7,7 +7,7 @@ import { TRACKS, choose, chooseSpan, kindOf, labelOf, length, on, state } from "
 import { GUTTER, LANE, RULER, STRIP_TOP, canvas, look, redraw, rowOf, timeOf, view, xOf, zoom } from "./timeline-view.js";
 
 const GRIP = 6;
-const FIRST_VIEW_S = 600;
+const [FIRST_VIEW_S, LIVE_VIEW_S] = [600, 120];
 
 /** Only the chosen span has grips, so that a click near an edge never moves it by accident. */
 function under({ offsetX: x, offsetY: y }) {
@@ -34,7 +34,7 @@ function gesture(down) {
   }
   const scrub = (event) => seek(timeAt(event));
   if (!track) return { click: scrub, drag: scrub };
-  const click = (event) => (span ? chooseSpan(span) : choose(null), scrub(event));
+  const click = (event) => (span?.id ? chooseSpan(span) : choose(null), scrub(event));
   if (edge) {
     const [low, high] = edge === "start" ? [0, span.end - 0.1] : [span.start + 0.1, state.recording.duration_s];
     const drag = (event) => seek(draft({ [edge]: clamp(timeAt(event), low, high) })[edge]);
@@ -91,6 +91,7 @@ $("#zoom-fit").onclick = () => look(0, length());
 // The view follows the playhead out of it, unless the user has looked elsewhere while it plays.
 let lastTime = 0;
 on("time", () => {
+  if (state.following) look(state.time - LIVE_VIEW_S, LIVE_VIEW_S);
   const inView = (time) => view.start <= time && time <= view.start + view.seconds;
   const hasLeft = !inView(state.time) && (inView(lastTime) || Math.abs(state.time - lastTime) > 0.5);
   if (hasLeft && !view.draft) look(state.time - view.seconds * 0.15);

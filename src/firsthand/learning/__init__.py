@@ -1,0 +1,1 @@
+"""Actions and anticipation from a memory alone, with no second pass over the video."""

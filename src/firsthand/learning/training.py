@@ -1,0 +1,125 @@
+"""Training an action model on a memory, with a score from labels that it did not see."""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from firsthand import actions
+from firsthand.corrections.actions import uncovered
+from firsthand.errors import InputError, SettingError
+from firsthand.learning.features import LONGEST_CONTEXT_S, MODALITIES, modalities_of
+from firsthand.learning.videos import video_of
+from firsthand.memory.records import Action, Recording
+from firsthand.query.summary import grouped
+from firsthand.store.reader import reading
+
+Progress = Callable[[str, float, float], None]
+FEWEST_JUDGED = 10  # held-out segments
+HELD_OUT_PARTS = 4
+
+
+def known_actions(path: Path, given: Sequence[Action] = (), predicted: bool = False) -> dict[int, list[Action]]:
+    """By recording: what is marked in the memory, then what is `given`, then what is predicted, in that precedence."""
+    with reading(path) as reader:
+        stored = reader.actions()
+    spellings: dict[str, str] = {}
+    known = defaultdict[int, list[Action]](list)
+    for layer in (
+        [one for one in stored if not one.predicted],
+        given,
+        [one for one in stored if one.predicted and predicted],
+    ):
+        for recording, own in grouped(layer, lambda one: one.recording).items():
+            own = [replace(one, label=spellings.setdefault(one.label.casefold(), one.label)) for one in own]
+            known[recording] = sorted(
+                [*known[recording], *uncovered(own, known[recording])], key=lambda one: one.start_s
+            )
+    return known
+
+
+def dataset_of(
+    path: Path, labels: dict[int, list[Action]], modalities: Sequence[str], rate_hz: float | None, group_by: str | None
+) -> actions.Dataset:
+    with reading(path) as reader:
+        recordings, rate_hz = (
+            [one for one in reader.recordings() if labels.get(one.id)],
+            rate_hz or reader.meta("sample_hz"),
+        )
+    if not recordings:
+        raise InputError(f"{path}: no action is labelled; give --labels, or mark some in the viewer")
+    groups = _groups(recordings, group_by)
+    return actions.Dataset(
+        [video_of(path, one, modalities, rate_hz, labels[one.id], group=groups.get(one.id)) for one in recordings]
+    )
+
+
+def train_on_memory(
+    path: Path,
+    task: str,
+    output: Path,
+    given: Sequence[Action],
+    *,
+    modalities: Sequence[str] | None = None,
+    group_by: str | None = None,
+    progress: Progress = lambda *_: None,
+    **options: Any,
+) -> dict[str, Any]:
+    if unknown := set(modalities or ()) - set(MODALITIES):
+        raise SettingError(f"a memory has no modality {unknown.pop()!r}; it has {', '.join(MODALITIES)}")
+    used = () if options.get("input") == "labels" else [one for one in MODALITIES if one in (modalities or MODALITIES)]
+    data = dataset_of(path, known_actions(path, given), used, None, group_by)
+    if len(data.classes) < 2:
+        raise InputError(f"only {data.classes[0]!r} is labelled; label another action, or the time between as well")
+    options = suited(data, task, options)
+    count = sum(len(video.segments) for video in data.videos)
+    training, held_out = data.hold_out(0, HELD_OUT_PARTS)
+    judged, figures = sum(len(video.segments) for video in held_out.videos), None
+    if judged >= FEWEST_JUDGED and count - judged >= FEWEST_JUDGED:
+        model = actions.train(training, task, progress=lambda *now: progress("for the score", *now[1:]), **options)
+        figures = actions.evaluate(model, held_out).figures
+        figures |= {"segments": judged, "held_out": _in_words(training, held_out)}
+        del figures["videos_trained_on"]
+    model = actions.train(data, task, output, progress=progress, **options)
+    too_few = f"{count} labelled actions are too few to judge the model by; {HELD_OUT_PARTS * FEWEST_JUDGED} would do"
+    facts = {"task": task, "input": model.settings.input, "segments": count, "classes": list(data.classes)}
+    return facts | {"held_out": figures, "caveat": None if figures else too_few}
+
+
+def score_on_memory(model: actions.Model, path: Path, given: Sequence[Action]) -> dict[str, Any]:
+    with reading(path) as reader:
+        modalities = modalities_of(model.modalities, reader)
+    spellings = {one.casefold(): one for one in model.classes}
+    labels = grouped(given, lambda one: one.recording) if given else known_actions(path)
+    for own in labels.values():
+        own[:] = [replace(one, label=spellings.get(one.label.casefold(), one.label)) for one in own]
+    return actions.evaluate(model, dataset_of(path, labels, modalities, model.card.fps, None)).figures
+
+
+def suited(data: actions.Dataset, task: str, options: dict[str, Any]) -> dict[str, Any]:
+    """The defaults for a few labels on rich features, unless the paper's method is asked for."""
+    if options.get("method", "default") != "default":
+        return options
+    own: dict[str, Any] = {"fusion": "concatenate", "balance": 0.5 if task == "recognise" else 0}
+    if task in ("next", "dense"):
+        own |= {"spanning_s": min(20 * data.typical_s, LONGEST_CONTEXT_S), "length_given": False}
+    return own | options
+
+
+def _groups(recordings: Sequence[Recording], key: str | None) -> dict[int, str]:
+    """By the tag `key`. With none, by the first key that every recording has, with values that differ."""
+    tags = {one.id: dict(tag.casefold().split("=", 1) for tag in one.tags if "=" in tag) for one in recordings}
+    shared = sorted(set.intersection(*map(set, tags.values())))
+    if key and key.casefold() not in shared:
+        raise SettingError(f"not every labelled recording has a tag {key}=...")
+    varied = (one for one in shared if len({own[one] for own in tags.values()}) > 1)
+    chosen = key.casefold() if key else next(varied, None)
+    return {id: f"{chosen}={own[chosen]}" for id, own in tags.items()} if chosen else {}
+
+
+def _in_words(training: actions.Dataset, held_out: actions.Dataset) -> str:
+    if {one.name for one in training.videos} & {one.name for one in held_out.videos}:
+        return f"the first labels of {held_out.videos[0].name}"
+    groups = {one.group for one in held_out.videos} - {one.group for one in training.videos}
+    return ", ".join(dict.fromkeys(str(one.group if one.group in groups else one.name) for one in held_out.videos))

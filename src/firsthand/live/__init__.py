@@ -1,0 +1,1 @@
+"""Indexing video as it happens, and telling what happens in it."""

@@ -1,0 +1,26 @@
+"""A frame as a user's own loop hands it over."""
+
+from typing import Any
+
+import av
+import numpy as np
+from av.video.reformatter import VideoReformatter
+from PIL import Image
+
+from firsthand.errors import SettingError
+from firsthand.video.file import upright
+from firsthand.video.frame import LONGEST_SIDE, fitted
+from firsthand.video.images import as_rgb
+
+
+def as_picture(frame: Any) -> Image.Image:
+    """Reduced as a file's frames are."""
+    if isinstance(frame, np.ndarray) and frame.dtype == np.uint8 and frame.size and frame.shape[2:] == (3,):
+        frame = Image.fromarray(frame)
+    if isinstance(frame, Image.Image):
+        if max(frame.size) <= LONGEST_SIDE:
+            return as_rgb(frame)
+        frame = av.VideoFrame.from_image(as_rgb(frame))
+    if not isinstance(frame, av.VideoFrame):
+        raise SettingError("a frame must be a Pillow image, a PyAV frame, or an RGB array of [height, width, 3] bytes")
+    return upright(frame, fitted(frame.width, frame.height), VideoReformatter())
