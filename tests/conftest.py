@@ -1,4 +1,8 @@
+import os
 import shutil
+import threading
+from socketserver import StreamRequestHandler, ThreadingTCPServer
+from types import SimpleNamespace
 
 import pytest
 from click.testing import CliRunner
@@ -52,3 +56,20 @@ def clip(scene, tmp_path):
 @pytest.fixture
 def run():
     return lambda *arguments: CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
+
+
+@pytest.fixture
+def watched_network(detector):
+    """An environment in which HTTP goes to a proxy on loopback, which notes each request and passes none on."""
+    requests = []
+
+    class Proxy(StreamRequestHandler):
+        def handle(self):
+            requests.append(self.rfile.readline())
+
+    with ThreadingTCPServer(("127.0.0.1", 0), Proxy) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        proxies = dict.fromkeys(("http_proxy", "https_proxy"), f"http://127.0.0.1:{server.server_address[1]}")
+        own = {name: value for name, value in os.environ.items() if not name.lower().endswith("_proxy")}
+        yield SimpleNamespace(requests=requests, environment=own | proxies | {"no_proxy": "127.0.0.1,localhost"})
+        server.shutdown()

@@ -1,6 +1,9 @@
 """Builders that the tests share."""
 
 import random
+import sqlite3
+from collections import Counter
+from contextlib import closing
 from fractions import Fraction
 from itertools import zip_longest
 from pathlib import Path
@@ -141,3 +144,10 @@ def routine(cycles, seed=0):
         phases += [during(seconds - 2, right=[thing(held)], place=place), during(2, right=[], place=place)]
         steps.append((time_s, time_s := time_s + seconds, label))
     return observations(*phases), steps
+
+
+def contents(path):
+    """Every row of a memory."""
+    with closing(sqlite3.connect(path)) as database:
+        tables = [name for (name,) in database.execute("SELECT name FROM sqlite_schema WHERE type = 'table'")]
+        return {table: Counter(database.execute(f"SELECT * FROM {table}")) for table in tables}

@@ -127,17 +127,23 @@ def index(
     *,
     join: bool = False,
     fps: float | None = None,
+    rotate: int = 0,
+    mirror: bool = False,
     tags: Iterable[str] = (),
     sample_hz: float | None = None,
     settings: Settings | None = None,
     detector: "Detector | Callable[[], Detector] | None" = None,
     detections: PathLike | None = None,
+    workers: int | None = None,
+    ray: str | None = None,
     progress: Callable[[Progress], None] | None = None,
     report: Callable[[Outcome], None] | None = None,
 ) -> Memory:
-    """Add videos or frame folders to the memory at `output`, which is made if it is missing.
+    """Add videos, folders of them or folders of frames to the memory at `output`, which is made if it is missing.
 
     `join` makes the inputs one recording. `fps` is the frame rate of inputs that carry no times.
+    `rotate` (degrees clockwise) and `mirror` are for files that do not say how the camera was mounted.
+    `workers` processes, or the Ray cluster at the address `ray`, look at the frames, with the same result.
     `tags`, such as "participant=P01", are added to each recording.
     `sample_hz` (4) and `settings` default to those of an existing memory. `detector` may be a function
     that makes one, to be called only if there is new video. `report` gets each input's outcome.
@@ -148,11 +154,14 @@ def index(
     """
     from firsthand.formats.detections import read_detections
     from firsthand.indexing.run import index_inputs
+    from firsthand.video.discovery import find_recordings
+    from firsthand.video.frame import Orientation
 
     paths = [Path(one) for one in ([inputs] if isinstance(inputs, str | os.PathLike) else inputs)]
     if not paths:
         raise SettingError("there are no inputs to index")
-    if detections and len(paths) > 1 and not join and not Path(detections).is_dir():
+    recordings = find_recordings(paths, join)
+    if detections and len(recordings) > 1 and not Path(detections).is_dir():
         raise SettingError("detections for several recordings must be a folder, with a file named after each")
 
     def load_detector() -> "Detector":
@@ -161,9 +170,12 @@ def index(
         return detector if isinstance(detector, Detector) else (detector or Detector)()
 
     outcomes = index_inputs(
-        [paths] if join else [[path] for path in paths],
+        recordings,
         Path(output),
         fps=fps,
+        orientation=Orientation(rotate, mirror),
+        workers=workers,
+        ray=ray,
         tags=[clean_tag(tag) for tag in ([tags] if isinstance(tags, str) else tags)],
         sample_hz=sample_hz,
         settings=settings,

@@ -4,6 +4,7 @@ import shlex
 import shutil
 import sys
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -13,12 +14,19 @@ from firsthand.cli.show import show
 from firsthand.cli.terminal import progress_bar, say
 from firsthand.query.times import clock
 
+if TYPE_CHECKING:
+    from firsthand.indexing.report import Outcome
+
 
 @click.command()
 @click.argument("inputs", metavar="INPUT...", nargs=-1, required=True, type=PATH)
 @click.option("-o", "--output", required=True, type=PATH, metavar="MEMORY", help="The memory to make or add to.")
 @click.option("--join", is_flag=True, help="Make the inputs, in the order given, one recording.")
 @click.option("--fps", type=float, help="The frame rate of frame folders and of streams without times.")
+@click.option("--rotate", type=int, default=0, metavar="DEGREES", help="Turn the picture clockwise: 90, 180 or 270.")
+@click.option("--mirror", is_flag=True, help="The video is mirrored, so that left and right are swapped.")
+@click.option("--workers", type=int, metavar="N", help="Look at the frames in N processes.")
+@click.option("--ray", metavar="ADDRESS", help="Use a Ray cluster; `local` starts one. Needs the ray extra.")
 @click.option("--tag", "tags", multiple=True, help="Tag the recordings, such as participant=P01. May be repeated.")
 @click.option("--sample-hz", type=float, help="Frames to look at in each second. Default: 4.")
 @click.option("--detections", type=PATH, help="Another detector's hands and objects: a file, or a folder of them.")
@@ -28,35 +36,36 @@ from firsthand.query.times import clock
 def index(
     inputs: tuple[Path, ...],
     output: Path,
-    join: bool,
-    fps: float | None,
-    tags: tuple[str, ...],
-    sample_hz: float | None,
-    detections: Path | None,
     large: bool,
     method: str | None,
     changes: tuple[str, ...],
     load_detector: LoadDetector,
+    **options: Any,
 ) -> None:
-    """Watch videos or frame folders, and add them to a memory."""
+    """Watch videos, folders of videos or folders of frames, and add them to a memory."""
     from firsthand.indexing.report import label
+
+    outcomes: list[Outcome] = []
+
+    def report(outcome: "Outcome") -> None:
+        outcomes.append(outcome)
+        say(outcome.message if outcome.ok else f"Error: {outcome.message}")
 
     with progress_bar(clock) as advance:
         try:
             firsthand.index(
                 inputs,
                 output,
-                join=join,
-                fps=fps,
-                tags=tags,
-                sample_hz=sample_hz,
                 settings=chosen_settings(output, method, changes),
                 detector=lambda: load_detector(large=large),
-                detections=detections,
                 progress=lambda now: advance(Path(label(now.files)).name, now.done_s, now.total_s),
-                report=lambda outcome: say(outcome.message if outcome.ok else f"Error: {outcome.message}"),
+                report=report,
+                **options,
             )
         except firsthand.IncompleteError:
+            bad = [label(one.files) for one in outcomes if not one.ok]
+            if outcomes[1:]:
+                say(f"{len(outcomes) - len(bad)} of {len(outcomes)} recordings are whole. Not whole: {', '.join(bad)}")
             raise SystemExit(1) from None
         except KeyboardInterrupt:
             say("Stopped. The same command goes on from here.")

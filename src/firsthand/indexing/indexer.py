@@ -1,48 +1,80 @@
 """Taking one source through perception and the fold into an open memory file."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import closing
+from itertools import chain, tee
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from firsthand.corrections.log import lifted
 from firsthand.errors import InputError
 from firsthand.indexing.report import Outcome, Progress, label
+from firsthand.indexing.schedule import Job, Schedule, excerpts_of
+from firsthand.indexing.workers import Workers
 from firsthand.memory.fold import Fold
 from firsthand.memory.records import RecordedFile
-from firsthand.perception.given import GivenDetections
 from firsthand.store.filing import Filing
 from firsthand.store.writer import KnownRecording, Writer
-from firsthand.video.frame import Frame
+from firsthand.video.frame import AS_IT_IS, Frame, Orientation
 from firsthand.video.source import Source
 
 if TYPE_CHECKING:
     from firsthand.perception.detector import Detector
+    from firsthand.perception.observer import Stretch
 
 
 class Indexer:
-    """`detector` is called when the first new video needs it."""
+    """`detector` and `workers` are called when the first new video needs them."""
 
     def __init__(
-        self, writer: Writer, detector: Callable[[], "Detector"], progress: Callable[[Progress], None]
+        self,
+        writer: Writer,
+        detector: Callable[[], "Detector"],
+        workers: Callable[[], Workers] | None,
+        tags: Sequence[str],
+        progress: Callable[[Progress], None],
     ) -> None:
-        self._writer, self._detector, self._progress = writer, detector, progress
+        self._writer, self._detector, self._workers, self._tags, self._progress = (
+            writer,
+            detector,
+            workers,
+            tags,
+            progress,
+        )
         self._settings, self._sample_hz = writer.settings(), writer.meta("sample_hz")
         self._filing = Filing(writer)
 
-    def add(self, source: Source, given: GivenDetections | None, tags: Sequence[str]) -> Outcome:
-        known = self._already_known(source)
+    def add_all(self, jobs: Iterable[Job]) -> Iterator[Outcome]:
+        if self._workers:
+            jobs, ahead = tee(map(self._divided, jobs))
+            self._schedule = Schedule(self._workers, self._detector, ahead)
+        for job in jobs:
+            try:
+                yield self._add(job, job.source) if job.source else Outcome(job.files, "failed", str(job.error))
+            except InputError as error:
+                self._filing = Filing(self._writer)  # the fold may have learned of holds that it never filed
+                yield Outcome(job.files, "failed", str(error))
+
+    def _divided(self, job: Job) -> Job:
+        if job.source and not job.given:
+            known = self._writer.recording_with(job.source.fingerprints[0])
+            if not (known and known.finished) and job.source.measure():
+                job.excerpts = excerpts_of(job.source, self._sample_hz, known.duration_s if known else 0.0)
+        return job
+
+    def _add(self, job: Job, source: Source) -> Outcome:
+        known, writer = self._already_known(source), self._writer
         if known and known.finished:
             message = f"{label(source.files)}: already in the memory, in recording {known.id}"
             message += "; its new location is noted" if self._relink(known.id, source) else ""
-            self._writer.add_tags(known.id, tags)
-            self._writer.commit()
+            writer.add_tags(known.id, self._tags)
+            writer.commit()
             return Outcome(source.files, "known", message, known.id)
-        recording = self._index(source, given, known, tags)
+        recording = self._index(job, source, known)
         if source.faults:
             return Outcome(source.files, "partial", "; ".join(source.faults), recording)
         message = f"{label(source.files)}: indexed as recording {recording}"
-        if not self._writer.saw_hands(recording):
+        if not writer.saw_hands(recording):
             message += "; no hands were seen, so it has no interactions"
         return Outcome(source.files, "indexed", message, recording)
 
@@ -53,10 +85,19 @@ class Indexer:
             if known := self._writer.recording_with(fingerprint):
                 all_there = known.finished and set(source.fingerprints) <= set(known.fingerprints)
                 if all_there or known.fingerprints == source.fingerprints:
-                    return known
+                    return self._read_alike(known, source)
                 advice = "" if known.finished else "; finish that with the inputs that began it"
                 raise InputError(f"{part.path}: already part of recording {known.id}{advice}")
         return None
+
+    def _read_alike(self, known: KnownRecording, source: Source) -> KnownRecording:
+        query = "SELECT rotate, mirror, fps FROM files WHERE recording = ?"
+        rotate, mirror, fps = self._writer.execute(query, (known.id,)).fetchone()
+        is_turned_anew = source.orientation not in (Orientation(rotate, bool(mirror)), known.finished and AS_IT_IS)
+        if is_turned_anew or (fps and source.fps and fps != source.fps):
+            advice = f"`firsthand forget` recording {known.id} to index it anew"
+            raise InputError(f"{label(source.files)}: in the memory with another --rotate, --mirror or --fps; {advice}")
+        return known
 
     def _relink(self, recording: int, source: Source) -> bool:
         """A video that is no longer where it was has been moved here."""
@@ -67,17 +108,15 @@ class Indexer:
             self._writer.set_path(part.fingerprint, here[part.fingerprint])
         return bool(moved)
 
-    def _index(
-        self, source: Source, given: GivenDetections | None, interrupted: KnownRecording | None, tags: Sequence[str]
-    ) -> int:
-        from firsthand.perception.observer import observe
-
-        writer, detector = self._writer, self._detector()
-        recording, done_s = (interrupted.id, interrupted.duration_s) if interrupted else (writer.add_recording(), 0)
-        writer.add_tags(recording, tags)
-        fold = self._resumed(recording) if interrupted else Fold(recording, self._settings, self._filing.knowledge)
-        with closing(observe(self._frames(source, done_s), detector, given)) as stretches:
-            for stretch in stretches:
+    def _index(self, job: Job, source: Source, interrupted: KnownRecording | None) -> int:
+        writer = self._writer
+        with closing(self._stretches(job, source, interrupted.duration_s if interrupted else 0.0)) as stretches:
+            first = next(stretches)  # nothing is written for a video that fails at once
+            recording = interrupted.id if interrupted else writer.add_recording()
+            writer.add_tags(recording, self._tags)
+            source.other_faults[:0] = writer.meta(f"faults_{recording}") or []
+            fold = self._resumed(recording) if interrupted else Fold(recording, self._settings, self._filing.knowledge)
+            for stretch in chain([first], stretches):
                 writer.add_thumbnails(recording, stretch.thumbnails)
                 self._filing.add(fold.update(writer.add_observations(recording, stretch.observations)))
                 if stretch.end_s is not None:
@@ -100,17 +139,32 @@ class Indexer:
             self._filing.add(fold.update(self._writer.observations(recording)))
         return fold
 
+    def _stretches(self, job: Job, source: Source, start_s: float) -> "Generator[Stretch]":
+        from firsthand.perception.observer import observe
+
+        if not job.excerpts:
+            yield from observe(self._frames(source, start_s), self._detector(), job.given)
+            return
+        for stretch in self._schedule.stretches(job, source):
+            yield stretch
+            self._progress(Progress(source.files, stretch.end_s or source.duration_s, source.duration_s))
+
     def _frames(self, source: Source, start_s: float) -> Iterator[Frame]:
-        for frame in source.frames(self._sample_hz, start_s):
+        rest = source.excerpt(self._sample_hz, start_s) if start_s and source.measure() else None
+        for frame in rest.frames() if rest else source.frames(self._sample_hz, start_s):
             self._progress(Progress(source.files, frame.time_s, source.duration_s))
             yield frame
+        source.other_faults += rest.faults if rest else []
 
     def _commit(self, source: Source, recording: int, duration_s: float, status: str) -> None:
-        files = [
-            RecordedFile(str(part.path.resolve()), mark, 0.0, part.duration_s, source.fps, part.size, part.started_at)
-            for part, mark in zip(source.parts, source.fingerprints, strict=True)
-        ]
+        turn, files = source.orientation, []
+        for part, mark in zip(source.parts, source.fingerprints, strict=True):
+            how = source.fps, turn.of_size(part.size), part.started_at, turn.rotate, turn.mirror
+            files.append(RecordedFile(str(part.path.resolve()), mark, 0.0, part.duration_s, *how))
         self._writer.set_files(recording, files)
+        self._writer.execute("DELETE FROM meta WHERE key = ?", (f"faults_{recording}",))
+        if source.faults and status == "indexing":  # a resumed run does not read the damaged part again
+            self._writer.set_meta(f"faults_{recording}", source.faults)
         self._writer.set_progress(recording, duration_s, status)
         self._writer.commit()
 

@@ -1,6 +1,8 @@
 """Indexing inputs into a memory file, and folding its observations again."""
 
+import math
 from collections.abc import Callable, Generator, Sequence
+from contextlib import ExitStack, closing
 from dataclasses import asdict
 from functools import cache
 from pathlib import Path
@@ -8,44 +10,67 @@ from typing import TYPE_CHECKING
 
 from firsthand.corrections.log import lifted
 from firsthand.errors import InputError, MemoryFileError, SettingError
+from firsthand.indexing.cluster import Cluster
 from firsthand.indexing.indexer import Indexer
 from firsthand.indexing.report import Outcome, Progress
+from firsthand.indexing.schedule import Job
+from firsthand.indexing.workers import Processes, Workers
 from firsthand.memory.fold import Fold
 from firsthand.memory.settings import Settings
 from firsthand.perception.given import GivenDetections
 from firsthand.store.filing import Filing
 from firsthand.store.writer import Writer, writing
+from firsthand.video.discovery import Found
+from firsthand.video.frame import Orientation
 from firsthand.video.source import Source
 
 if TYPE_CHECKING:
     from firsthand.perception.detector import Detector
 
+MOST_PROCESSES = 128
 SAMPLE_HZ = 4.0
 SAMPLE_HZ_RANGE = (1.0, 60.0)
 
 
 def index_inputs(
-    recordings: Sequence[Sequence[Path]],
+    recordings: Sequence[Found],
     path: Path,
     *,
     fps: float | None,
+    orientation: Orientation,
     tags: Sequence[str],
     sample_hz: float | None,
     settings: Settings | None,
     load_detector: Callable[[], "Detector"],
     detections: Callable[[Source], GivenDetections] | None,
+    workers: int | None,
+    ray: str | None,
     progress: Callable[[Progress], None],
 ) -> Generator[Outcome]:
-    """Add each recording (a list of files) to the memory. A bad input does not stop the others."""
-    with writing(path, create=True) as writer:
+    """Add each recording to the memory. A bad input does not stop the others."""
+    if workers is not None and not 1 <= workers <= (math.inf if ray else MOST_PROCESSES):
+        raise SettingError(f"workers must be from 1 to {MOST_PROCESSES} on one machine, not {workers}")
+
+    def opened(found: Found) -> Job:
+        job = Job(tuple(map(str, found.paths)))
+        try:
+            source = Source(found.paths, fps, orientation, skip_bad=found.chapters)
+            source.other_faults += found.missing
+            job.source, job.given = source, detections(source) if detections else None
+        except InputError as error:
+            job.error = error
+        return job
+
+    with writing(path, create=True) as writer, ExitStack() as stack:
+
+        @cache
+        def started() -> Workers:
+            return stack.enter_context(closing(Cluster(ray, workers) if ray else Processes(workers or 1)))
+
         agree_on(writer, path, sample_hz, settings)
-        indexer = Indexer(writer, cache(lambda: agree_on_models(writer, path, load_detector())), progress)
-        for files in recordings:
-            try:
-                source = Source(files, fps)
-                yield indexer.add(source, detections(source) if detections else None, tags)
-            except InputError as error:
-                yield Outcome(tuple(map(str, files)), "failed", str(error))
+        detector = cache(lambda: agree_on_models(writer, path, load_detector()))
+        indexer = Indexer(writer, detector, started if ray or (workers or 1) > 1 else None, tags, progress)
+        yield from indexer.add_all(map(opened, recordings))
 
 
 def create_memory(path: Path) -> None:

@@ -21,6 +21,8 @@ class RecordedFile:
     fps: float | None = None  # as the user gave it, for inputs without times
     size: tuple[int, int] | None = None  # upright, in square pixels
     started_at: datetime | None = None
+    rotate: int = 0  # as the user gave it too
+    mirror: bool = False
 
 
 @dataclass(frozen=True)

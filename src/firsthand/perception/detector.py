@@ -34,6 +34,8 @@ class Detector:
         large: bool = False,
     ) -> None:
         hardware, heads_file = choose_hardware(device), Path(heads or SHIPPED_HEADS)
+        paths = (one and Path(one).absolute() for one in (heads, backbone))
+        self.arguments = *paths, device, large  # for a worker to make the same
         published = load_backbone(backbone_file(Path(backbone) if backbone else None))
         trained = load_heads(heads_file, published)
         self.features_id, self.projections = weights_id(heads_file, published), trained.projections

@@ -14,6 +14,7 @@ from PIL import Image
 from torch import Tensor
 from torch.nn import functional as F
 
+from firsthand.errors import ModelError
 from firsthand.perception.backbone import PATCH, Backbone, prepare
 from firsthand.perception.decode import DetectedHand, decode_hands
 from firsthand.perception.hardware import Hardware
@@ -59,7 +60,7 @@ class Network:
     """
 
     def __init__(self, backbone: Backbone, heads: Heads, hardware: Hardware, describer: Backbone | None = None) -> None:
-        self.hardware = hardware
+        self.hardware, self._batch_size = hardware, hardware.batch_size
         with torch.no_grad():
             backbone.load_state_dict(heads.adapted_weights(backbone), strict=False, assign=True)
         del heads.adapters
@@ -81,7 +82,7 @@ class Network:
         torch.set_num_threads(1)
         try:
             while True:
-                while len(waiting) < 2 * workers and (batch := list(islice(remaining, hardware.batch_size))):
+                while len(waiting) < 2 * workers and (batch := list(islice(remaining, self._batch_size))):
                     waiting.append((batch, pool.submit(self.look, map(picture, batch))))
                 if not waiting:
                     return
@@ -95,6 +96,16 @@ class Network:
     def look(self, batch: Iterable[Image.Image]) -> list[View]:
         """One pass for all pictures of the same proportions. Threads may share a network."""
         pictures = list(batch)
+        try:
+            return self._look_at(pictures)
+        except torch.OutOfMemoryError as error:
+            if len(pictures) == 1:
+                raise ModelError("the GPU has too little free memory for one frame; try --device cpu") from error
+        half = len(pictures) // 2  # out here, so that the error no longer holds on to the batch's tensors
+        self._batch_size = min(self._batch_size, half)
+        return self.look(pictures[:half]) + self.look(pictures[half:])
+
+    def _look_at(self, pictures: list[Image.Image]) -> list[View]:
         grids = [patch_grid(picture.width / picture.height) for picture in pictures]
         views: dict[int, View] = {}
         for grid in set(grids):

@@ -2,10 +2,12 @@
 
 from functools import lru_cache, partial
 from pathlib import Path
+from typing import cast
 
 from firsthand.errors import InputError
 from firsthand.memory.records import RecordedFile, Recording
-from firsthand.video.reel import Reel, Seekable, Splice
+from firsthand.video.frame import AS_IT_IS, Orientation
+from firsthand.video.reel import Reel, Seekable, Splice, Turned
 from firsthand.video.seeking import SeekableFile, SeekableFolder
 
 IF_MOVED = "`firsthand index NEW_PATH -o MEMORY` notes a moved video's new location"
@@ -36,4 +38,5 @@ def _checked(part: RecordedFile, version: tuple[int, int]) -> Seekable:
         raise InputError(f"{error}; {IF_MOVED}") from error
     if opened.fingerprint().hex() != part.fingerprint.rpartition(":")[2]:
         raise InputError(f"{path}: this is no longer the video that was indexed; {IF_MOVED}")
-    return opened
+    turn = Orientation(part.rotate, part.mirror)
+    return opened if turn == AS_IT_IS else cast(Seekable, Turned(opened, turn))

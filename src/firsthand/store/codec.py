@@ -69,14 +69,15 @@ def decode_boxes(data: bytes) -> tuple[TimedBox, ...]:
 def encode_file(file: RecordedFile) -> tuple[object, ...]:
     """A path is stored as JSON, since it need not be UTF-8."""
     started = file.started_at and file.started_at.isoformat()
-    return json.dumps(file.path), file.fingerprint, file.duration_s, file.fps, *(file.size or (None, None)), started
+    how = file.fps, *(file.size or (None, None)), started, file.rotate, file.mirror
+    return json.dumps(file.path), file.fingerprint, file.duration_s, *how
 
 
 def decode_files(rows: Iterable[Sequence[Any]], corrected_start: str | None) -> tuple[RecordedFile, ...]:
     """A corrected start moves all the camera's times alike. A file without a time of its own follows the last."""
     files: list[RecordedFile] = []
     offset_s, first = 0.0, None
-    for path, fingerprint, seconds, fps, width, height, started in rows:
+    for path, fingerprint, seconds, fps, width, height, started, rotate, mirror in rows:
         stated = datetime.fromisoformat(started).replace(microsecond=0) if started else None
         if not files:
             first, start = stated, datetime.fromisoformat(corrected_start) if corrected_start else stated
@@ -87,8 +88,7 @@ def decode_files(rows: Iterable[Sequence[Any]], corrected_start: str | None) -> 
                 start = start if abs(own - origin) < SAME_TIME or abs(own - start) < SAME_TIME else own
         else:
             start = stated
-        files.append(
-            RecordedFile(json.loads(path), fingerprint, offset_s, seconds, fps, width and (width, height), start)
-        )
+        how = fps, width and (width, height), start, rotate, bool(mirror)
+        files.append(RecordedFile(json.loads(path), fingerprint, offset_s, seconds, *how))
         offset_s += seconds
     return tuple(files)

@@ -16,6 +16,7 @@ CAUSES = {
     sqlite3.SQLITE_BUSY: OTHER_WRITER,
     sqlite3.SQLITE_CORRUPT: "the memory file is damaged",
     sqlite3.SQLITE_FULL: "the disk is full",
+    sqlite3.SQLITE_IOERR: "the disk failed, or is full",
     sqlite3.SQLITE_CANTOPEN: "cannot be opened; check that its folder exists and may be written",
     sqlite3.SQLITE_READONLY: "the memory file is read-only",
 }

@@ -40,7 +40,7 @@ class Reader:
 
     def recordings(self) -> list[Recording]:
         files, tags = defaultdict(list), defaultdict(list)
-        query = """SELECT recording, path, fingerprint, duration_s, fps, width, height, started
+        query = """SELECT recording, path, fingerprint, duration_s, fps, width, height, started, rotate, mirror
                    FROM files ORDER BY recording, position"""
         for recording, *row in self.execute(query):
             files[recording].append(row)

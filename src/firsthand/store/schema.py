@@ -82,6 +82,7 @@ _FORMAT_1 = (
 )
 _FORMAT_2 = (
     *(f"ALTER TABLE files ADD COLUMN {one}" for one in ("fps REAL", "width INTEGER", "height INTEGER", "started TEXT")),
+    *(f"ALTER TABLE files ADD COLUMN {one} INTEGER NOT NULL DEFAULT 0" for one in ("rotate", "mirror")),
     "ALTER TABLE recordings ADD COLUMN started TEXT",
     *(
         statement

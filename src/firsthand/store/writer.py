@@ -61,7 +61,7 @@ class Writer(Reader):
 
     def set_files(self, recording: int, files: Iterable[RecordedFile]) -> None:
         rows = [(recording, position, *encode_file(file)) for position, file in enumerate(files)]
-        self._database.executemany("REPLACE INTO files VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
+        self._database.executemany("REPLACE INTO files VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
 
     def set_path(self, fingerprint: str, path: str) -> None:
         self.execute("UPDATE files SET path = ? WHERE fingerprint = ?", (json.dumps(path), fingerprint))

@@ -14,7 +14,8 @@ from PIL import Image
 
 from firsthand.errors import InputError
 from firsthand.video.clock import Clock
-from firsthand.video.frame import Frame, Sampler, fitted
+from firsthand.video.frame import MOST_PIXELS, Frame, Sampler, fitted
+from firsthand.video.hdr import HDR, to_sdr
 
 # A header's duration is often off by a frame or two; more than this is missing video.
 DURATION_TOLERANCE_S = 0.5
@@ -39,9 +40,12 @@ class VideoFile:
             self._has_times = av.format.Flags.no_timestamps not in av.format.Flags(container.format.flags)
             # AVI stamps frames in the order stored, which for these codecs is not the order shown.
             self._by_dts = container.format.name == "avi" and stream.codec_context.name in ("h264", "hevc")
+            if stream.width * stream.height > MOST_PIXELS:
+                raise InputError(f"{path}: its {stream.width}x{stream.height} pictures are over the limit of 8192x8192")
             if (first := next(self._decoded(container.demux(stream)), None)) is None:
                 raise InputError(f"{path}: no frame of it can be decoded")
-            width, height = round(first.width * float(stream.sample_aspect_ratio or 1)), first.height
+            self._aspect = float(stream.sample_aspect_ratio or 1)
+            width, height = round(first.width * self._aspect), first.height
             self.size = (height, width) if first.rotation % 180 == 90 else (width, height)
             self.started_at = _started_at(container.metadata, self.duration_s)
             self._first_s = first.time if self._has_times and first.pts is not None else None
@@ -65,15 +69,17 @@ class VideoFile:
         reformatter = VideoReformatter()  # one for the file, so that its scaler is set up once
         with self._opened() as (container, stream):
             stream.codec_context.thread_type = "AUTO"
-            aspect = float(stream.sample_aspect_ratio or 1)
             for frame in self._decoded(container.demux(stream)):
                 if sampler.takes(time_s := offset_s + clock.time_of(frame)):
-                    yield Frame(time_s, upright(frame, fitted(frame.width * aspect, frame.height), reformatter))
+                    yield Frame(time_s, self._picture(frame, reformatter))
         found_s = clock.end_s
         if self._has_times and self.duration_s - found_s > DURATION_TOLERANCE_S:
             missing = f"{self.duration_s - found_s:.1f} s of {self.duration_s:.1f} s"
             self.fault = f"{self.path}: the file is cut short; the last {missing} are missing"
         self.duration_s = found_s
+
+    def _picture(self, frame: Any, reformatter: VideoReformatter) -> Image.Image:
+        return upright(frame, fitted(frame.width * self._aspect, frame.height), reformatter)
 
     def _clock(self) -> Clock:
         return Clock(self._first_s, self.step_s, self._has_times)
@@ -144,6 +150,9 @@ def _started_at(tags: dict[str, str], duration_s: float) -> datetime | None:
 
 def upright(frame: av.VideoFrame, stored_size: tuple[int, int], reformatter: VideoReformatter) -> Image.Image:
     """The frame scaled to `stored_size`, and then turned as the file says."""
-    pixels = reformatter.reformat(frame, *stored_size, "rgb24", interpolation="AREA", threads=1).to_ndarray()
-    picture = Image.fromarray(pixels)
+    is_hdr = frame.color_trc in HDR
+    scaled = reformatter.reformat(
+        frame, *stored_size, "rgb48le" if is_hdr else "rgb24", interpolation="AREA", threads=1
+    )
+    picture = Image.fromarray(to_sdr(scaled.to_ndarray(), frame.color_trc) if is_hdr else scaled.to_ndarray())
     return picture.rotate(frame.rotation, expand=True) if frame.rotation else picture

@@ -9,8 +9,11 @@ from typing import Protocol
 
 from PIL import Image
 
+from firsthand.errors import SettingError
+
 # Enough for sharp thumbnails, and about twice what the backbone sees.
 LONGEST_SIDE = 720
+MOST_PIXELS = 8192 * 8192
 # Containers round timestamps, some to whole milliseconds.
 TIME_TOLERANCE_S = 1e-3
 
@@ -21,19 +24,48 @@ class Frame:
     picture: Image.Image  # RGB, upright, with square pixels and no side over LONGEST_SIDE
 
 
+@dataclass(frozen=True)
+class Orientation:
+    """For files that do not say how the camera was mounted: degrees clockwise, and then left for right."""
+
+    rotate: int = 0
+    mirror: bool = False
+
+    def __post_init__(self) -> None:
+        if self.rotate % 90:
+            raise SettingError(f"rotate must be a multiple of 90 degrees, not {self.rotate}")
+        object.__setattr__(self, "rotate", self.rotate % 360)
+
+    def of_size(self, size: tuple[int, int]) -> tuple[int, int]:
+        return (size[1], size[0]) if self.rotate % 180 else size
+
+    def of_picture(self, picture: Image.Image) -> Image.Image:
+        picture = picture.rotate(-self.rotate, expand=True) if self.rotate else picture
+        return picture.transpose(Image.Transpose.FLIP_LEFT_RIGHT) if self.mirror else picture
+
+    def of_frame(self, frame: Frame) -> Frame:
+        return Frame(frame.time_s, self.of_picture(frame.picture))
+
+
+AS_IT_IS = Orientation()
+
+
 class Sampler:
-    """Takes the first frame at or after each multiple of 1 / rate, from `start_s` on."""
+    """Takes the first frame at or after each multiple of 1 / rate, from `start_s` on.
+
+    Shown the frame before `start_s` too, it takes just what a run from the very beginning would.
+    """
 
     def __init__(self, rate_hz: float, start_s: float = 0.0) -> None:
-        self._rate_hz = rate_hz
-        self.due_s = start_s - TIME_TOLERANCE_S
+        self._rate_hz, self.start_s = rate_hz, start_s
+        self.due_s = -TIME_TOLERANCE_S
 
     def takes(self, time_s: float) -> bool:
         if time_s < self.due_s:
             return False
         slot = math.floor((time_s + TIME_TOLERANCE_S) * self._rate_hz + 1e-9)
         self.due_s = (slot + 1) / self._rate_hz - TIME_TOLERANCE_S
-        return True
+        return time_s + TIME_TOLERANCE_S >= self.start_s
 
 
 class Part(Protocol):

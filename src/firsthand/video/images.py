@@ -11,7 +11,7 @@ from statistics import median
 from PIL import Image, ImageOps
 
 from firsthand.errors import InputError
-from firsthand.video.frame import LONGEST_SIDE, Frame, Sampler, fitted
+from firsthand.video.frame import LONGEST_SIDE, TIME_TOLERANCE_S, Frame, Sampler, fitted
 
 IMAGE_SUFFIXES = {".bmp", ".jpeg", ".jpg", ".png", ".tif", ".tiff", ".webp"}
 LONGEST_FRAME_STEP_S = 10.0
@@ -48,9 +48,9 @@ class FrameFolder:
         self.path = path
         self.fault: str | None = None
         files = [one for one in path.iterdir() if one.suffix.lower() in IMAGE_SUFFIXES and one.name[0] != "."]
-        self._files = sorted(files, key=_natural_key)
+        self._files = sorted(files, key=natural_key)
         if not self._files:
-            raise InputError(f"{path}: the folder holds no images; name video files one by one")
+            raise InputError(f"{path}: the folder holds no videos and no images")
         if fps is None:
             raise InputError(f"{path}: a folder of frames has no times; give its frame rate with --fps")
         if (first := next(filter(self._read, self._files), None)) is None:
@@ -75,7 +75,9 @@ class FrameFolder:
 
     def frames(self, sampler: Sampler, offset_s: float) -> Iterator[Frame]:
         for file, time_s in zip(self._files, self._times_s, strict=True):
-            if offset_s + time_s >= sampler.due_s and (picture := self._read(file)):
+            if offset_s + time_s + TIME_TOLERANCE_S < sampler.start_s:
+                sampler.takes(offset_s + time_s)
+            elif offset_s + time_s >= sampler.due_s and (picture := self._read(file)):
                 sampler.takes(offset_s + time_s)
                 yield Frame(offset_s + time_s, picture)
 
@@ -87,7 +89,7 @@ class FrameFolder:
             return None
 
 
-def _natural_key(file: Path) -> list[str | int]:
+def natural_key(file: Path) -> list[str | int]:
     pieces = re.split(r"([0-9]+)", file.stem.lower())
     return [int(piece) if index % 2 else piece for index, piece in enumerate(pieces)]
 

@@ -5,6 +5,7 @@ from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import av
 import numpy as np
@@ -14,7 +15,8 @@ from PIL import Image, ImageOps
 from firsthand.errors import InputError, SettingError
 from firsthand.video.encoding import encode_mp4
 from firsthand.video.file import upright
-from firsthand.video.frame import TIME_TOLERANCE_S, fitted
+from firsthand.video.frame import TIME_TOLERANCE_S, Orientation, fitted
+from firsthand.video.hdr import HDR
 from firsthand.video.seeking import Decoded, SeekableFile, SeekableFolder
 from firsthand.video.sound import unbroken
 
@@ -23,6 +25,24 @@ Draw = Callable[[float, Image.Image], Image.Image]
 Size = tuple[int, int]
 QUICK_STEP_S = 1 / 40  # so 50 and 60 frames a second are halved, and 30 are kept
 SAME_SHAPE = 0.02
+
+
+class Turned:
+    """A part as its user said that the camera was mounted. In all else it is the part itself."""
+
+    browser_type = None
+
+    def __init__(self, part: Seekable, orientation: Orientation) -> None:
+        self._part, self._orientation, self.size = part, orientation, orientation.of_size(part.size)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._part, name)
+
+    def shown_from(self, start_s: float) -> Generator[tuple[float, Decoded]]:
+        reformatter = VideoReformatter()
+        with closing(self._part.shown_from(start_s)) as shown:
+            for time_s, frame in shown:
+                yield time_s, self._orientation.of_picture(_picture(frame, self._part.size, reformatter))
 
 
 @dataclass(frozen=True)
@@ -115,7 +135,7 @@ def _frames(cuts: list[_Cut], size: Size, step_s: float, draw: Draw | None) -> G
     for cut in cuts:
         inner = _within(cut.part.size, size)
         for time_s, frame in _shown(cut, step_s):
-            if draw or inner != size or isinstance(frame, Image.Image) or frame.rotation:
+            if draw or inner != size or isinstance(frame, Image.Image) or frame.rotation or frame.color_trc in HDR:
                 picture = _picture(frame, inner, reformatter)
                 picture = draw(cut.offset_s + time_s, picture) if draw else picture
                 frame = av.VideoFrame.from_ndarray(

@@ -1,6 +1,7 @@
 """A video file or a frame folder, read from any moment, on the clock that indexing uses."""
 
 from bisect import bisect_right
+from collections import deque
 from collections.abc import Generator, Iterator
 from contextlib import suppress
 from itertools import chain, islice
@@ -8,13 +9,14 @@ from pathlib import Path
 
 import av
 from av.container import InputContainer
+from av.video.reformatter import VideoReformatter
 from PIL import Image
 
 from firsthand.errors import InputError
 from firsthand.video.browser import browser_type
 from firsthand.video.clock import Clock
 from firsthand.video.file import DURATION_TOLERANCE_S, VideoFile
-from firsthand.video.frame import TIME_TOLERANCE_S
+from firsthand.video.frame import TIME_TOLERANCE_S, Frame, Sampler
 from firsthand.video.images import FrameFolder, read_image
 
 Decoded = av.VideoFrame | Image.Image
@@ -30,11 +32,28 @@ class SeekableFile(VideoFile):
     def __init__(self, path: Path, fps: float | None, found_s: float) -> None:
         super().__init__(path, fps)
         with self._opened() as (container, stream):
-            may_jump = av.format.Flags.ts_discont in av.format.Flags(container.format.flags)
-            jumps = may_jump and abs(self.duration_s - found_s) > DURATION_TOLERANCE_S
+            self._may_jump = av.format.Flags.ts_discont in av.format.Flags(container.format.flags)
+            jumps = self._may_jump and abs(self.duration_s - found_s) > DURATION_TOLERANCE_S
             self._can_seek = self._first_s is not None and not jumps
             self.has_sound = _sound_of(container) is not None
             self.browser_type = browser_type(path, container, stream, self._first_s, self._rotation)
+
+    def measured_s(self) -> float | None:
+        """The length that decoding it all would find. None where seeking cannot be trusted to find the same."""
+        if not self._can_seek or self._may_jump or not self.duration_s:
+            return None
+        for time_s, frame in deque(self.shown_from(max(self.duration_s - 2 * DURATION_TOLERANCE_S, 0)), 1):
+            assert isinstance(frame, av.VideoFrame)
+            end_s = time_s + (float((frame.duration or 0) * (frame.time_base or 0)) or self.step_s)
+            if self.duration_s - end_s <= DURATION_TOLERANCE_S and not self.fault:
+                return end_s
+        return None
+
+    def frames(self, sampler: Sampler, offset_s: float) -> Iterator[Frame]:
+        reformatter = VideoReformatter()
+        for time_s, frame in self.shown_from(max(sampler.start_s - offset_s - 3 * TIME_TOLERANCE_S, 0)):
+            if sampler.takes(offset_s + time_s):
+                yield Frame(offset_s + time_s, self._picture(frame, reformatter))
 
     def frame_times(self) -> list[float]:
         """Of every frame, in order. Nothing is decoded."""

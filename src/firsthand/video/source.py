@@ -2,30 +2,45 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import accumulate
 from pathlib import Path
 
 from firsthand.errors import InputError, SettingError
 from firsthand.video.file import VideoFile
-from firsthand.video.frame import Frame, Part, Sampler
+from firsthand.video.frame import AS_IT_IS, TIME_TOLERANCE_S, Frame, Orientation, Part, Sampler
 from firsthand.video.images import FrameFolder
+from firsthand.video.seeking import SeekableFile
 
 
 class Source:
-    """Opening checks each input, and decodes one frame of it. `fps` serves only inputs that have no times."""
+    """Opening checks each input, and decodes one frame of it. `fps` serves only inputs that have no times.
 
-    def __init__(self, paths: Sequence[Path], fps: float | None = None) -> None:
+    With `skip_bad`, an input that cannot be opened is a fault, and an error only if all are.
+    """
+
+    def __init__(
+        self,
+        paths: Sequence[Path],
+        fps: float | None = None,
+        orientation: Orientation = AS_IT_IS,
+        skip_bad: bool = False,
+    ) -> None:
         if fps is not None and not 0 < fps < math.inf:
             raise SettingError(f"fps must be above 0, not {fps}")
-        self.files, self.fps = tuple(map(str, paths)), fps
+        self.files, self.fps, self.orientation = tuple(map(str, paths)), fps, orientation
         self.parts: list[Part] = []
         self.fingerprints: list[str] = []
+        self.other_faults: list[str] = []
         for path in paths:
             try:
                 part: Part = FrameFolder(path, fps) if path.is_dir() else VideoFile(path, fps)
                 self.fingerprints.append(part.fingerprint().hex())
-            except OSError as error:
-                raise InputError(f"{path}: {error.strerror}") from error
-            self.parts.append(part)
+                self.parts.append(part)
+            except (OSError, InputError) as error:
+                self.other_faults.append(f"{path}: {error.strerror}" if isinstance(error, OSError) else str(error))
+                if not skip_bad or len(self.other_faults) == len(paths):
+                    raise InputError(self.other_faults[0]) from error
 
     @property
     def duration_s(self) -> float:
@@ -33,14 +48,62 @@ class Source:
 
     @property
     def faults(self) -> list[str]:
-        return [part.fault for part in self.parts if part.fault]
+        return list(dict.fromkeys([*self.other_faults, *(part.fault for part in self.parts if part.fault)]))
 
     def frames(self, rate_hz: float, start_s: float = 0.0) -> Iterator[Frame]:
-        """Frames at about `rate_hz`, with times from the first frame of the first part."""
+        """Frames at about `rate_hz`, with times from the first frame of the first part. All before is decoded too."""
         sampler, offset_s = Sampler(rate_hz, start_s), 0.0
         for part in self.parts:
             try:
-                yield from part.frames(sampler, offset_s)
+                yield from map(self.orientation.of_frame, part.frames(sampler, offset_s))
             except InputError as error:  # it opened before, so it has been moved or its card pulled
                 part.fault = str(error)
             offset_s += part.duration_s
+
+    def measure(self) -> bool:
+        """Find the true length of each file from its last frames. If that works for all, `excerpt` can be used."""
+        try:
+            files = [one for one in self.parts if isinstance(one, VideoFile)]
+            lengths_s = [SeekableFile(one.path, self.fps, one.duration_s).measured_s() for one in files]
+        except InputError:
+            return False
+        for file, length_s in zip(files, lengths_s, strict=True):
+            file.duration_s = length_s or file.duration_s
+        return all(lengths_s)
+
+    def excerpt(self, rate_hz: float, start_s: float, end_s: float = math.inf) -> "Excerpt":
+        offsets_s = accumulate((part.duration_s for part in self.parts), initial=0.0)
+        parts = [
+            (part.path.absolute(), fingerprint, offset_s, part.duration_s)
+            for part, fingerprint, offset_s in zip(self.parts, self.fingerprints, offsets_s, strict=False)
+            if offset_s < end_s and offset_s + part.duration_s > start_s - 2 * TIME_TOLERANCE_S
+        ]
+        return Excerpt(parts, self.fps, self.orientation, rate_hz, start_s, end_s)
+
+
+@dataclass(frozen=True)
+class Excerpt:
+    """The very frames that `Source.frames` gives between two times, found by seeking. Another process can read it."""
+
+    parts: Sequence[tuple[Path, str, float, float]]  # each with its fingerprint, offset and length
+    fps: float | None
+    orientation: Orientation
+    rate_hz: float
+    start_s: float
+    end_s: float
+    faults: list[str] = field(default_factory=list)
+
+    def frames(self) -> Iterator[Frame]:
+        sampler = Sampler(self.rate_hz, self.start_s)
+        for path, fingerprint, offset_s, length_s in self.parts:
+            try:
+                part: Part = FrameFolder(path, self.fps) if path.is_dir() else SeekableFile(path, self.fps, length_s)
+                if part.fingerprint().hex() != fingerprint:
+                    raise InputError(f"{path}: the file has changed")
+            except OSError as error:
+                raise InputError(f"{path}: {error.strerror}") from error
+            for frame in part.frames(sampler, offset_s):
+                if frame.time_s + TIME_TOLERANCE_S >= self.end_s:
+                    break
+                yield self.orientation.of_frame(frame)
+            self.faults.extend([part.fault] if part.fault else [])

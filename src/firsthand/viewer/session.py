@@ -28,9 +28,10 @@ class Session:
             self.memory = Memory(path)
             return
         from firsthand.indexing.run import create_memory
+        from firsthand.video.discovery import find_recordings
         from firsthand.video.source import Source
 
-        Source([path], fps)  # a bad video is refused before anything is made
+        Source(find_recordings([path], join=False)[0].paths[:1], fps)  # a bad video is refused before anything is made
         create_memory(output := output or Path(f"{path.resolve().stem}.firsthand"))
         self.memory = Memory(output)
         self._indexer = threading.Thread(target=self._index, args=(path, fps))
