@@ -12,7 +12,14 @@ def test_the_python_examples_run(clip, scene, tmp_path, monkeypatch, capsys):
     scene.shot(5.0).picture.save(tmp_path / "a.jpg")
     monkeypatch.chdir(tmp_path)
     names = {}
-    for page in ("README.md", "docs/python.md", "docs/questions.md", "docs/viewer.md"):
+    for page in (
+        "README.md",
+        "docs/python.md",
+        "docs/questions.md",
+        "docs/viewer.md",
+        "docs/own-actions.md",
+        "docs/live.md",
+    ):
         for example in re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(), re.DOTALL):
             exec(example, names)
     assert "interaction," in (tmp_path / "my.csv").read_text()

@@ -82,8 +82,14 @@ def test_the_demo_takes_a_video(run, clip, tmp_path):
     assert "object 1" in result.stdout and (tmp_path / "out" / "a.firsthand").exists()
 
 
+def test_help_loads_no_numpy():
+    code = "import sys, firsthand.cli; assert 'numpy' not in sys.modules"
+    subprocess.run([sys.executable, "-c", code], check=True)
+
+
 def test_reading_a_memory_loads_neither_torch_nor_the_decoder(scene_memory):
     code = f"""import sys, firsthand.cli
 firsthand.cli.main(["show", {str(scene_memory.path)!r}], standalone_mode=False)
+firsthand.cli.main(["ask", {str(scene_memory.path)!r}, "with", "--object", "1", "--json"], standalone_mode=False)
 assert not {{"torch", "av"}} & set(sys.modules)"""
     subprocess.run([sys.executable, "-c", code], check=True, capture_output=True)

@@ -4,21 +4,28 @@ from pathlib import Path
 
 import click
 
+import firsthand
 from firsthand.cli.options import PATH
 from firsthand.cli.terminal import progress_bar, say
-from firsthand.formats import exports
 from firsthand.indexing.report import label
 from firsthand.query.times import clock
 
 MOST_NAMED = 4
-FORMAT_LIST = "\b\nFormats:\n" + "\n".join(
-    f"  {one.name:<13}{one.suffix or 'folder':<8}{one.description}" for one in exports.FORMATS.values()
-)
 
 recording_option = click.option("--recording", metavar="ID_OR_FILE", help="Only this recording.")
 
 
-@click.command(epilog=FORMAT_LIST)
+class _ListingFormats(click.Command):
+    def format_epilog(self, context: click.Context, formatter: click.HelpFormatter) -> None:
+        from firsthand.formats.exports import FORMATS
+
+        with formatter.section("Formats"):
+            formatter.write_dl(
+                [(f"{one.name} ({one.suffix or 'folder'})", one.description) for one in FORMATS.values()]
+            )
+
+
+@click.command(cls=_ListingFormats)
 @click.argument("path", metavar="MEMORY", type=PATH)
 @click.option("-o", "--output", required=True, type=PATH, metavar="FILE_OR_FOLDER")
 @click.option("--format", metavar="NAME", help="One of those below. Default: by the suffix of the output.")
@@ -40,8 +47,7 @@ def report(path: Path, output: Path, recording: str | None) -> None:
 
 def _write(path: Path, output: Path, format: str | None, recording: str | None, object: str | None) -> None:
     with progress_bar(clock) as advance:
-        written = exports.export(
-            path,
+        written = firsthand.open(path).export(
             output,
             format,
             recording=recording,

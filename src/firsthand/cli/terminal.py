@@ -21,7 +21,7 @@ def printable(text: str) -> str:
 
 
 def print_json(value: Any) -> None:
-    from firsthand.formats.exports import rounded
+    from firsthand.formats.text import rounded
 
     click.echo(json.dumps(rounded(value)))
 

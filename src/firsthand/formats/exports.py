@@ -17,7 +17,7 @@ from firsthand.formats.mot import as_mot
 from firsthand.formats.report.page import as_page
 from firsthand.formats.report.table import TABLE_START, as_table
 from firsthand.formats.tables import as_csv
-from firsthand.formats.text import file_stems
+from firsthand.formats.text import file_stems, rounded
 from firsthand.formats.videos import annotated_video, clip_files
 from firsthand.formats.webvtt import as_vtt
 from firsthand.indexing.report import Progress
@@ -49,15 +49,6 @@ class Format:
     needs_video: bool = False
     needs_object: bool = False
     has_boxes: bool = False
-
-
-def rounded(value: Any) -> Any:
-    """Plain data with each number to four decimals: finer than a frame and than a pixel."""
-    if isinstance(value, dict):
-        return {key: rounded(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [rounded(item) for item in value]
-    return round(value, 4) if isinstance(value, float) else value
 
 
 def as_json(timeline: Timeline) -> str:

@@ -6,6 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import PurePath
+from typing import Any
 from xml.etree import ElementTree
 
 from firsthand.memory.records import Object, Place, Recording
@@ -14,6 +15,15 @@ from firsthand.memory.records import Object, Place, Recording
 UNWRITABLE = re.compile("[\x00-\x1f\ud800-\udfff\ufffe\uffff]")
 NOT_IN_FILE_NAMES = re.compile(r'[<>:"/\\|?*]')
 LONGEST_STEM_BYTES = 100
+
+
+def rounded(value: Any) -> Any:
+    """Plain data with each number to four decimals: finer than a frame and than a pixel."""
+    if isinstance(value, dict):
+        return {key: rounded(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [rounded(item) for item in value]
+    return round(value, 4) if isinstance(value, float) else value
 
 
 def legible(text: str) -> str:

@@ -5,7 +5,8 @@ import time
 from importlib.util import find_spec
 from typing import Any
 
-from firsthand.formats.exports import FORMATS, rounded
+from firsthand.formats.exports import FORMATS
+from firsthand.formats.text import rounded
 from firsthand.memory.records import RecordedFile
 from firsthand.query.names import find_recording
 from firsthand.query.scope import Scope, Span
