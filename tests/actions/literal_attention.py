@@ -9,7 +9,7 @@ from firsthand.actions.blocks import CouplingBlock
 
 
 class LiteralBlock(nn.Module):
-    """Three 1x1 convolutions from K to C channels, the affinity, layer norm over (C, D), ReLU and a convolution back."""
+    """Three projections from K to C channels, the affinity, layer norm over (C, D), ReLU and a projection back."""
 
     def __init__(self, fast):
         super().__init__()

@@ -65,10 +65,11 @@ def test_mstcn_folders_as_people_save_them(tmp_path, pattern, edit):
     assert contents(read_dataset(tmp_path, fps=FPS)) == contents(cooking().hold_out(0, 6)[0])
 
 
-def test_labels_are_trimmed_to_slightly_shorter_features(tmp_path):
+def test_slightly_short_features_repeat_their_last_frame(tmp_path):
     change(write_mstcn(tmp_path), FEATURES, lambda rows: rows[:, :-3])
-    video = read_dataset(tmp_path, fps=FPS).videos[0]
-    assert video.frames == video.span(video.segments[-1])[1] == cooking().videos[2].frames - 3
+    video, whole = read_dataset(tmp_path, fps=FPS).videos[0], cooking().videos[2]
+    assert (video.frames, video.segments) == (whole.frames, whole.segments)
+    assert np.array_equal(video.features["features"][-5:], whole.features["features"][[-5, -4, -4, -4, -4]])
 
 
 @pytest.mark.parametrize("stored", [np.transpose, np.asarray])

@@ -1,14 +1,30 @@
 """Temporal Aggregates (Sener, Singhania and Yao): segment, recognise and anticipate actions in long videos."""
 
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
 from firsthand.actions.data import Dataset, Segment, Video
-from firsthand.actions.evaluation import Evaluation, evaluate
-from firsthand.actions.folds import benchmark
-from firsthand.actions.model import Model, load
 from firsthand.actions.plot import plot_timelines
 from firsthand.actions.readers import read_dataset
 from firsthand.actions.settings import Settings
-from firsthand.actions.submission import epic_submission
-from firsthand.actions.training import train
+
+if TYPE_CHECKING:
+    from firsthand.actions.evaluation import Evaluation, evaluate
+    from firsthand.actions.folds import benchmark
+    from firsthand.actions.model import Model, load
+    from firsthand.actions.submission import epic_submission
+    from firsthand.actions.training import train
+
+# Loaded on first use, so that building or reading a data set needs no torch.
+_LAZY = {
+    "Evaluation": "evaluation",
+    "evaluate": "evaluation",
+    "benchmark": "folds",
+    "Model": "model",
+    "load": "model",
+    "epic_submission": "submission",
+    "train": "training",
+}
 
 __all__ = [
     "Dataset",
@@ -25,3 +41,9 @@ __all__ = [
     "read_dataset",
     "train",
 ]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _LAZY:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_LAZY[name]}"), name)

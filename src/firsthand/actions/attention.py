@@ -24,7 +24,7 @@ def attend(queries: Tensor, keys: Tensor) -> Tensor:
 
 
 class _TiledAttention(torch.autograd.Function):
-    """A row of ones under the keys subtracts a bound on the scores in the first product, and sums them in the second."""
+    """A row of ones under the keys makes one product subtract a bound on the scores, and the other sum them."""
 
     @staticmethod
     def forward(context: Any, queries: Tensor, keys: Tensor) -> tuple[Tensor, Tensor]:

@@ -25,7 +25,7 @@ class NonLocalBlock(nn.Module):
         self.query = nn.Linear(snippets, channels)
         self.key = nn.Linear(context_snippets, channels, bias=False)  # the softmax would cancel a bias
         self.value = nn.Linear(context_snippets, channels)
-        self.norm = nn.LayerNorm((channels, features))
+        self.norm = nn.LayerNorm([channels, features])
         self.out = nn.Linear(channels, snippets)
         self.dropout = nn.Dropout(settings.dropout)
 

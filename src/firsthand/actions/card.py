@@ -22,6 +22,7 @@ class Card:
     fps: float
     typical_s: float  # the median length of an action
     trained_on: Sequence[str]
+    split: int | None = None
 
     @classmethod
     def of(cls, data: Dataset, settings: Settings) -> "Card":
@@ -35,6 +36,7 @@ class Card:
             data.videos[0].fps,
             data.typical_s,
             [video.name for video in data.videos],
+            data.split,
         )
 
     @property

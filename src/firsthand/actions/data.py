@@ -101,6 +101,7 @@ class Dataset:
     classes: Sequence[str] = ()  # by default, the labels that occur, sorted
     verbs_and_nouns: Mapping[str, tuple[int, int]] = field(default_factory=dict)  # for every class, or for none
     subsets: Mapping[str, frozenset[str]] = field(default_factory=dict)  # segment ids that are also scored apart
+    split: int | None = None  # the fold that this is a part of
 
     def __post_init__(self) -> None:
         if not self.videos:

@@ -10,8 +10,9 @@ import numpy as np
 
 from firsthand.actions import metrics
 from firsthand.actions.data import MOST_CLASSES, UNLABELLED, Dataset, Segment, Video, segments_of
-from firsthand.actions.model import Model, Scores, balanced, with_parts
+from firsthand.actions.model import Model
 from firsthand.actions.protocol import OBSERVED_PERCENT, PREDICTED_PERCENT, dense_cell, next_cuts, segment_windows
+from firsthand.actions.scores import Scores, completed
 from firsthand.actions.smoothing import transitions
 from firsthand.actions.snippets import Windows
 from firsthand.errors import InputError
@@ -79,7 +80,7 @@ def _classification(model: Model, data: Dataset, classes: list[str]) -> Evaluati
         name, trivial = "bigram of the true labels", follows[last.clip(max=len(model.classes))]
     else:
         name, trivial = "most frequent class", np.tile(counts.astype(np.float32), (len(windows), 1))
-    baseline = _ranked(balanced(with_parts({"action": trivial}, model.card), model.card, counts), truth, subsets)
+    baseline = _ranked(completed({"action": trivial}, model.card, counts), truth, subsets)
     timelines: dict[str, list[Segment]] = {video.name: [] for video in data.videos}
     for video, one, best in zip(windows.video, segments, scores["action"].argmax(1), strict=True):
         timelines[data.videos[video].name].append(replace(one, label=model.classes[best]))

@@ -116,7 +116,7 @@ class Fit:
 
 
 def mixed(snippets: Tensor, most: float, chance: np.random.Generator) -> Tensor:
-    """Fades each window and adds others to it, as noise that has the features' own structure in time and across them."""
+    """Fades each window and adds others, as noise with the features' own structure: new videos look less clean."""
     level = chance.uniform(0, most, len(snippets))
     weights = chance.normal(size=(len(snippets), len(snippets))) * (
         chance.random((len(snippets),) * 2) < OTHERS / len(snippets)

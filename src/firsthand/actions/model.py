@@ -17,6 +17,7 @@ from firsthand.actions.forecasters import build_network
 from firsthand.actions.inputs import Inputs, feature_tables
 from firsthand.actions.network import Network
 from firsthand.actions.protocol import segment_windows, sliding_windows, window_step
+from firsthand.actions.scores import Scores, completed, fused
 from firsthand.actions.settings import DECODING, Settings
 from firsthand.actions.simulation import simulated
 from firsthand.actions.smoothing import smoothed
@@ -26,7 +27,6 @@ from firsthand.errors import ModelError, SettingError
 from firsthand.perception.hardware import choose_hardware
 
 Ranking = list[tuple[str, float]]
-Scores = dict[str, np.ndarray]
 BATCH_NUMBERS = 1 << 22  # in the widest layer of a non-local block
 UNSAMPLED = 0.003  # the share of a label that no simulated future has
 MOST_MOMENTS = 256  # at which one dense future is computed
@@ -123,28 +123,19 @@ class Model:
 
     def scores(self, videos: Sequence[Video], windows: Windows, question: Scores | None = None) -> Scores:
         """Probabilities of the action, and of its verb and noun where classes have them, a row for each window."""
-        if self._segmenter:
-            videos, windows = self._segmented(videos, windows, self._segmenter)
-        inputs = Inputs(videos, self.card, feature_tables(videos, self.card, self.statistics))
-        widest = max(network.encoder.features for network in self._networks) * self.settings.attention_width
-        size, parts = min(max(BATCH_NUMBERS // widest, 1), 256), []
-        for first in range(0, len(windows), size):
-            asked = {
-                name: as_tensor(one[first : first + size]).to(self._device) for name, one in (question or {}).items()
-            }
-            batches = {
-                one: inputs.batch(windows[first : first + size], one).to(self._device) for one in self.card.streams
-            }
-            with torch.no_grad():
-                answers = [network.predict(batches[network.modalities], asked) for network in self._networks]
-            parts.append({name: self._fused(torch.stack([one[name] for one in answers])) for name in answers[0]})
-        scores = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+        tables = feature_tables(videos, self.card, self.statistics)
+        if self._segmenter:  # of each cut's past alone, since a segmentation of the whole would let the future in
+            cuts = zip(windows.video, windows.end.tolist(), strict=True)
+            pasts = [replace(videos[video], frames=cut, segments=()) for video, cut in cuts]
+            videos = [replace(one, segments=self._segmenter.segment(one)) for one in pasts]
+            windows = replace(windows, video=np.arange(len(windows)))
+        scores = self._answers(Inputs(videos, self.card, tables), windows, question or {})
         if question and self.settings.simulation:
             for row, (video, cut) in enumerate(zip(windows.video, windows.end, strict=True)):
                 ahead, remaining = question["ahead"][row], question["remaining"][row]
                 prior = simulated(videos[video], cut, ahead, remaining, self.card, self.statistics)
                 scores["action"][row] = np.sqrt(scores["action"][row] * (prior + UNSAMPLED))
-        return balanced(with_parts(scores, self.card), self.card, self.statistics["class_counts"])
+        return completed(scores, self.card, self.statistics["class_counts"])
 
     def save(self, path: str | Path) -> None:
         write_tensors(Path(path), "action model", *self._contents())
@@ -158,24 +149,18 @@ class Model:
             tensors |= prefixed("segmenter", inner)
         return description, tensors
 
-    def _fused(self, answers: Tensor) -> np.ndarray:
-        """Members are averaged. Modalities are averaged too, or vote, with their probabilities breaking ties."""
-        streams = answers.unflatten(0, (self.settings.members, -1)).mean(0)
-        if self.settings.fusion == "vote" and len(streams) > 1:
-            votes = torch.zeros_like(streams).scatter_(-1, streams.argmax(-1, keepdim=True), 1)
-            streams = torch.cat([votes, streams.mean(0, keepdim=True)])
-        return streams.mean(0).cpu().numpy()
-
-    @staticmethod
-    def _segmented(videos: Sequence[Video], cuts: Windows, segmenter: "Model") -> tuple[list[Video], Windows]:
-        """Each cut gets its own video, since a segmentation of the whole would let the future in."""
-        pasts = [
-            replace(videos[video], name=f"{videos[video].name} ({number})", frames=int(cut), segments=())
-            for number, (video, cut) in enumerate(zip(cuts.video, cuts.end, strict=True))
-        ]
-        return [replace(one, segments=segmenter.segment(one)) for one in pasts], replace(
-            cuts, video=np.arange(len(cuts))
-        )
+    @torch.no_grad()
+    def _answers(self, inputs: Inputs, windows: Windows, question: Scores) -> Scores:
+        widest = max(network.encoder.features for network in self._networks) * self.settings.attention_width
+        size, parts = min(max(BATCH_NUMBERS // widest, 1), 256), []
+        for some in (slice(first, first + size) for first in range(0, len(windows), size)):
+            asked = {name: as_tensor(one[some]).to(self._device) for name, one in question.items()}
+            batches = {one: inputs.batch(windows[some], one).to(self._device) for one in self.card.streams}
+            answers = [network.predict(batches[network.modalities], asked) for network in self._networks]
+            parts.append(
+                {name: fused(torch.stack([one[name] for one in answers]), self.settings) for name in answers[0]}
+            )
+        return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
 
     def _ranking(self, probabilities: np.ndarray) -> Ranking:
         return [(self.classes[one], float(probabilities[one])) for one in np.argsort(-probabilities, kind="stable")]
@@ -211,19 +196,3 @@ def _before(video: Video, at_s: float | None) -> Video:
         raise SettingError(f"{video.name} lasts {video.duration_s:g} s, so there is no time {at_s:g} s in it")
     frames = video.frames_before(at_s)
     return replace(video, frames=frames, segments=[one for one in video.segments if video.span(one)[0] < frames])
-
-
-def with_parts(scores: Scores, card: Card) -> Scores:
-    """Without heads of their own, a verb and a noun are as likely as their actions together."""
-    return {name: scores["action"] @ members for name, members in card.memberships.items()} | scores
-
-
-def balanced(scores: Scores, card: Card, class_counts: np.ndarray) -> Scores:
-    """Favours rare classes, as a mean over classes rewards. One that training never saw is not favoured."""
-    if not card.settings.balance:
-        return scores
-    counts = with_parts({"action": class_counts.astype(np.float32)}, card)
-    weighed = {
-        name: one * (counts[name] > 0) / (counts[name] + 10) ** card.settings.balance for name, one in scores.items()
-    }
-    return {name: one / one.sum(-1, keepdims=True).clip(1e-30) for name, one in weighed.items()}

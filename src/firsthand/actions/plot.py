@@ -31,8 +31,8 @@ def plot_timelines(videos: Sequence[Video], predicted: Mapping[str, Sequence[Seg
             shapes.append(_text(MARGIN, top, lane))
             for one in segments:
                 hint = f"{one.label}: {one.start_s:.1f} to {one.end_s:.1f} s"
-                left, width = LANES_LEFT + one.start_s * scale, (one.end_s - one.start_s) * scale
-                shapes.append(_bar(left, top, width, colours[str(one.label)], hint))
+                start, width = LANES_LEFT + one.start_s * scale, (one.end_s - one.start_s) * scale
+                shapes.append(_bar(start, top, width, colours[str(one.label)], hint))
     size = f'width="{WIDTH}" height="{top + LINE + MARGIN}"'
     opening = f'<svg xmlns="http://www.w3.org/2000/svg" {size} font-family="sans-serif" font-size="12">'
     return "\n".join([opening, f'<rect {size} fill="white"/>', *shapes, "</svg>\n"])

@@ -33,6 +33,16 @@ from firsthand.perception.hardware import choose_hardware
 Progress = Callable[[str, float, float], None]
 HELD_OUT_PARTS = 5
 CHECKPOINT_EVERY_S = 15.0
+SHARED_WITH_SEGMENTER = (
+    "window_s",
+    "width",
+    "attention_width",
+    "members",
+    "epochs",
+    "epoch_steps",
+    "batch_size",
+    "seed",
+)
 
 
 def train(
@@ -60,7 +70,8 @@ def train(
     with torch.random.fork_rng([]):
         segmenter = None
         if card.settings.reads_segmentation:
-            segmenting = choose_settings(data, "segment", method, preset, seed=card.settings.seed)
+            shared = {name: value for name, value in changes.items() if name in SHARED_WITH_SEGMENTER}
+            segmenting = choose_settings(data, "segment", method, preset, **shared)
             segmenter = run.model(data, Card.of(data, segmenting), None)
         model = run.model(data, card, segmenter)
     if path:
@@ -117,7 +128,7 @@ class _Run:
 
     def _checkpoint(self, videos: Sequence[Video], card: Card, statistics: dict[str, np.ndarray]) -> Path | None:
         """Named after the settings and the data, so that only the same training ever continues from it."""
-        if not self._output:
+        if not self._output or (self._output.exists() and not self._output.is_file()):
             return None
         facts = asdict(card), [(one.group, one.activity, one.frames, repr(one.segments)) for one in videos]
         digest = hashlib.sha256(

@@ -128,13 +128,12 @@ def evaluate(
     """Score MODEL on the test videos of DATA, beside a trivial baseline."""
     from firsthand.actions import evaluate, load, plot_timelines
     from firsthand.actions.predictions import write_predictions
-    from firsthand.actions.readers import split_without
     from firsthand.store.files import replace_file
 
     if plot and plot.suffix.lower() != ".svg":
         raise SettingError(f"--plot {plot}: the plot is SVG, so its name must end in .svg")
     model = load(model_file, device).decoding(**_changes(changes))
-    data = _source_for(model, folder, fps).read("test", split or split_without(folder, model.card.trained_on))
+    data = _source_for(model, folder, fps).read("test", split or model.card.split)
     result = evaluate(model, data)
     figures = result.figures
     if figures["videos_trained_on"]:

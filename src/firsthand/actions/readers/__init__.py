@@ -1,6 +1,7 @@
 """Reading a data set from a folder, in whichever of the known layouts it has."""
 
 from collections.abc import Collection
+from dataclasses import replace
 from pathlib import Path
 
 from firsthand.actions.data import Dataset
@@ -13,12 +14,6 @@ PARTS = ("train", "test", "challenge")
 def splits_of(folder: Path) -> list[int]:
     """The numbers of the folds. A data set with a single division, or none, has none."""
     return mstcn.mstcn_splits(folder) or epic.rulstm_splits(folder)
-
-
-def split_without(folder: Path, videos: Collection[str]) -> int | None:
-    """The fold whose test part has the fewest of these videos."""
-    splits, known = mstcn.mstcn_splits(folder), set(videos)
-    return min(splits, key=lambda one: len(known.intersection(mstcn.listed(folder, "test", one))), default=None)
 
 
 def states_fps(folder: Path) -> bool:
@@ -62,4 +57,4 @@ def read_dataset(
         raise InputError(f"{folder}: not a data set: it has no groundTruth folder, actions.csv or EPIC_100_*.csv")
     if missing := sorted(set(modalities or ()) - data.widths.keys()):
         raise InputError(f"{folder / missing[0]}: no features are there")
-    return data
+    return replace(data, split=split)

@@ -19,29 +19,17 @@ MISMATCH_SHARE = 0.005  # ... and rounding a frame rate this much
 
 
 class NpyFeatures:
-    """A .npy file that is open only while it is read, since a data set has more videos than a process may map."""
+    """A .npy file that is open only while it is read, since a data set has more videos than a process may map.
 
-    def __init__(self, path: Path) -> None:
-        self.source, self.transposed = path, False
-        self._shape = self._array().shape
+    It has as many frames as its labels: the last one repeats if it has too few.
+    """
 
-    @property
-    def shape(self) -> tuple[int, ...]:
-        return self._shape[::-1] if self.transposed else self._shape
+    def __init__(self, path: Path, frames: int, width: int, transposed: bool) -> None:
+        self.source, self.shape, self._transposed = path, (frames, width), transposed
 
     def __getitem__(self, rows: slice) -> np.ndarray:
-        return np.array(self._array()[rows], np.float32, order="C")
-
-    def _array(self) -> np.ndarray:
-        try:
-            array = np.lib.format.open_memmap(self.source, "r")
-        except OSError as error:
-            raise InputError(f"{self.source}: {error.strerror}") from error
-        except (ValueError, EOFError, SyntaxError, TokenError) as error:
-            raise InputError(f"{self.source}: not a whole .npy file of numbers") from error
-        if array.ndim != 2 or array.dtype.kind not in "fiub":
-            raise InputError(f"{self.source}: holds {array.dtype} of shape {array.shape}, not a matrix of numbers")
-        return array.T if self.transposed else array
+        array = _mapped(self.source).T if self._transposed else _mapped(self.source)
+        return array[np.arange(*rows.indices(self.shape[0])).clip(max=len(array) - 1)].astype(np.float32)
 
 
 def mstcn_splits(folder: Path) -> list[int]:
@@ -51,7 +39,7 @@ def mstcn_splits(folder: Path) -> list[int]:
 
 def read_mstcn(folder: Path, part: str, split: int | None, fps: float, wanted: Callable[[str], bool]) -> Dataset:
     """The videos of one part of a split, or all of them. Each folder features_NAME is a further modality."""
-    names = listed(folder, part, split) if split else None
+    names = _listed(folder, part, split) if split else None
     names = names or sorted(one.stem for one in folder.glob("groundTruth/[!.]*.txt"))
     mapping = folder / "mapping.txt"
     classes = _classes(mapping) if mapping.exists() else None
@@ -63,16 +51,13 @@ def read_mstcn(folder: Path, part: str, split: int | None, fps: float, wanted: C
     videos = []
     for number, (name, ends) in enumerate(zip(names, labels, strict=True)):
         features = {modality: files[number] for modality, files in modalities.items()}
-        frames = min([lengths[number], *(one.shape[0] for one in features.values())])
         spans = zip([0, *(end for end, _ in ends)], ends, strict=False)
-        segments = [
-            Segment(start / fps, min(end, frames) / fps, label) for start, (end, label) in spans if start < frames
-        ]
-        videos.append(Video(name, fps, features, segments, person_of(name), activities[number], frames))
+        segments = [Segment(start / fps, end / fps, label) for start, (end, label) in spans]
+        videos.append(Video(name, fps, features, segments, person_of(name), activities[number]))
     return Dataset(videos, classes or ())
 
 
-def listed(folder: Path, part: str, split: int) -> list[str]:
+def _listed(folder: Path, part: str, split: int) -> list[str]:
     bundle = folder / "splits" / f"{part}.split{split}.bundle"
     names = [re.sub(r"(?i)\.(txt|npy)$", "", PureWindowsPath(line).name) for _, line in entries(bundle)]
     if not names:
@@ -118,25 +103,36 @@ def _labels(path: Path, classes: list[str] | None) -> list[tuple[int, str]]:
 
 def _features(paths: list[Path], lengths: list[int]) -> list[NpyFeatures]:
     """Either axis may be time. The width is the size that is left over in most files."""
-    files = [NpyFeatures(path) for path in paths]
+    files = [(path, _mapped(path).shape, frames) for path, frames in zip(paths, lengths, strict=True)]
 
     def fits(size: int, frames: int) -> bool:
         return abs(size - frames) <= max(MISMATCH_FRAMES, MISMATCH_SHARE * frames)
 
-    pairs = list(zip(files, lengths, strict=True))
-    widths = Counter(one.shape[1 - axis] for one, frames in pairs for axis in (1, 0) if fits(one.shape[axis], frames))
-    width = max(widths, key=widths.__getitem__, default=None)
-    usually_transposed = 2 * sum(one.shape[1] != width for one in files) >= sum(
-        len(set(one.shape)) == 2 for one in files
-    )
-    for one, frames in pairs:
-        if not any(fits(size, frames) for size in one.shape):
-            raise InputError(f"{one.source}: has the shape {one.shape}, but its video has {frames} labelled frames")
-        stored = one.shape
-        one.transposed = usually_transposed if stored[0] == stored[1] else stored[1] != width
-        if one.shape[1] != width or not fits(one.shape[0], frames):
-            raise InputError(f"{one.source}: has the shape {stored}, not {width} features by about {frames} frames")
-    return files
+    for path, shape, frames in files:
+        if not any(fits(size, frames) for size in shape):
+            raise InputError(f"{path}: has the shape {shape}, but its video has {frames} labelled frames")
+    widths = Counter(shape[1 - axis] for _, shape, frames in files for axis in (1, 0) if fits(shape[axis], frames))
+    width = max(widths, key=widths.__getitem__)
+    squares_transposed = sum((shape[0] == width) - (shape[1] == width) for _, shape, _ in files) >= 0
+    features = []
+    for path, shape, frames in files:
+        transposed = squares_transposed if shape[0] == shape[1] else shape[0] == width
+        if shape[not transposed] != width or not fits(shape[transposed], frames):
+            raise InputError(f"{path}: has the shape {shape}, not {width} features by about {frames} frames")
+        features.append(NpyFeatures(path, frames, width, transposed))
+    return features
+
+
+def _mapped(path: Path) -> np.ndarray:
+    try:
+        array = np.lib.format.open_memmap(path, "r")
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from error
+    except (ValueError, EOFError, SyntaxError, TokenError) as error:
+        raise InputError(f"{path}: not a whole .npy file of numbers") from error
+    if array.ndim != 2 or not array.size or array.dtype.kind not in "fiub":
+        raise InputError(f"{path}: holds {array.dtype} of shape {array.shape}, not a matrix of numbers")
+    return array
 
 
 def _activities(names: list[str]) -> list[str | None]:

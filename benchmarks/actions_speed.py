@@ -1,0 +1,82 @@
+"""The paper's network at EPIC's settings, beside the same weights with the literal D x D attention.
+
+python benchmarks/actions_speed.py [THREADS]
+"""
+
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from firsthand.actions import Dataset, Segment, Video
+from firsthand.actions.card import Card
+from firsthand.actions.inputs import Batch
+from firsthand.actions.network import Network
+from firsthand.actions.recipes import choose_settings
+from firsthand.actions.snippets import snippet_counts
+
+sys.path.insert(0, str(Path(__file__).parents[1] / "tests" / "actions"))
+from literal_attention import literal
+
+FEATURES, BATCH, VERBS, NOUNS, ACTIONS = 1024, 10, 97, 300, 3806
+REPEATS = 3
+
+
+def epic_card() -> Card:
+    actions = {str(number): (number % VERBS, number % NOUNS) for number in range(ACTIONS)}
+    data = Dataset([Video("v", 30, {"rgb": np.zeros((30, FEATURES))}, [Segment(0, 1, "0")])], list(actions), actions)
+    return Card.of(data, choose_settings(data, "next", "paper", "epic"))
+
+
+def print_agreement(networks: list[Network], batch: Batch, targets: dict[str, torch.Tensor]) -> None:
+    found = []
+    for network in networks:
+        aggregates = network.eval()(batch)
+        network.classification_loss(aggregates, targets).backward()
+        found.append([aggregates.logits["action"].detach(), *(one.grad for one in network.parameters())])
+    outputs, *gradients = ((one - other).abs().max().item() for one, other in zip(*found, strict=True))
+    print(f"largest difference: {outputs:.1e} in the logits, {max(gradients):.1e} in the gradients")
+
+
+def timings(network: Network, batch: Batch, targets: dict[str, torch.Tensor], repeats: int) -> np.ndarray:
+    """[2, 2]: the best wall and CPU seconds, of inference and of a training step with Adam's update."""
+    optimiser = torch.optim.Adam(network.parameters(), 1e-4, fused=True)
+
+    @torch.no_grad()
+    def infer() -> None:
+        network.eval().predict(batch, {})
+
+    def step() -> None:
+        optimiser.zero_grad()
+        network.train().loss(batch, targets).backward()
+        optimiser.step()
+
+    best = np.full((2, 2), np.inf)
+    for row, job in list(enumerate((infer, step))) * repeats:
+        began = np.array([time.perf_counter(), time.process_time()])
+        job()
+        best[row] = np.minimum(best[row], np.array([time.perf_counter(), time.process_time()]) - began)
+    return best
+
+
+def main() -> None:
+    if sys.argv[1:]:
+        torch.set_num_threads(int(sys.argv[1]))
+    torch.manual_seed(0)
+    card = epic_card()
+    fast = Network(card, ["rgb"])
+    slow = literal(fast)
+    batch = Batch(torch.randn(BATCH, sum(snippet_counts(card.settings)), FEATURES))
+    targets = {name: torch.randint(VERBS, (BATCH,)) for name in ("action", "verb", "noun")}
+    print(f"{sum(one.numel() for one in fast.parameters()) / 1e6:.0f} M weights, {torch.get_num_threads()} threads")
+    print_agreement([fast, slow], batch, targets)
+    ours, theirs = (timings(network, batch, targets, REPEATS) for network in (fast, slow))
+    for name, own, other in zip(("inference", "training step"), ours, theirs, strict=True):
+        for clock, one, two in zip(("wall", "CPU"), own, other, strict=True):
+            print(f"{name}, {clock} time: {one:.3f} s against {two:.2f} s, {two / one:.1f} times as fast")
+
+
+if __name__ == "__main__":
+    main()
