@@ -35,8 +35,8 @@ def read_table(path: Path, needed: Collection[str], unnamed: Sequence[str] = ())
     lines = read_lines(path)
     separator = max(SEPARATORS, key=lambda one: sum(one in line for line in lines[:50]))
     try:
-        reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-        rows = [(reader.line_num, [cell.strip() for cell in cells]) for cells in reader if "".join(cells).strip()]
+        reader = csv.reader((f"{line}\n" for line in lines), delimiter=separator, skipinitialspace=True)
+        rows = [(reader.line_num, [" ".join(cell.split()) for cell in cells]) for cells in reader if "".join(cells).strip()]
     except csv.Error as error:
         raise InputError(f"{path}, line {reader.line_num}: {error}") from error
     for above, (_, cells) in enumerate(rows[:10]):
