@@ -83,20 +83,25 @@ class Network(nn.Module):
 class SequencePrior(nn.Module):
     """A log-linear model of the next label from those so far. With few examples it does better than the blocks."""
 
-    GAIN = 4.0  # lets it converge before the blocks overfit
+    # Larger inputs are learned sooner. It must converge before the blocks overfit, and the last label matters most.
+    GAIN = 4.0
+    ROW_GAINS = (3, 1, 0.5, 1, 1, 1, 0.5, 0.5)
 
     def __init__(self, card: Card) -> None:
         super().__init__()
         width = card.codes.shape[1]
         self.weight = nn.Parameter(torch.zeros(width, width * PER_CODE + OVERALL))
         self.shared = nn.Parameter(torch.zeros(PER_CODE))  # such as "what was done is not done again"
+        self.own = nn.Parameter(torch.zeros(PER_CODE, width))  # ... and how each label departs from that
+        gains = torch.tensor(self.ROW_GAINS).repeat_interleave(width)
+        self.gains = nn.Buffer(torch.cat([gains, torch.ones(OVERALL)]), persistent=False)
         self.bias = nn.Parameter(torch.zeros(len(card.classes)))
         self.codes = nn.Buffer(card.codes, persistent=False)
         self.part_sizes = {name: members.shape[1] for name, members in card.memberships.items()}
 
     def forward(self, history: Tensor) -> dict[str, Tensor]:
-        own = history[:, :-OVERALL].unflatten(1, (PER_CODE, -1))
-        scores = self.GAIN * (functional.linear(history, self.weight) + self.shared @ own)
+        own = history[:, :-OVERALL].unflatten(1, (PER_CODE, -1)) * (3 * self.shared[:, None] + 2 * self.own)
+        scores = self.GAIN * (functional.linear(history * self.gains, self.weight) + own.sum(1))
         logits = {"action": scores @ self.codes.T + self.GAIN * self.bias}
         if self.part_sizes:
             marginals = (logits["action"].softmax(1) @ self.codes + 1e-9).log()
