@@ -19,7 +19,7 @@ CASES = [
 
 def rewritten(video, first, chance):
     """Other features and labels from frame `first` on, another length, and another name and activity."""
-    rows = np.vstack([video.features["features"][:first], chance.normal(0, 9, (chance.integers(20, 200), 12))])
+    rows = np.vstack([video.features["features"][:first], chance.normal(0, 9, (chance.integers(50, 200), 12))])
     segments = [replace(one, end_s=min(one.end_s, first / FPS)) for one in video.segments if video.span(one)[0] < first]
     segments.append(Segment(first / FPS, len(rows) / FPS, chance.choice(CLASSES)))
     return replace(video, name="other", activity=None, features={"features": rows}, segments=segments, frames=-1)

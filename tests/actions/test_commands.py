@@ -122,7 +122,7 @@ def test_help_loads_nothing_heavy():
 def test_the_guide_names_every_setting_and_its_examples_run(tmp_path, monkeypatch, capsys):
     page = (ROOT / "docs" / "actions.md").read_text()
     assert [one.name for one in fields(Settings) if f"`{one.name}`" not in page] == []
-    monkeypatch.setattr(recipes, "DEFAULT", recipes.DEFAULT | TINY)
+    monkeypatch.setattr(recipes, "_sized", lambda *_: TINY)
     monkeypatch.chdir(tmp_path)
     write_mstcn(tmp_path / "gtea")
     exec("\n".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL)), {})

@@ -6,7 +6,7 @@ import safetensors.torch
 import torch
 from action_samples import FPS, QUICK, TINY, cooking, tiny_model
 
-from firsthand.actions import Dataset, Segment, Video, evaluate, load, tensor_file, train, training
+from firsthand.actions import Dataset, Segment, Video, checkpoint, evaluate, load, tensor_file, train
 from firsthand.actions.recipes import choose_settings
 from firsthand.errors import InputError, ModelError, OutputError, SettingError
 
@@ -71,7 +71,7 @@ def test_a_model_carries_its_own_segmenter(tmp_path):
 
 @pytest.mark.parametrize("stop_at", [4, 9, 11])
 def test_a_resumed_run_ends_as_an_unbroken_one(tmp_path, monkeypatch, stop_at):
-    monkeypatch.setattr(training, "CHECKPOINT_EVERY_S", 0)
+    monkeypatch.setattr(checkpoint, "EVERY_S", 0)
     options, calls = TINY | {"members": 2, "epochs": 3}, []
 
     def interrupt(*report):

@@ -30,10 +30,10 @@ class Card:
         return cls(
             settings,
             data.classes,
-            [data.verbs_and_nouns[name] for name in data.classes] if data.verbs_and_nouns else [],
+            [list(map(int, data.verbs_and_nouns[name])) for name in data.classes] if data.verbs_and_nouns else [],
             activities if settings.activity_loss and len(activities) > 1 else [],
             data.widths if settings.reads_features else {},
-            data.videos[0].fps,
+            float(data.videos[0].fps),
             data.typical_s,
             [video.name for video in data.videos],
             data.split,

@@ -120,7 +120,7 @@ class Dataset:
     @property
     def widths(self) -> dict[str, int]:
         """The width of each modality, as the first video has them."""
-        return {name: rows.shape[1] for name, rows in self.videos[0].features.items()}
+        return {name: int(rows.shape[1]) for name, rows in self.videos[0].features.items()}
 
     @property
     def typical_s(self) -> float:

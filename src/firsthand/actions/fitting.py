@@ -48,7 +48,7 @@ class Fit:
         stale = len(self.losses) - 1 - int(np.argmin(self.losses or [0]))
         return len(self.losses) >= self._settings.epochs or stale >= self._settings.patience
 
-    def epoch(self, training: Part, held_out: Part, progress: Callable[[float], None]) -> None:
+    def epoch(self, training: Part, held_out: Part, progress: Callable[[float, float], None]) -> None:
         settings, chance = self._settings, np.random.default_rng([*self._seed, len(self.losses)])
         torch.manual_seed(int(chance.integers(2**63)))
         steps = settings.epoch_steps or math.ceil(len(training.examples) / settings.batch_size)
@@ -60,7 +60,7 @@ class Fit:
             self._optimiser.step()
             if settings.averaging:
                 self._update_average(len(self.losses) * steps + step)
-            progress(len(self.losses) + (step + 1) / steps)
+            progress(len(self.losses) + (step + 1) / steps, settings.epochs)
         loss = float(np.mean(list(self._held_out_losses(held_out))))
         if not math.isfinite(loss):
             raise ModelError(f"training diverged in epoch {len(self.losses) + 1}; lower the learning_rate")

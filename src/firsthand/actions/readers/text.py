@@ -36,7 +36,9 @@ def read_table(path: Path, needed: Collection[str], unnamed: Sequence[str] = ())
     separator = max(SEPARATORS, key=lambda one: sum(one in line for line in lines[:50]))
     try:
         reader = csv.reader((f"{line}\n" for line in lines), delimiter=separator, skipinitialspace=True)
-        rows = [(reader.line_num, [" ".join(cell.split()) for cell in cells]) for cells in reader if "".join(cells).strip()]
+        rows = [
+            (reader.line_num, [" ".join(cell.split()) for cell in cells]) for cells in reader if "".join(cells).strip()
+        ]
     except csv.Error as error:
         raise InputError(f"{path}, line {reader.line_num}: {error}") from error
     for above, (_, cells) in enumerate(rows[:10]):

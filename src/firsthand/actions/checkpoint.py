@@ -1,0 +1,48 @@
+"""The file from which a broken-off training continues."""
+
+import hashlib
+import time
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import numpy as np
+from torch import Tensor, nn
+
+from firsthand.actions.card import Card
+from firsthand.actions.data import Video
+from firsthand.actions.fitting import Fit
+from firsthand.actions.tensor_file import prefixed, read_tensors, under, write_tensors
+
+EVERY_S = 15.0
+
+
+class Checkpoint:
+    """It is named after the settings and the data, so that only the same training ever continues from it."""
+
+    def __init__(
+        self, output: Path | None, card: Card, videos: Sequence[Video], statistics: Mapping[str, np.ndarray]
+    ) -> None:
+        self._path, self._written_at = None, time.monotonic()
+        if output and (output.is_file() or not output.exists()):
+            facts = repr((card, [(one.group, one.activity, one.frames, one.segments) for one in videos]))
+            scales = b"".join(statistics[f"scale.{name}"].tobytes() for name in card.widths)
+            digest = hashlib.sha256(facts.encode() + scales).hexdigest()[:8]
+            self._path = output.with_name(f"{output.name}.{digest}.checkpoint")
+        self._saved = read_tensors(self._path, "checkpoint")[1] if self._path and self._path.exists() else {}
+
+    def finished(self, number: int) -> dict[str, Tensor]:
+        """The weights of a network that was done, or nothing."""
+        return under(f"networks.{number}", self._saved)
+
+    def unfinished(self, number: int) -> dict[str, Tensor]:
+        return under(f"fit.{number}", self._saved)
+
+    def keep(self, finished: Sequence[nn.Module], fit: Fit) -> None:
+        if self._path and time.monotonic() - self._written_at >= EVERY_S:
+            tensors = prefixed("networks", nn.ModuleList(finished).state_dict())
+            write_tensors(self._path, "checkpoint", None, tensors | prefixed(f"fit.{len(finished)}", fit.state()))
+            self._written_at = time.monotonic()
+
+    def remove(self) -> None:
+        if self._path:
+            self._path.unlink(missing_ok=True)
