@@ -27,7 +27,7 @@ def test_features_pool_as_a_plain_loop_does(seed, averages):
     arrays = [chance.normal(3, 2, (chance.integers(1, 5**seed + 1), 3)) for _ in range(3)]
     videos = [Video(str(number), 1, {"x": rows}) for number, rows in enumerate(arrays)]
     scale = feature_scale(videos, "x", 3)
-    table = FeatureTable(videos, "x", scale, averages)
+    table = FeatureTable(videos, "x", [scale] * 3, averages)
     for video, rows in zip(videos, arrays, strict=True):
         spans = random_spans(chance, len(rows), [100])
         expected = pooled_plainly((rows - scale[0]) / scale[1], *spans, averages)
@@ -66,7 +66,7 @@ def test_features_are_never_read_whole():
             return np.tile(frames[:, None] / 8, self.shape[1])
 
     features = Endless()
-    table = FeatureTable([Video("v", 1, {"x": features})], "x", np.repeat([[0.0], [1.0]], 1024, 1), False)
+    table = FeatureTable([Video("v", 1, {"x": features})], "x", [np.repeat([[0.0], [1.0]], 1024, 1)], False)
     assert table.pooled(np.array([3]), np.array([5601]))[0, 0] == 700
     assert features.most_read * 1024 <= CHUNK_NUMBERS < math.prod(features.shape)
 

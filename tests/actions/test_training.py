@@ -142,6 +142,13 @@ def test_one_partly_labelled_video_is_enough(task):
     assert figures["mean" if task == "dense" else "accuracy"] > 30
 
 
+def test_centring_removes_what_a_whole_long_video_shares():
+    rows = np.vstack([one.features["features"] for one in cooking(seed=1).videos])
+    model = train(cooking(), "segment", centring=True, **QUICK)
+    found = model.segment(Video("v", FPS, {"features": rows}))
+    assert len(found) > 20 and model.segment(Video("v", FPS, {"features": rows + np.arange(12)})) == found
+
+
 @pytest.mark.parametrize("people", [1, 2, 7])
 def test_held_out_parts_share_out_the_people(people):
     data = cooking(people)

@@ -18,21 +18,21 @@ MOST_DEVIATIONS = 1000  # keeps a freak value within float16
 
 
 class FeatureTable:
-    """One modality of some videos, standardised, in a temporary file of 2.7 bytes a number.
+    """One modality of some videos, each standardised by its scale, in a temporary file of 2.7 bytes a number.
 
     Above the frames stand levels that each pool four rows of the one below, so that a span of n frames is the
     maximum, or the weighted mean, of about 3 log4(n) rows.
     """
 
-    def __init__(self, videos: Sequence[Video], modality: str, scale: np.ndarray, averages: bool) -> None:
-        self.averages, self.width = averages, scale.shape[1]
+    def __init__(self, videos: Sequence[Video], modality: str, scales: Sequence[np.ndarray], averages: bool) -> None:
+        self.averages, self.width = averages, scales[0].shape[1]
         ends = np.cumsum([video.frames for video in videos])
         self.offsets = {video.name: int(end) - video.frames for video, end in zip(videos, ends, strict=True)}
         self._levels = [0, max(int(ends[-1]), 1)]  # the row at which each level starts
         while (rows := (self._levels[-1] - self._levels[-2]) // BRANCHING) > 0:
             self._levels.append(self._levels[-1] + rows)
         try:
-            self._rows = self._written(videos, modality, scale)
+            self._rows = self._written(videos, modality, scales)
         except OSError as error:
             need = f"{2e-9 * self._levels[-1] * self.width:.1f} GB"
             raise OutputError(f"{tempfile.gettempdir()}: {error.strerror}; point TMPDIR at {need} of room") from error
@@ -63,13 +63,13 @@ class FeatureTable:
         rows = firsts.ravel()[piece] + np.arange(len(piece)) - (np.cumsum(counts) - counts)[piece]
         return piece // (2 * len(levels)), rows, sizes[piece // 2 % len(levels)]
 
-    def _written(self, videos: Sequence[Video], modality: str, scale: np.ndarray) -> Tensor:
+    def _written(self, videos: Sequence[Video], modality: str, scales: Sequence[np.ndarray]) -> Tensor:
         # Plain writes, because a full disk under a memory map kills the process.
         with tempfile.TemporaryFile() as file:
             file.truncate(2 * self.width * self._levels[-1])
             table = torch.from_numpy(np.memmap(file, np.float16, "r+", shape=(self._levels[-1], self.width)))
             file.seek(0)
-            for video in videos:
+            for video, scale in zip(videos, scales, strict=True):
                 for rows in _chunks(video, modality, self.width):
                     standard = torch.from_numpy((rows - scale[0]) / scale[1])
                     file.write(standard.clamp_(-MOST_DEVIATIONS, MOST_DEVIATIONS).half().contiguous().numpy().data)

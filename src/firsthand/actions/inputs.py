@@ -9,11 +9,12 @@ from torch import Tensor
 
 from firsthand.actions.card import Card
 from firsthand.actions.data import Video
-from firsthand.actions.feature_table import FeatureTable
+from firsthand.actions.feature_table import FeatureTable, feature_scale
 from firsthand.actions.label_table import LabelTable
 from firsthand.actions.snippets import Windows, past_snippets, sampled_frames, surrounding_snippets
 
 FRAMES_READ = {"sample": 1, "gru": 8, "bilstm": 8}  # from each snippet, by the poolings that do not read them all
+CENTRED_ACTIONS = 20  # a video as long as this many typical actions is centred in full
 Tables = Mapping[str, FeatureTable]
 
 
@@ -28,7 +29,20 @@ class Batch:
 
 def feature_tables(videos: Sequence[Video], card: Card, statistics: Mapping[str, np.ndarray]) -> Tables:
     averages = card.settings.pooling == "mean"
-    return {name: FeatureTable(videos, name, statistics[f"scale.{name}"], averages) for name in card.widths}
+    tables = {}
+    for name in card.widths:
+        scales = [statistics[f"scale.{name}"]] * len(videos)
+        if card.settings.centring:
+            scales = [_centred(video, name, scales[0], card) for video in videos]
+        tables[name] = FeatureTable(videos, name, scales, averages)
+    return tables
+
+
+def _centred(video: Video, modality: str, scale: np.ndarray, card: Card) -> np.ndarray:
+    """A long video's mean tells of its person and its room. A short one's tells of its actions, and mostly stays."""
+    share = min(video.duration_s / card.typical_s / CENTRED_ACTIONS, 1) ** 2
+    own = feature_scale([video], modality, scale.shape[1])
+    return np.stack([scale[0] + share * (own[0] - scale[0]), scale[1]])
 
 
 class Inputs:

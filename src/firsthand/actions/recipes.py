@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from firsthand.actions.data import Dataset
+from firsthand.actions.inputs import CENTRED_ACTIONS
 from firsthand.actions.settings import METHODS, Settings
 from firsthand.actions.simulation import MOST_SIMULATED_CLASSES
 from firsthand.actions.smoothing import MOST_SMOOTHED_CLASSES
@@ -50,11 +51,12 @@ DEFAULT: dict[str, Any] = {
     "weight_decay": 0.1,
     "averaging": True,
 }
+AROUND_A_WINDOW = {"pooling": "mean", "mixing": 0.5, "dropout": 0.1, "coupling": "separate"}
 DEFAULT_BY_TASK: dict[str, dict[str, Any]] = {
     "next": {"any_time": 0.25},
     "dense": {"any_time": 0.25, "balance": 0.9, "simulation": True, "members": 3, "epoch_steps": 40},
-    "segment": {"pooling": "mean", "mixing": 1, "dropout": 0.1},
-    "recognise": {"pooling": "mean", "mixing": 1, "dropout": 0.1},
+    "segment": AROUND_A_WINDOW,
+    "recognise": AROUND_A_WINDOW,
 }
 MANY_CLASSES, MANY_SEGMENTS = 200, 20_000
 PROCEDURE_SEGMENTS = 40  # a video with more actions than this is daily life, where the distant past says little
@@ -95,6 +97,8 @@ def _sized(settings: Settings, data: Dataset) -> dict[str, Any]:
         sizes |= {"projection": min(max(2 * len(data.classes), 32), 128), "epochs": 60}
     elif settings.task == "next":
         sizes["coupling"] = "separate"  # beside the history, attention adds nothing and takes four times as long
+    if not settings.anticipates:
+        sizes["centring"] = np.median([video.duration_s for video in data.videos]) >= CENTRED_ACTIONS * data.typical_s
     if len(data.classes) > MANY_CLASSES:
         sizes["width"] = 256
     if sum(len(video.segments) for video in data.videos) > MANY_SEGMENTS:

@@ -64,6 +64,7 @@ class Settings:
     spanning_share: float = 1.0  # ... and at most this share of the past
     window_s: float = 5.0  # the sliding window of segmentation
     pooling: str = "max"
+    centring: bool = False  # take each video's own mean from its features
 
     # Network
     width: int = 512
@@ -107,6 +108,8 @@ class Settings:
             raise SettingError("spanning_snippets needs at least one number")
         if not self.aggregation and len(self.spanning_snippets) > 1:
             raise SettingError("without aggregation there is one coupling block: give one spanning_snippets")
+        if self.anticipates and self.centring:
+            raise SettingError("centring looks at the whole video, so anticipation cannot use it")
         if not self.anticipates and self.input not in ("auto", "features"):
             raise SettingError(f"the task {self.task} finds the labels, so its input is features, not {self.input}")
 
