@@ -22,6 +22,7 @@ class Card:
     fps: float
     typical_s: float  # the median length of an action
     trained_on: Sequence[str]
+    split: int | None = None
 
     @classmethod
     def of(cls, data: Dataset, settings: Settings) -> "Card":
@@ -29,12 +30,13 @@ class Card:
         return cls(
             settings,
             data.classes,
-            [data.verbs_and_nouns[name] for name in data.classes] if data.verbs_and_nouns else [],
+            [list(map(int, data.verbs_and_nouns[name])) for name in data.classes] if data.verbs_and_nouns else [],
             activities if settings.activity_loss and len(activities) > 1 else [],
             data.widths if settings.reads_features else {},
-            data.videos[0].fps,
+            float(data.videos[0].fps),
             data.typical_s,
             [video.name for video in data.videos],
+            data.split,
         )
 
     @property
