@@ -18,6 +18,16 @@ from firsthand.store.reader import reading
 Progress = Callable[[str, float, float], None]
 FEWEST_JUDGED = 10  # held-out segments
 HELD_OUT_PARTS = 4
+GENTLE = {"epoch_steps": 15, "learning_rate": 7e-4, "dropout": 0.4, "recent_snippets": 2}
+ANTICIPATING = GENTLE | {"spanning_snippets": (3,), "pooling": "mean", "coupling": "separate", "length_given": False}
+# With hundreds of labels and not thousands, what lies around a segment teaches the room and not the action.
+WITHIN_THE_SEGMENT = {"recent_s": (0.001,), "spanning_s": 0.001, "spanning_snippets": (2,), "centring": False}
+BY_TASK: dict[str, dict[str, Any]] = {
+    "segment": {},
+    "recognise": GENTLE | WITHIN_THE_SEGMENT | {"members": 5, "balance": 1},
+    "next": ANTICIPATING,
+    "dense": ANTICIPATING,
+}
 
 
 def known_actions(path: Path, given: Sequence[Action] = (), predicted: bool = False) -> dict[int, list[Action]]:
@@ -66,6 +76,8 @@ def train_on_memory(
     progress: Progress = lambda *_: None,
     **options: Any,
 ) -> dict[str, Any]:
+    if task not in BY_TASK:
+        raise SettingError(f"the task must be one of {', '.join(BY_TASK)}, not {task!r}")
     if unknown := set(modalities or ()) - set(MODALITIES):
         raise SettingError(f"a memory has no modality {unknown.pop()!r}; it has {', '.join(MODALITIES)}")
     used = () if options.get("input") == "labels" else [one for one in MODALITIES if one in (modalities or MODALITIES)]
@@ -101,9 +113,10 @@ def suited(data: actions.Dataset, task: str, options: dict[str, Any]) -> dict[st
     """The defaults for a few labels on rich features, unless the paper's method is asked for."""
     if options.get("method", "default") != "default":
         return options
-    own: dict[str, Any] = {"fusion": "concatenate", "balance": 0.5 if task == "recognise" else 0}
+    labelled_s = sum(one.end_s - one.start_s for video in data.videos for one in video.segments)
+    own = {"members": 3, "epochs": 20, "epoch_steps": min(max(round(labelled_s / 30), 10), 50)} | BY_TASK[task]
     if task in ("next", "dense"):
-        own |= {"spanning_s": min(20 * data.typical_s, LONGEST_CONTEXT_S), "length_given": False}
+        own["spanning_s"] = min(20 * data.typical_s, LONGEST_CONTEXT_S)
     return own | options
 
 
