@@ -11,7 +11,9 @@ from contextlib import ExitStack
 from dataclasses import replace
 from datetime import datetime, timedelta
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+from PIL.Image import Image
 
 from firsthand.errors import SettingError
 from firsthand.indexing.run import agree_on, agree_on_models
@@ -21,16 +23,16 @@ from firsthand.live.foresight import Foresight
 from firsthand.memory.fold import Finding, Fold, Unfinished
 from firsthand.memory.records import RecordedFile
 from firsthand.memory.settings import Settings
+from firsthand.perception.detector import Detector
+from firsthand.perception.hardware import one_thread
 from firsthand.perception.observation import Observation
+from firsthand.perception.observer import Watcher
 from firsthand.query.names import clean_tag
 from firsthand.store.filing import Filing
 from firsthand.store.schema import KINDS
 from firsthand.store.writer import writing
 from firsthand.video.frame import Frame, Sampler
 from firsthand.video.pushed import as_picture
-
-if TYPE_CHECKING:
-    from firsthand.perception.detector import Detector
 
 SAVE_EVERY_S = 0.5
 SHOWN_SIDE = 640
@@ -51,11 +53,8 @@ class Live:
         tags: Iterable[str] = (),
         sample_hz: float | None = None,
         settings: Settings | None = None,
-        detector: "Detector | None" = None,
+        detector: Detector | None = None,
     ) -> None:
-        from firsthand.perception.detector import Detector
-        from firsthand.perception.observer import Watcher
-
         self._tags = [clean_tag(tag) for tag in ([tags] if isinstance(tags, str) else tags)]
         with ExitStack() as stack:
             self._writer = writer = stack.enter_context(writing(path := Path(output), create=True))
@@ -95,6 +94,10 @@ class Live:
         self._step_s, self._last_s = min(time_s - self._last_s, 1 / self.sample_hz) or self._step_s, time_s
         if not picture or not self._sampler.takes(time_s):
             return []
+        with one_thread():
+            return self._look_at(picture, time_s)
+
+    def _look_at(self, picture: Image, time_s: float) -> list[Event]:
         if not self._has_frames:
             started_at = self.file.started_at or datetime.now().astimezone() - timedelta(seconds=time_s)
             self.file = replace(self.file, size=self.file.size or picture.size, started_at=started_at)
@@ -156,7 +159,7 @@ class Live:
         id = self._filing.owners(self._writer, kind, [one.owner]).get(one.owner or 0)
         return id, dict(self._writer.identities(kind, "id = ?", [id])).get(id or 0)
 
-    def _show(self, picture: Any, unfinished: Sequence[Unfinished]) -> None:
+    def _show(self, picture: Image, unfinished: Sequence[Unfinished]) -> None:
         """For the viewer: the latest frame, and what the file does not hold yet."""
         spans = [
             [one.track, one.start_s, one.end_s, self._identify(one)[0], not one.is_over and one.box]

@@ -1,5 +1,7 @@
 """Choosing the device and the precision."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 import torch
@@ -40,6 +42,17 @@ def choose_hardware(device: str | None = None) -> Hardware:
     if device != "cpu":
         return Hardware(torch.device(device), torch.float16)
     return Hardware(torch.device("cpu"), torch.bfloat16 if _cpu_has_bfloat16() else torch.float32)
+
+
+@contextmanager
+def one_thread() -> Iterator[int]:
+    """Gives the count of threads before. Sharing a small product between cores stalls all when one is taken away."""
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield threads
+    finally:
+        torch.set_num_threads(threads)
 
 
 def _cpu_has_bfloat16() -> bool:

@@ -17,7 +17,7 @@ from torch.nn import functional as F
 from firsthand.errors import ModelError
 from firsthand.perception.backbone import PATCH, Backbone, prepare
 from firsthand.perception.decode import DetectedHand, decode_hands
-from firsthand.perception.hardware import Hardware
+from firsthand.perception.hardware import Hardware, one_thread
 from firsthand.perception.heads import MASK_CELLS, Heads, Prediction
 
 PATCHES = 330  # a picture, whatever its proportions: 24x14, 21x16, 18x18
@@ -74,23 +74,21 @@ class Network:
         On a CPU each core runs whole batches alone. That beats sharing each matrix product between
         cores, which stalls them all whenever the decoder takes one.
         """
-        hardware, threads = self.hardware, torch.get_num_threads()
-        workers = hardware.workers(threads)
         waiting: deque[tuple[list[Item], Future[list[View]]]] = deque()
         remaining = iter(items)
-        pool = ThreadPoolExecutor(workers, initializer=torch.set_num_threads, initargs=(1,))
-        torch.set_num_threads(1)
-        try:
-            while True:
-                while len(waiting) < 2 * workers and (batch := list(islice(remaining, self._batch_size))):
-                    waiting.append((batch, pool.submit(self.look, map(picture, batch))))
-                if not waiting:
-                    return
-                batch, views = waiting.popleft()
-                yield from zip(batch, views.result(), strict=True)
-        finally:
-            pool.shutdown(cancel_futures=True)
-            torch.set_num_threads(threads)
+        with one_thread() as threads:
+            workers = self.hardware.workers(threads)
+            pool = ThreadPoolExecutor(workers, initializer=torch.set_num_threads, initargs=(1,))
+            try:
+                while True:
+                    while len(waiting) < 2 * workers and (batch := list(islice(remaining, self._batch_size))):
+                        waiting.append((batch, pool.submit(self.look, map(picture, batch))))
+                    if not waiting:
+                        return
+                    batch, views = waiting.popleft()
+                    yield from zip(batch, views.result(), strict=True)
+            finally:
+                pool.shutdown(cancel_futures=True)
 
     @torch.inference_mode()
     def look(self, batch: Iterable[Image.Image]) -> list[View]:

@@ -1,8 +1,10 @@
 """Observations, boxes and files as the columns of a memory file. All numbers are little-endian."""
 
 import json
+import sqlite3
 import struct
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from datetime import datetime, timedelta
 from typing import Any
 
@@ -16,9 +18,19 @@ MOTION = struct.Struct("<3e")
 BOX = struct.Struct("<4e")
 TIMED_BOX = struct.Struct("<d4e")
 HOLDERS = (*SIDES, None)
+DAMAGED = "the memory file is damaged"
 SAME_TIME = timedelta(seconds=1.5)  # cameras stamp whole seconds
 
 ObservationRow = tuple[float, bytes, bytes, bytes, bytes, bytes, bytes | None]
+
+
+@contextmanager
+def undamaged() -> Iterator[None]:
+    """SQLite checks its own structure, but not the bytes in a row."""
+    try:
+        yield
+    except (struct.error, LookupError, TypeError, ValueError) as error:
+        raise sqlite3.DataError(DAMAGED) from error
 
 
 def encode_observation(observation: Observation) -> ObservationRow:
@@ -34,6 +46,7 @@ def encode_observation(observation: Observation) -> ObservationRow:
     )
 
 
+@undamaged()
 def decode_observation(row: ObservationRow) -> Observation:
     time_s, hands, candidates, features, scene, class_token, motion = row
     size = len(features) // max(1, len(candidates) // CANDIDATE.size)
@@ -54,6 +67,7 @@ def encode_box(box: Box) -> bytes:
     return BOX.pack(*box)
 
 
+@undamaged()
 def decode_box(data: bytes) -> Box:
     return clipped(BOX.unpack(data))
 
@@ -62,6 +76,7 @@ def encode_boxes(boxes: Iterable[TimedBox]) -> bytes:
     return b"".join(TIMED_BOX.pack(*box) for box in boxes)
 
 
+@undamaged()
 def decode_boxes(data: bytes) -> tuple[TimedBox, ...]:
     return tuple(TIMED_BOX.iter_unpack(data))
 
@@ -73,6 +88,7 @@ def encode_file(file: RecordedFile) -> tuple[object, ...]:
     return json.dumps(file.path), file.fingerprint, file.duration_s, *how
 
 
+@undamaged()
 def decode_files(rows: Iterable[Sequence[Any]], corrected_start: str | None) -> tuple[RecordedFile, ...]:
     """A corrected start moves all the camera's times alike. A file without a time of its own follows the last."""
     files: list[RecordedFile] = []

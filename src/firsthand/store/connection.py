@@ -6,6 +6,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from firsthand.errors import MemoryFileError
+from firsthand.store.codec import DAMAGED
 from firsthand.store.schema import APPLICATION_ID, FORMAT_VERSION, migrate
 
 BUSY_WAIT_S = 30.0
@@ -14,7 +15,7 @@ OTHER_WRITER = "another process is writing to this memory"
 CAUSES = {
     sqlite3.SQLITE_NOTADB: NOT_A_MEMORY,
     sqlite3.SQLITE_BUSY: OTHER_WRITER,
-    sqlite3.SQLITE_CORRUPT: "the memory file is damaged",
+    sqlite3.SQLITE_CORRUPT: DAMAGED,
     sqlite3.SQLITE_FULL: "the disk is full",
     sqlite3.SQLITE_IOERR: "the disk failed, or is full",
     sqlite3.SQLITE_CANTOPEN: "cannot be opened; check that its folder exists and may be written",

@@ -12,7 +12,7 @@ from typing import Any
 from firsthand.memory.records import Action, Interaction, Object, Place, Recording, Visit
 from firsthand.memory.settings import Settings
 from firsthand.perception.observation import Observation, Thumbnail
-from firsthand.store.codec import decode_box, decode_boxes, decode_files, decode_observation
+from firsthand.store.codec import decode_box, decode_boxes, decode_files, decode_observation, undamaged
 from firsthand.store.connection import connect, explained
 from firsthand.store.schema import OBJECTS, PLACES, Kind
 
@@ -31,6 +31,7 @@ class Reader:
         columns = [column[0] for column in cursor.description]
         return [dict(zip(columns, row, strict=True)) for row in cursor]
 
+    @undamaged()
     def meta(self, key: str) -> Any:
         row = self.execute("SELECT value FROM meta WHERE key = ?", (key,)).fetchone()
         return json.loads(row[0]) if row else None
