@@ -23,6 +23,7 @@ from firsthand.evaluation.scene.render import Scene
 from firsthand.evaluation.scene.script import Script
 from firsthand.learning.moments import known_at
 from firsthand.learning.routine import AHEAD_S, habits_of
+from firsthand.learning.routine import guesses as guesses_of
 
 VERBS = {
     "stir": "stir mix whisk beat knead blend",
@@ -88,11 +89,11 @@ def next_objects(memories):
         for one in memory.objects():
             for taken in memory.ask("taken", object=one.id).results:
                 at_s = max(taken.start_s - AHEAD_S, 0)
-                habits = habits_of(known_at(memory.path, taken.recording, at_s))
+                habits = habits_of(past := known_at(memory.path, taken.recording, at_s))
                 if not habits.uses[one.id]:
                     new += 1
                     continue
-                best = next(guess for guess in memory.anticipate(taken.recording, at_s)["next"] if guess["object"])
+                best = next(one._asdict() for one in guesses_of(past, taken.recording, at_s) if one.object)
                 known = [id for id in habits.picked if id]
                 guesses = {"ours": best["object"], "most frequent": Counter(known).most_common(1)[0][0]}
                 hits.update(rule for rule, id in (guesses | {"same as last": known[-1]}).items() if id == one.id)

@@ -1,5 +1,5 @@
 import pytest
-from support import during, folded, look, observations, thing
+from support import during, folded, look, memory_of, observations, thing
 
 from firsthand import PAPER, Settings
 from firsthand.memory.fold import Knowledge
@@ -118,3 +118,13 @@ def test_assignment_uses_the_mean_similarity_and_not_the_nearest_member():
     for identity, feature in ((1, look(0)), (1, look(7)), (2, unit(look(0) + 0.8 * look(8)))):
         knowledge.objects.add(identity, feature)
     assert holds(during(2, right=[CUP]), knowledge=knowledge)[0][3] == 2
+
+
+@pytest.mark.parametrize(("likeness", "room", "same"), [(0.7, 0, True), (0.7, 1, False), (0.9, 1, True)])
+def test_between_recordings_a_doubtful_likeness_needs_the_same_room(tmp_path, likeness, room, same):
+    alike = thing(0, feature=likeness * look(0) + (1 - likeness**2) ** 0.5 * look(1))
+    memory_of(tmp_path / "m", observations(during(3, right=[thing(0)])))
+    memory = memory_of(tmp_path / "m", observations(during(3, right=[alike], place=room)))
+    for _ in range(2):
+        assert (len(memory.objects()) == 1) == same
+        memory.rebuild()

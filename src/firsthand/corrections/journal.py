@@ -8,7 +8,7 @@ from firsthand.store.writer import Writer
 
 # A table, a row's id, and the columns as they were: all for a deleted row, and for a new one only its recording.
 Entry = tuple[str, int, dict[str, Any]]
-BLOBS = ("feature", "boxes")
+BLOBS = ("feature", "room", "boxes")
 TABLES = {table: kind for kind in KINDS.values() for table in (kind.spans, kind.identities)} | {"actions": None}
 
 

@@ -98,7 +98,7 @@ def _keep_or_check(writer: Writer, path: Path, key: str, wanted: object, default
     stored = writer.meta(key)
     if stored is None:
         writer.set_meta(key, default if wanted is None else wanted)
-    elif wanted is not None and wanted != stored:
+    elif wanted is not None and wanted != (default | stored if isinstance(default, dict) else stored):
         raise MemoryFileError(f"{path}: this memory was made with {cause}")
 
 

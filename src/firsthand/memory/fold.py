@@ -23,7 +23,7 @@ LONGEST_GAP_S = 5.0
 BEFORE_GAP_S = 0.25
 LIKELY_OVER = 0.55  # of the doubt that ends an interaction
 
-Finding = tuple[Interaction | Visit, bytes]  # with its feature as stored
+Finding = tuple[Interaction | Visit, dict[str, bytes]]  # with its features as stored
 
 
 class Unfinished(NamedTuple):
@@ -58,6 +58,7 @@ class Fold:
 
     def __init__(self, recording: int, settings: Settings, knowledge: Knowledge) -> None:
         self._recording, self._settings, self._knowledge = recording, settings, knowledge
+        knowledge.objects.start_recording()
         self._sides = SteadySides(settings.hand_score)
         self._interactions = InteractionFinder(settings)
         self._objects = ObjectAssigner(knowledge.objects, settings)
@@ -114,10 +115,11 @@ class Fold:
 
     def _interaction(self, hold: Hold) -> Finding:
         span = next(self._interaction_ids), self._recording, hold.start_s, hold.end_s
-        return Interaction(*span, hold.hand, hold.object, tuple(hold.boxes)), feature_bytes(hold.feature_sum)
+        features = {"feature": feature_bytes(hold.feature_sum), "room": feature_bytes(hold.room_sum)}
+        return Interaction(*span, hold.hand, hold.object, tuple(hold.boxes)), features
 
     def _visit(self, stay: Stay) -> Finding:
         place = self._known_place(stay) or self._knowledge.places.next_id
         self._knowledge.places.add(place, as_stored(stay.feature_sum))
         visit = Visit(next(self._visit_ids), self._recording, stay.start_s, stay.end_s, place)
-        return visit, feature_bytes(stay.feature_sum)
+        return visit, {"feature": feature_bytes(stay.feature_sum)}

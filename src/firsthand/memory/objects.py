@@ -28,6 +28,7 @@ class Hold:
     end_s: float
     boxes: list[TimedBox]
     feature_sum: np.ndarray
+    room_sum: np.ndarray
 
 
 class ObjectAssigner:
@@ -41,15 +42,15 @@ class ObjectAssigner:
         feature_sum, gap_s = np.asarray(track.feature_sum), self._settings.rejoin_s
         chosen = track.identity.object = _choose_object(track, as_stored(feature_sum), self._objects, self._settings)
         boxes = [box for box in track.boxes if box[0] < track.end_s]
-        hold = Hold(track.hand, chosen, track.start_s, track.end_s, boxes, feature_sum)
+        hold = Hold(track.hand, chosen, track.start_s, track.end_s, boxes, feature_sum, np.asarray(track.room_sum))
         for piece in [one for one in self.waiting if gap_s and (one.hand, one.object) == (hold.hand, chosen)]:
             if max(piece.start_s, track.start_s) - min(piece.end_s, track.end_s) < gap_s:
                 self.waiting.remove(piece)
-                self._objects.remove(chosen, as_stored(piece.feature_sum))
+                self._objects.remove(chosen, as_stored(piece.feature_sum), as_stored(piece.room_sum))
                 hold.start_s, hold.end_s = min(piece.start_s, hold.start_s), max(piece.end_s, hold.end_s)
                 hold.boxes = sorted({box[0]: box for box in piece.boxes + hold.boxes}.values())
-                hold.feature_sum = hold.feature_sum + piece.feature_sum
-        self._objects.add(chosen, as_stored(hold.feature_sum))
+                hold.feature_sum, hold.room_sum = hold.feature_sum + piece.feature_sum, hold.room_sum + piece.room_sum
+        self._objects.add(chosen, as_stored(hold.feature_sum), as_stored(hold.room_sum))
         self.waiting.append(hold)
 
     def likeliest(self, track: Track) -> int | None:
@@ -68,7 +69,14 @@ class ObjectAssigner:
 def _choose_object(track: Track, feature: np.ndarray, objects: Gallery, settings: Settings) -> int:
     """The most similar object, unless a tracker is surer of another, or else a new one."""
     different = _seen_apart(track) if settings.seen_together_differ else set()
-    best, similarity = objects.best(feature, different)
+    room = as_stored(np.asarray(track.room_sum))
+
+    def fits(id: int, similarity: float) -> bool:
+        """Two kitchens have much the same knives. Between recordings, the room must agree or the likeness be strong."""
+        is_doubtful = settings.object_similarity < similarity <= settings.elsewhere_similarity
+        return not is_doubtful or objects.room_likeness(id, room) >= settings.room_similarity
+
+    best, similarity = next((one for one in objects.ranked(feature, different) if fits(*one)), (None, -1.0))
     if settings.use_tracker:
         tracked = [(confidence, one) for one, confidence in _trackers(track) if one not in different]
         if tracked and max(tracked)[0] > similarity:

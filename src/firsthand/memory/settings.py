@@ -32,6 +32,8 @@ class Settings:
 
     # Objects
     object_similarity: float = 0.55  # [theta]
+    elsewhere_similarity: float = 0.8  # needed of an object from another recording, ...
+    room_similarity: float = 0.78  # ... unless the frames in which it was held are this like the present ones
     seen_together_differ: bool = True
     rejoin_s: float = 0.3  # one hand's interactions with one object are joined across a shorter gap; 0 for never
 
@@ -87,6 +89,8 @@ PAPER = Settings(
     end_when_last_held=False,
     steady_sides=False,
     object_similarity=0.6,
+    elsewhere_similarity=-1.0,
+    room_similarity=-1.0,
     seen_together_differ=False,
     rejoin_s=0.0,
     still_speed=0.77,

@@ -34,6 +34,7 @@ class Track:
     detections: deque[tuple[Moment, Candidate]] = field(default_factory=deque)  # until it is confirmed
     confirmed: bool = False
     feature_sum: np.ndarray | float = 0.0
+    room_sum: np.ndarray | float = 0.0  # of the whole frames
     boxes: list[TimedBox] = field(default_factory=list)
     identity: Identity = field(default_factory=Identity)
     tracked_from: dict[Identity, float] = field(default_factory=dict)  # trackers on its start, by confidence
@@ -66,3 +67,4 @@ class Track:
             moment, candidate = self.detections.popleft()
             self.boxes.append((moment.start_s, *candidate.box))
             self.feature_sum = self.feature_sum + candidate.feature
+            self.room_sum = self.room_sum + moment.observation.class_token

@@ -34,9 +34,16 @@ class Clusters:
 
     def _gallery(self, reader: Reader, kind: Kind) -> Gallery:
         gallery, numbers = Gallery(), dict[int, int]()
-        query = f"SELECT cluster, feature FROM {kind.spans} WHERE length(feature) AND +recording < ? ORDER BY id"
-        for cluster, feature in reader.execute(query, (self._before,)):
-            gallery.add(numbers.setdefault(cluster, len(numbers) + 1), feature_from(feature))
+        room = "room" if kind is OBJECTS else "NULL"
+        query = (
+            f"SELECT cluster, feature, {room} FROM {kind.spans} WHERE length(feature) AND +recording < ? ORDER BY id"
+        )
+        for cluster, feature, room in reader.execute(query, (self._before,)):
+            gallery.add(
+                numbers.setdefault(cluster, len(numbers) + 1),
+                feature_from(feature),
+                feature_from(room) if room else None,
+            )
         self._clusters[kind] = {number: cluster for cluster, number in numbers.items()}
         return gallery
 
@@ -49,9 +56,9 @@ class Filing(Clusters):
     def add(self, findings: Iterable[Finding]) -> list[dict[str, Any]]:
         """Returns the ids and the times under which they are filed."""
         filed = []
-        for one, feature in findings:
+        for one, features in findings:
             span: dict[str, Any] = {"start_s": one.start_s, "end_s": one.end_s}
-            row = {"recording": one.recording, "feature": feature}
+            row: dict[str, Any] = {"recording": one.recording, **features}
             if isinstance(one, Interaction):
                 span["hand"], row["boxes"] = one.hand, encode_boxes(one.boxes)
             kind, folds_id = (OBJECTS, one.object) if isinstance(one, Interaction) else (PLACES, one.place)

@@ -83,6 +83,7 @@ _FORMAT_1 = (
 _FORMAT_2 = (
     *(f"ALTER TABLE files ADD COLUMN {one}" for one in ("fps REAL", "width INTEGER", "height INTEGER", "started TEXT")),
     *(f"ALTER TABLE files ADD COLUMN {one} INTEGER NOT NULL DEFAULT 0" for one in ("rotate", "mirror")),
+    "ALTER TABLE interactions ADD COLUMN room BLOB NOT NULL DEFAULT x''",
     "ALTER TABLE recordings ADD COLUMN started TEXT",
     *(
         statement
