@@ -4,14 +4,15 @@ from pathlib import Path
 
 import click
 
+from firsthand.cli.amb import amb, make_amb
 from firsthand.cli.options import PATH, LoadDetector, detector_options, json_option
 from firsthand.cli.show import aligned
 from firsthand.cli.terminal import print_json
 
 
-@click.group()
+@click.group(commands=[amb, make_amb])
 def evaluate() -> None:
-    """Score the detector, or a memory, against labels."""
+    """Score the detector or a memory against labels, or a method on a benchmark."""
 
 
 @evaluate.command()

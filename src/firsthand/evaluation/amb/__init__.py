@@ -1,0 +1,1 @@
+"""The Active Memories Benchmark: answering it, scoring it, and making one from other footage."""

@@ -1,0 +1,65 @@
+"""Object timelines from EPIC-KITCHENS' action segments, as section 8.1 of the paper derives them."""
+
+import csv
+from collections import defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from firsthand.errors import InputError
+from firsthand.evaluation.amb.truth import EITHER, TrueSpan
+from firsthand.evaluation.timeline import UNSURE
+from firsthand.query.summary import grouped, merged
+from firsthand.query.times import seconds
+
+COLUMNS = ("video_id", "start_timestamp", "stop_timestamp", "verb_class", "noun")
+# By EPIC-KITCHENS-100's verb classes: take or remove, then put, insert or throw; open, close; turn on, turn off.
+OPENS = {0: "held", 12: "held", 3: "open", 6: "on"}
+CLOSES = {1: "held", 5: "held", 13: "held", 4: "open", 8: "on"}
+
+
+class Action(NamedTuple):
+    start_s: float
+    end_s: float
+    verb: int
+    noun: str
+
+
+def read_action_spans(path: Path) -> dict[str, list[TrueSpan]]:
+    """By video. An object is in use from one action of a pair to the other, and during any other action on it."""
+    actions = defaultdict(list)
+    try:
+        with path.open(encoding="utf-8-sig", newline="") as file:
+            table = csv.DictReader(file, restval="", skipinitialspace=True)
+            if not set(COLUMNS) <= set(table.fieldnames or ()):
+                raise InputError(f"{path}: not EPIC's CSV of actions, whose first line names {', '.join(COLUMNS)}")
+            for row in table:
+                if any(cells := [row[name].strip() for name in COLUMNS]):
+                    actions[cells[0]].append(_action(*cells[1:]))
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from error
+    except (UnicodeError, csv.Error) as error:
+        raise InputError(f"{path}: not a CSV file in UTF-8") from error
+    except ValueError as error:
+        raise InputError(f"{path}, line {table.line_num}: {error}") from error
+    return {video: list(_spans(own)) for video, own in actions.items()}
+
+
+def _action(start: str, stop: str, verb: str, noun: str) -> Action:
+    if not verb.isdecimal() or not noun or seconds(stop) <= seconds(start):
+        raise ValueError("an action needs a whole number as its verb class, a noun, and an end after its start")
+    return Action(seconds(start), seconds(stop), int(verb), noun.casefold())
+
+
+def _spans(actions: list[Action]) -> Iterator[TrueSpan]:
+    for noun, own in grouped(sorted(actions), lambda one: one.noun).items():
+        begun, uses, is_several = dict[str, Action](), list(own), False
+        for action in own:
+            if state := OPENS.get(action.verb):
+                is_several |= state == "held" and state in begun  # taken again while in the hand: there are two
+                begun[state] = action
+            elif first := begun.pop(CLOSES.get(action.verb, ""), None):
+                uses.append(action._replace(start_s=first.start_s))
+        # Nobody can say which of several is meant, so they are only something that was held.
+        label = UNSURE if is_several else noun
+        yield from (TrueSpan(EITHER, *times, label) for times in merged(own if is_several else uses))  # type: ignore[arg-type]

@@ -1,0 +1,66 @@
+"""From true timelines to a benchmark in AMB's format."""
+
+import random
+from collections.abc import Iterator, Sequence
+from functools import partial
+from pathlib import Path
+
+from firsthand.api import PathLike
+from firsthand.errors import InputError, OutputError
+from firsthand.evaluation.amb.crops import choose_crops
+from firsthand.evaluation.amb.facts import Facts
+from firsthand.evaluation.amb.files import as_columns
+from firsthand.evaluation.amb.manifest import MANIFEST, Listing, manifest_text
+from firsthand.evaluation.amb.questions import OPTIONS, TEMPLATES, Entry, Named, Question
+from firsthand.evaluation.amb.rounds import Option, rounds
+from firsthand.evaluation.amb.sequences import sequences
+from firsthand.evaluation.amb.truth import EITHER, Truth, recall_of
+from firsthand.evaluation.amb.videos import digest, frame_rate
+from firsthand.query.summary import grouped
+from firsthand.store.files import replace_files
+from firsthand.store.schema import OBJECTS
+
+
+def make_amb(truths: Sequence[Truth], folder: PathLike, seed: int = 0) -> dict[str, int]:
+    """Write Q1.json to Q8.json and videos.json, and return the number of questions in each file."""
+    folder = Path(folder)
+    files = {template: folder / f"{template}.json" for template in TEMPLATES}
+    if not (folder / MANIFEST).exists() and any(file.exists() for file in files.values()):
+        raise OutputError(f"{folder}: it holds questions that were not generated; name another folder")
+    listings, asked = {}, []
+    for truth in truths:
+        parts, rate = truth.recording.parts, frame_rate(truth.recording)
+        listings[truth.name] = Listing([Path(one.path) for one in parts], rate, parts[0].fps, tuple(truth.spans))
+        asked += [(truth.name, *one) for one in questions_about(truth, rate, seed)]
+    if not asked:
+        raise InputError(f"no question can be made: a video needs {OPTIONS} objects with boxes, or {OPTIONS} places")
+    random.Random(seed).shuffle(asked)  # or an id would tell the round, and roughly the time
+    by_template = grouped(asked, lambda one: one[1].template)
+    texts = {folder / MANIFEST: manifest_text(listings)}
+    for template, file in files.items():
+        texts[file] = as_columns(Entry(f"{template}_{n:06d}", *one) for n, one in enumerate(by_template[template]))
+    replace_files({file: partial(Path.write_text, data=text) for file, text in texts.items()}, make_folders=True)
+    return {template: len(by_template[template]) for template in TEMPLATES}
+
+
+def questions_about(truth: Truth, rate: float, seed: int) -> Iterator[tuple[Question[Named], int]]:
+    """Each with the index of its right answer. Frames are counted at `rate`."""
+    rng, (recall, ids) = random.Random(digest((seed, truth.name))), recall_of(truth.spans)
+    shown = {
+        kind: {ids[kind][label]: one for label, one in named.items() if label in ids[kind]}
+        for kind, named in choose_crops(truth, rate).items()
+    }
+
+    def posed(template: str, text: str, id: int, options: Sequence[Option], right: Option) -> tuple[Question, int]:
+        _, about, answer, _ = TEMPLATES[template]
+        subject, mixed = shown[about][id] if about else None, tuple(rng.sample(options, OPTIONS))
+        things = tuple(tuple(shown[answer][one] for one in option) for option in mixed) if answer else ()
+        return Question(template, text, subject, things, () if answer else mixed), mixed.index(right)
+
+    for orders in sequences(recall, shown[OBJECTS], rng):
+        yield posed("Q1", TEMPLATES["Q1"].wording, 0, orders, orders[0])
+    facts = Facts(recall, shown, [(one.start_s, one.end_s) for one in truth.spans if one.track == EITHER], rng)
+    for template in list(TEMPLATES)[1:]:
+        for group in rounds(facts.of(template), rng):
+            for fact in group:
+                yield posed(template, fact.text, fact.subject, [one.answer for one in group], fact.answer)

@@ -1,0 +1,59 @@
+"""The methods by name, and answering from a memory."""
+
+import pkgutil
+from typing import Any
+
+from firsthand.api import Memory
+from firsthand.errors import SettingError
+from firsthand.evaluation.amb.protocol import Answerer, Method, Thing, Video
+from firsthand.evaluation.amb.recall import Recall
+from firsthand.evaluation.amb.rules import Nearest
+from firsthand.evaluation.amb.semantic import llovi, s_qa
+from firsthand.evaluation.amb.semantic_free import sf_qa
+from firsthand.evaluation.amb.soft import Soft
+from firsthand.evaluation.amb.vectors import Vectors
+from firsthand.query.scope import Scope
+from firsthand.query.search import PHOTO_USE, Scores, Search, looks
+from firsthand.store.reader import reading
+from firsthand.store.schema import Kind
+
+WITHOUT_VIDEO = ("random", "blind", "oracle")
+
+
+def from_memory(memory: Memory, video: Video, rules: type[Nearest] = Soft) -> Answerer:
+    """Answers from any memory of this one video, such as one made with another detector."""
+    with reading(memory.path) as reader:
+        recall = Recall(Scope(reader))
+    search, vectors = Search(memory.path), Vectors(looks(), video.folder)
+
+    def likeness(thing: Thing, kind: Kind) -> Scores:
+        ids, cosines = search.similarities(kind, looks(), PHOTO_USE, vectors.of(thing), lambda *_: None)
+        return dict(zip(ids.tolist(), ((cosines.max(1) + cosines.mean(1)) / 2).tolist(), strict=True))
+
+    return rules(recall, likeness)
+
+
+METHODS: dict[str, Method] = {
+    "default": lambda video: from_memory(video.memory(), video),
+    "nearest": lambda video: from_memory(video.memory(), video, Nearest),
+    "paper": lambda video: from_memory(video.paper_memory(), video, Nearest),
+    "sf-qa": sf_qa,
+    "sf-qa-obj": lambda video: sf_qa(video, with_objects=True),
+    "s-qa": s_qa,
+    "llovi": llovi,
+}
+
+
+def method_named(name: str) -> Method:
+    """One of ours, or the caller's own as MODULE:NAME."""
+    if name in METHODS:
+        return METHODS[name]
+    if ":" not in name:
+        raise SettingError(f"there is no method {name!r}; give {', '.join([*METHODS, *WITHOUT_VIDEO])} or MODULE:NAME")
+    try:
+        method: Any = pkgutil.resolve_name(name)
+    except (ImportError, AttributeError, ValueError) as error:
+        raise SettingError(f"the method {name!r} cannot be loaded: {error}; is its folder on PYTHONPATH?") from error
+    if not callable(method):
+        raise SettingError(f"the method {name!r} is not a function or a class")
+    return method

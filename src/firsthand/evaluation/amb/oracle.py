@@ -1,0 +1,32 @@
+"""Answering from the true timeline with perfect matching: what the query code makes of a perfect memory."""
+
+from collections.abc import Sequence
+
+from firsthand.errors import InputError
+from firsthand.evaluation.amb.questions import Entry, Named, meant
+from firsthand.evaluation.amb.soft import Soft
+from firsthand.evaluation.amb.truth import EITHER, TrueSpan, recall_of
+from firsthand.query.search import Scores
+from firsthand.store.schema import Kind
+
+
+def oracle(spans: Sequence[TrueSpan]) -> Soft:
+    if not spans:
+        raise InputError("the oracle takes its timeline from Q7 and Q8, which ask nothing about this video")
+    recall, ids = recall_of(spans)
+
+    def likeness(thing: Named, kind: Kind) -> Scores:
+        return {ids[kind][thing.name]: 1.0} if thing.name in ids[kind] else {}
+
+    return Soft(recall, likeness, sided=any(span.track in ("left", "right") for span in spans))
+
+
+def spans_in_answers(entries: Sequence[Entry]) -> list[TrueSpan]:
+    """The right answers of Q7 and Q8 are a video's whole timeline, without the hands' sides."""
+    spans = (
+        TrueSpan("place" if question.template == "Q8" else EITHER, *meant(times), question.subject.name)
+        for _, _, question, correct in entries
+        if question.times and question.subject
+        for times in question.times[correct]
+    )
+    return list(dict.fromkeys(spans))

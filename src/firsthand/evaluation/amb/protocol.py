@@ -1,0 +1,61 @@
+"""All that a method is given: the video, and questions whose objects and places are bare pictures."""
+
+import shutil
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from PIL.Image import Image
+
+from firsthand.api import Memory, index
+from firsthand.evaluation.amb.questions import Question
+from firsthand.indexing.report import Progress
+from firsthand.memory.settings import PAPER
+from firsthand.video.frame import Frame
+from firsthand.video.source import Source
+
+
+@dataclass(frozen=True, eq=False)
+class Thing:
+    """An object or a place. The same crops are the same Thing throughout a video, so it can key a cache."""
+
+    pictures: tuple[Image, ...]
+
+
+@dataclass(frozen=True)
+class Video:
+    files: Sequence[Path]  # videos or frame folders, joined in this order
+    fps: float | None  # of those that carry no times
+    duration_s: float
+    folder: Path  # for whatever a method wants to keep between runs
+    large: bool = False
+    progress: Callable[[Progress], None] | None = None
+
+    def frames(self, rate_hz: float) -> Iterator[Frame]:
+        return Source(self.files, self.fps).frames(rate_hz)
+
+    def memory(self) -> Memory:
+        """firsthand's memory of it. What is missing is indexed now."""
+        from firsthand.perception.detector import Detector
+
+        path = self.folder / f"{'large' if self.large else 'default'}.firsthand"
+        return index(
+            self.files,
+            path,
+            join=True,
+            fps=self.fps,
+            detector=lambda: Detector(large=self.large),
+            progress=self.progress,
+        )
+
+    def paper_memory(self) -> Memory:
+        """The same observations, folded with the published thresholds."""
+        memory = Memory(shutil.copy(self.memory().path, self.folder / "paper.firsthand"))
+        memory.rebuild(PAPER)
+        return memory
+
+
+# One score for each of the five options. The highest is the answer, and the seed breaks ties.
+Answerer = Callable[[Question[Thing]], Sequence[float]]
+# Called once for each video, before any of its questions.
+Method = Callable[[Video], Answerer]
