@@ -18,12 +18,7 @@ VIDEOS = {
         "proassist": ("clips/proassist_epic_sink",),
         "clips": ("clips/captaincook", "clips/epic", "clips/exhibit"),
     },
-    "test": {
-        "kitchen_P03_a": ("hd-epic/P03-20240216",),
-        "kitchen_P03_b": ("hd-epic/P03-20240218",),
-        "homes": ("clips/homes",),
-        "clips": ("clips/egolife", "clips/epic", "clips/hawor"),
-    },
+    "test": {"kitchen_P03": ("hd-epic/",), "rooms": ("clips/",)},
 }
 RENDERED_SEEDS = (9001, 9002)  # two looks of the scene's three places, since Q4, Q6 and Q8 need five
 RENDERED_S = 60

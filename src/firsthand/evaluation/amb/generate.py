@@ -53,14 +53,14 @@ def questions_about(truth: Truth, rate: float, seed: int) -> Iterator[tuple[Ques
 
     def posed(template: str, text: str, id: int, options: Sequence[Option], right: Option) -> tuple[Question, int]:
         _, about, answer, _ = TEMPLATES[template]
-        subject, mixed = shown[about][id] if about else None, tuple(rng.sample(options, OPTIONS))
-        things = tuple(tuple(shown[answer][one] for one in option) for option in mixed) if answer else ()
-        return Question(template, text, subject, things, () if answer else mixed), mixed.index(right)
+        subject = shown[about][id] if about else None
+        things = tuple(tuple(shown[answer][one] for one in option) for option in options) if answer else ()
+        return Question(template, text, subject, things, () if answer else tuple(options)), options.index(right)
 
     for orders in sequences(recall, shown[OBJECTS], rng):
-        yield posed("Q1", TEMPLATES["Q1"].wording, 0, orders, orders[0])
+        yield posed("Q1", TEMPLATES["Q1"].wording, 0, rng.sample(orders, OPTIONS), orders[0])
     facts = Facts(recall, shown, [(one.start_s, one.end_s) for one in truth.spans if one.track == EITHER], rng)
     for template in list(TEMPLATES)[1:]:
         for group in rounds(facts.of(template), rng):
-            for fact in group:
-                yield posed(template, fact.text, fact.subject, [one.answer for one in group], fact.answer)
+            options = rng.sample([fact.answer for fact in group], OPTIONS)
+            yield from (posed(template, fact.text, fact.subject, options, fact.answer) for fact in group)

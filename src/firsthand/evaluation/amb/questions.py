@@ -94,6 +94,14 @@ class Entry(NamedTuple):
     question: Question[Named]
     correct: int  # from 0
 
+    def crops(self) -> Iterator[Crop]:
+        return (crop for thing in self.question.things() for crop in thing.crops)
+
+    def reach_s(self, frame_rate: float) -> float:
+        """The latest moment that it names."""
+        ends_s = (end_s for option in self.question.times for _, end_s in option)
+        return max([*ends_s, *((crop.frame - 1) / frame_rate for crop in self.crops())])
+
 
 class Problem(NamedTuple):
     """Why some questions were not scored."""

@@ -1,7 +1,8 @@
 """Accuracy by template, by reasoning level and by video length, in percent."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from statistics import fmean
 from typing import Any, NamedTuple
 
 from firsthand.evaluation.amb.questions import TEMPLATES, Problem
@@ -20,7 +21,7 @@ class Mark(NamedTuple):
 
 
 def report(marks: Sequence[Mark], problems: Sequence[Problem]) -> dict[str, Any]:
-    def table(groups: dict[str, list[Mark]], order: Any) -> dict[str, Any]:
+    def table(groups: dict[str, list[Mark]], order: Iterable[str]) -> dict[str, Any]:
         return {name: _scores(groups[name]) for name in order if name in groups}
 
     levels = grouped(marks, lambda one: TEMPLATES[one.template].level)
@@ -39,9 +40,7 @@ def report(marks: Sequence[Mark], problems: Sequence[Problem]) -> dict[str, Any]
 def _scores(marks: Sequence[Mark]) -> dict[str, Any]:
     if not marks:
         return {"questions": 0, "accuracy": None, "interval": None, "blind": None}
-    share, blind = (
-        sum(column) / len(marks) for column in zip(*((one.right, one.blind_right) for one in marks), strict=True)
-    )
+    share, blind = fmean(one.right for one in marks), fmean(one.blind_right for one in marks)
     interval = [100 * one for one in _wilson(share, _effective_count(marks, share))]
     return {"questions": len(marks), "accuracy": 100 * share, "interval": interval, "blind": 100 * blind}
 

@@ -4,30 +4,30 @@ The orders are the five powers of one random cycle. Each of them leads to the sa
 """
 
 import random
-from collections.abc import Collection, Iterator
-from itertools import permutations
+from collections.abc import Collection, Iterator, Sequence
+from itertools import islice, permutations
 
 from firsthand.evaluation.amb.facts import CLEAR_S
 from firsthand.evaluation.amb.questions import OPTIONS
 from firsthand.evaluation.amb.recall import Recall
+from firsthand.query.scope import Span
 from firsthand.store.schema import OBJECTS
 
 Order = tuple[int, ...]
+STRIDES = (1, 2)
+CYCLES = [(0, *rest) for rest in permutations(range(1, OPTIONS))]
 
 
 def sequences(recall: Recall, shown: Collection[int], rng: random.Random) -> Iterator[list[Order]]:
-    """From each use on, the next five objects. The right order comes first."""
-    uses, seen = [use for use in recall.uses if use.owner in shown], set()
-    for first, use in enumerate(uses):
-        chosen = {use.owner: use.start_s}
-        for later in uses[first:]:
-            if len(chosen) < OPTIONS and later.start_s >= max(chosen.values()) + CLEAR_S:
-                chosen.setdefault(later.owner, later.start_s)
-        if len(right := tuple(chosen)) < OPTIONS or right in seen:
-            continue
-        seen.add(right)
-        cycles = [(0, *rest) for rest in permutations(range(1, OPTIONS))]
-        for cycle in rng.sample(cycles, len(cycles)):
+    """From each use on, the next five objects, and five with one skipped each time. The right order comes first."""
+    uses = [use for use in recall.uses if use.owner in shown]
+    rights = (
+        tuple(islice(_next_objects(uses[first:]), 0, stride * OPTIONS, stride))
+        for first in range(len(uses))
+        for stride in STRIDES
+    )
+    for right in dict.fromkeys(one for one in rights if len(one) == OPTIONS):
+        for cycle in rng.sample(CYCLES, len(CYCLES)):
             orders = [
                 tuple(right[cycle[(cycle.index(place) + power) % OPTIONS]] for place in range(OPTIONS))
                 for power in range(OPTIONS)
@@ -35,6 +35,16 @@ def sequences(recall: Recall, shown: Collection[int], rng: random.Random) -> Ite
             if not any(_may_have_happened(recall, order) for order in orders[1:]):
                 yield orders
                 break
+
+
+def _next_objects(uses: Sequence[Span]) -> Iterator[int]:
+    """Each is new, and is taken plainly later than the last."""
+    seen, due_s = set(), 0.0
+    for use in uses:
+        if use.owner not in seen and use.start_s >= due_s:
+            seen.add(use.owner)
+            due_s = use.start_s + CLEAR_S
+            yield use.owner
 
 
 def _may_have_happened(recall: Recall, order: Order) -> bool:

@@ -17,13 +17,13 @@ from firsthand.evaluation.amb.questions import TEMPLATES, Question, meant
 from firsthand.evaluation.amb.recall import Recall
 from firsthand.evaluation.amb.rules import NO_ANSWER, Likeness, Nearest
 from firsthand.query.search import Scores
-from firsthand.store.schema import OBJECTS, PLACES, Kind
+from firsthand.store.schema import OBJECTS, Kind
 
 Item = TypeVar("Item")
 
 # Chosen on the development footage.
 CANDIDATES = 12
-SOFTNESS = {OBJECTS: 0.08, PLACES: 0.08}  # a candidate's weight falls by e for each such step below the best cosine
+SOFTNESS = 0.04  # a candidate's weight falls by e for each such step below the best cosine
 DOUBT = 0.2  # that a span is what it seems to be, so that the next one may answer instead
 WAIT_S = 20.0  # the use that Q2 and Q3 ask about tends to come this soon
 LATE_S = 2.0  # and may seem to be over this much before
@@ -73,6 +73,8 @@ class Soft(Nearest):
         for id, weight in self.matches(question.subject, OBJECTS).items():
             for other, seconds in self.recall.shared_s[question.template][id].items():
                 belief[other] = max(belief[other], weight * seconds / (seconds + SURE_S))
+            if question.template == "Q5":  # a tool and what it works on are often seen as one object
+                belief[id] = max(belief[id], DOUBT * weight)
         return self._agreement(question, belief)
 
     def when(self, question: Question[Any]) -> Sequence[float]:
@@ -87,7 +89,7 @@ class Soft(Nearest):
 
     def _matches(self, thing: Hashable, kind: Kind) -> Scores:
         best = heapq.nlargest(CANDIDATES, self.likeness(thing, kind).items(), key=lambda one: one[1])
-        return {id: math.exp((score - best[0][1]) / SOFTNESS[kind]) for id, score in best}
+        return {id: math.exp((score - best[0][1]) / SOFTNESS) for id, score in best}
 
     def _agreement(self, question: Question[Any], belief: Scores) -> Sequence[float]:
         """How well all things of each option fit a belief over the memory's ids."""

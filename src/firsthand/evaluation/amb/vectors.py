@@ -1,6 +1,7 @@
 """Pictures as vectors, each made once, however many questions, methods and runs show it."""
 
 import hashlib
+import io
 from collections.abc import Iterable
 from contextlib import suppress
 from itertools import islice
@@ -11,6 +12,7 @@ from PIL.Image import Image
 
 from firsthand.evaluation.amb.protocol import Thing
 from firsthand.query.embedded import Encoder
+from firsthand.store.files import make_folder, replace_file
 
 BATCH = 16
 
@@ -18,7 +20,7 @@ BATCH = 16
 class Vectors:
     def __init__(self, encoder: Encoder, folder: Path) -> None:
         self._encoder, self._folder = encoder, folder / encoder.id
-        self._folder.mkdir(exist_ok=True)
+        make_folder(self._folder)
         self._things: dict[Thing, np.ndarray] = {}
 
     def of(self, thing: Thing) -> np.ndarray:
@@ -33,12 +35,13 @@ class Vectors:
         while batch := [(self._file(one), one) for one in islice(remaining, BATCH)]:
             known = {}
             for file, _ in batch:
-                with suppress(OSError, ValueError, EOFError):  # missing, or cut short by a killed run
+                with suppress(OSError, ValueError, EOFError):
                     known[file] = np.load(file)
             if missing := {file: picture for file, picture in batch if file not in known}:
                 for file, vector in zip(missing, self._encoder.embed(list(missing.values())), strict=True):
                     known[file] = vector
-                    np.save(file, vector)
+                    np.save(content := io.BytesIO(), vector)
+                    replace_file(file, content.getvalue())
             rows += [known[file] for file, _ in batch]
         return np.array(rows)
 

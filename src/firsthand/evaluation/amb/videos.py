@@ -87,7 +87,7 @@ def digest(value: object) -> str:
 
 def cut(recording: Recording, rate: float, crops: Iterable[Crop]) -> dict[Crop, Image]:
     """Each frame is decoded once."""
-    reel, pictures = footage(recording), {}
+    reel, pictures = footage(recording), dict[Crop, Image]()
     for frame, own in sorted(grouped(set(crops), lambda crop: crop.frame).items()):
         picture = reel.picture_at((frame - 0.5) / rate)
         pictures |= {crop: reduced(cropped(picture, crop.box)) for crop in own}
