@@ -9,6 +9,7 @@ from itertools import combinations
 from firsthand.evaluation.amb.questions import TEMPLATES, meant, minutes
 from firsthand.evaluation.amb.recall import Recall
 from firsthand.evaluation.amb.rounds import Fact, Option
+from firsthand.evaluation.amb.truth import ROUNDING_S
 from firsthand.query.scope import Span
 from firsthand.query.summary import Stretch
 from firsthand.store.schema import OBJECTS, PLACES, Kind
@@ -36,9 +37,10 @@ class Facts:
         """Tempting: what either hand used just before or after."""
         for use, found in self._recall.neighbour[template].items():
             first_s, last_s = min(use.start_s, found.start_s), max(use.end_s, found.end_s)
-            # The time lies before this use and after the last, so the subject has to be searched for.
-            over_s = [one.end_s for one in self._recall.uses_of([use.owner], use.hand) if one < use]
-            times_s = range(math.ceil(max([0, use.start_s - NEAR_S, *over_s])), int(use.start_s) + 1)
+            # The time lies before this use, so the subject has to be searched for, but nearer to it than to the last.
+            earlier = (one for one in self._recall.uses_of([use.owner], use.hand) if one < use)
+            halfway_s = [(one.end_s + use.start_s) / 2 + ROUNDING_S for one in earlier]
+            times_s = range(math.ceil(max([0, use.start_s - NEAR_S, *halfway_s])), int(use.start_s) + 1)
             is_sided = not any(start_s < last_s and end_s > first_s for start_s, end_s in self._unsided)
             if times_s and is_sided and use.owner in self._shown[OBJECTS] and found.owner in self._shown[OBJECTS]:
                 near = self._near(OBJECTS, [(first_s, last_s)], NEAR_S)
@@ -99,7 +101,7 @@ def _in_whole_seconds(times: Sequence[Stretch]) -> tuple[Stretch, ...]:
     whole: list[Stretch] = []
     for start_s, end_s in times:
         first_s = whole.pop()[0] if whole and int(start_s) <= whole[-1][1] else int(start_s)
-        whole.append((first_s, int(end_s)))
+        whole.append((first_s, int(end_s + 2 * ROUNDING_S)))  # filing took a little off
     return tuple(whole)
 
 

@@ -9,14 +9,15 @@ import random
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any
 
 from firsthand.evaluation.amb.questions import OPTIONS
 
 Option = tuple[Any, ...]  # ids, or times
-LEAST_NEW = 3  # of a round's facts. The others have been asked once already, with other options.
+MOST_REPEATS = 2  # facts of a round that have been asked already, with other options
 MOST_ASKED = 2
-ATTEMPTS = 12
+MOST_STEPS = 200
 POOL = 120  # the nearest in time
 
 
@@ -40,28 +41,24 @@ def rounds(facts: Sequence[Fact], rng: random.Random) -> Iterator[list[Fact]]:
             continue
         usable = (one for one in facts if asked[one] < MOST_ASKED and _go_together(first, one))
         pool = heapq.nsmallest(POOL, usable, key=lambda one: abs(one.time_s - first.time_s))
-        for attempt in range(ATTEMPTS):
-            group = _gathered(first, pool, asked, rng if attempt else None)
+        for group in islice(_growing([first], pool, asked), MOST_STEPS):
             questions = {(one, frozenset(other.answer for other in group)) for one in group}
-            if len(group) == OPTIONS and sum(not asked[one] for one in group) >= LEAST_NEW and not questions & seen:
+            if len(group) == OPTIONS and not questions & seen:
                 asked.update(group)
                 seen |= questions
                 yield group
                 break
 
 
-def _gathered(first: Fact, pool: list[Fact], asked: Counter[Fact], rng: random.Random | None) -> list[Fact]:
-    """New facts first, and of those the hardest, or any if `rng` is given. `pool` is nearest first."""
-    group = [first]
-
-    def rank(fact: Fact) -> tuple[int, float]:
-        hardness = sum(_tempts(fact, one) + _tempts(one, fact) for one in group)
-        return asked[fact], rng.random() if rng else -hardness
-
-    while pool and len(group) < OPTIONS:
-        group.append(min(pool, key=rank))
-        pool = [one for one in pool if _go_together(group[-1], one)]
-    return group
+def _growing(group: list[Fact], pool: list[Fact], asked: Counter[Fact]) -> Iterator[list[Fact]]:
+    """Each step of a search that tries new facts first, then the hardest, then the nearest, as `pool` is ordered."""
+    yield group
+    if sum(asked[one] > 0 for one in group) == MOST_REPEATS:
+        pool = [one for one in pool if not asked[one]]
+    pool = sorted(pool, key=lambda one: (asked[one], -sum(_tempts(one, own) + _tempts(own, one) for own in group)))
+    while 0 < OPTIONS - len(group) <= len(pool):
+        fact = pool.pop(0)
+        yield from _growing([*group, fact], [one for one in pool if _go_together(fact, one)], asked)
 
 
 def _go_together(one: Fact, other: Fact) -> bool:
