@@ -100,7 +100,7 @@ def test_the_command_writes_all_eight_templates_and_the_seed_decides(labelled, t
     a, b, c = (read_questions(tmp_path / name) for name in "abc")
     assert a == b != c
     assert Counter(one.question.template for one in c[0]) == counts and list(counts) == list(TEMPLATES)
-    report = json.loads(run("evaluate", "amb", tmp_path / "a", "--method", "oracle", "--json").stdout)
+    report = json.loads(run("evaluate", "amb", tmp_path / "c", "--method", "oracle", "--json").stdout)
     assert report["all"]["accuracy"] > 97
     assert {report[one]["blind"] for one in list(TEMPLATES)[1:]} == {20}
 
@@ -139,3 +139,19 @@ def test_an_action_takes_its_hand_from_a_box_and_no_hand_is_guessed(labelled, tm
     assert Counter(one.track for one in truth.spans) == {"left": 13, "either": 1}
     after = [one for seed in range(5) for one, _ in questions_about(truth, 4, seed) if one.template == "Q2"]
     assert {one.subject.name for one in after} == set(nouns[:-1])
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ('{"source": "P01_01", "time_s": NaN, "hands": []}', "time_s is nan"),
+        ('{"source": "P01_01", "time_s": 1}', "no 'hands'"),
+        ('{"source": "P01_01", "time_s": 1, "hands": [{"side": "left", "held": [{"box": [5, 5, 60, 30]}]}]}', "0..1"),
+    ],
+)
+def test_a_bad_line_of_boxes_is_named(labelled, tmp_path, run, line, cause):
+    (tmp_path / "boxes.jsonl").write_text(f"\n{line}\n")
+    labels = "--timeline", labelled / "timeline.csv", "--boxes", tmp_path / "boxes.jsonl"
+    result = run("evaluate", "make-amb", labelled / "videos/P01/videos/P01_01.MP4", "-o", tmp_path / "out", *labels)
+    assert result.exit_code == 1 and "line 2" in result.stderr and cause in result.stderr
+    assert not (tmp_path / "out").exists()

@@ -36,6 +36,7 @@ def test_a_list_of_records_and_pandas_columns_read_alike(tmp_path):
         ({"correct": 0}, "one of those numbers as correct"),
         ({"correct": None}, "no 'correct'"),
         ({"answers": {"1": {"a": CROPS}}}, 'the answers "1" to "5"'),
+        ({"answers": {str(number): {"a": CROPS} for number in range(1, 6)}}, "all the same"),
         ({"answers": [1, 2]}, "not laid out as expected"),
         ({"question": "What did I use after [VQ] at time 00:05?"}, "names no hand"),
         ({"question": "What did I use with the left hand after [VQ]?"}, "names no time"),

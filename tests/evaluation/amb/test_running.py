@@ -165,7 +165,7 @@ def test_sf_qa_finds_the_times_that_look_like_the_place(generated, tmp_path, mon
     assert evaluate_amb(generated, "sf-qa", work=tmp_path)["Q8"]["accuracy"] == 100
 
 
-def test_a_memory_answers_the_questions_made_from_it(own_memory, tmp_path, run, monkeypatch):
+def test_a_memory_answers_questions_made_from_it_and_each_crop_is_embedded_once(own_memory, tmp_path, run, monkeypatch):
     result = run("evaluate", "make-amb", own_memory.path, "-o", tmp_path / "questions")
     assert result.exit_code == 1 and "5 objects" in result.stderr  # the scene has four
     (truth,) = memory_truths(own_memory.path)

@@ -1,6 +1,7 @@
 """Object timelines from EPIC-KITCHENS' action segments, as section 8.1 of the paper derives them."""
 
 import csv
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
@@ -31,8 +32,11 @@ def read_action_spans(path: Path) -> dict[str, list[TrueSpan]]:
     try:
         with path.open(encoding="utf-8-sig", newline="") as file:
             table = csv.DictReader(file, restval="", skipinitialspace=True)
-            if not set(COLUMNS) <= set(table.fieldnames or ()):
-                raise InputError(f"{path}: not EPIC's CSV of actions, whose first line names {', '.join(COLUMNS)}")
+            table.fieldnames = ["_".join(name.casefold().split()) for name in table.fieldnames or ()]
+            if not set(COLUMNS) <= set(table.fieldnames):
+                raise InputError(
+                    f"{path}: as in EPIC's file, the first line must name, with commas, {','.join(COLUMNS)}"
+                )
             for row in table:
                 if any(cells := [row[name].strip() for name in COLUMNS]):
                     actions[cells[0]].append(_action(*cells[1:]))
@@ -46,9 +50,9 @@ def read_action_spans(path: Path) -> dict[str, list[TrueSpan]]:
 
 
 def _action(start: str, stop: str, verb: str, noun: str) -> Action:
-    if not verb.isdecimal() or not noun or seconds(stop) <= seconds(start):
+    if not (verb := verb.removesuffix(".0")).isdecimal() or not noun or seconds(stop) <= seconds(start):
         raise ValueError("an action needs a whole number as its verb class, a noun, and an end after its start")
-    return Action(seconds(start), seconds(stop), int(verb), noun.casefold())
+    return Action(seconds(start), seconds(stop), int(verb), unicodedata.normalize("NFKC", noun).casefold())
 
 
 def _spans(actions: list[Action]) -> Iterator[TrueSpan]:

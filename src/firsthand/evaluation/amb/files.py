@@ -73,7 +73,7 @@ def _records(file: Path) -> list[Any]:
 
 def _entry(template: str, record: dict[str, Any]) -> Entry:
     given = {name: value for name, value in record.items() if value not in (None, "")}
-    text, correct = given["question"].strip(), str(given["correct"]).strip().removesuffix(".0")
+    text, correct = " ".join(given["question"].split()), str(given["correct"]).strip().removesuffix(".0")
     if sorted(given["answers"].keys()) != NUMBERS or correct not in NUMBERS:
         raise ValueError(f'it needs the answers "1" to "{OPTIONS}", and one of those numbers as correct')
     subjects = _things(given["question_image"]) if TEMPLATES[template].subject else (None,)
@@ -84,6 +84,8 @@ def _entry(template: str, record: dict[str, Any]) -> Entry:
         question = Question(template, text, subjects[0], options=tuple(map(_things, answers)))
     else:
         question = Question(template, text, subjects[0], times=tuple(map(_times, answers)))
+    if len({*question.options, *question.times}) == 1:
+        raise ValueError("its answers are all the same; sorting the file's keys does that to a sequence")
     # Reading these now makes a text that lacks them a malformed question, and not a failed method.
     for word in {"Q2": ("hand", "time_s"), "Q3": ("hand", "time_s"), "Q4": ("asks_where_left",)}.get(template, ()):
         getattr(question, word)

@@ -1,6 +1,7 @@
 """True timelines to make questions from: a corrected memory, or label files and their videos."""
 
 import json
+import math
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
@@ -90,19 +91,21 @@ def _frames(file: Path) -> Iterator[tuple[str, View]]:
 
 
 def _view(frame: dict[str, Any]) -> View:
+    if not 0 <= (time_s := float(frame["time_s"])) < math.inf:
+        raise ValueError(f"its time_s is {time_s}")
     held = [
         (side_named(hand["side"]), " ".join(str(one.get("name")).casefold().split()), checked_box(one["box"]))
         for hand in frame["hands"]
         for one in hand.get("held") or ()
     ]
-    return View(float(frame["time_s"]), held, [checked_box(hand["box"]) for hand in frame["hands"] if "box" in hand])
+    return View(time_s, held, [checked_box(hand["box"]) for hand in frame["hands"] if "box" in hand])
 
 
 def _views_of(recording: Recording, frames: list[tuple[str, View]]) -> Iterator[View]:
     """Frames of other videos are passed over."""
     for part in recording.parts:
         names = set(file_names(part.path))
-        own = (view for source, view in frames if source in names and 0 <= view.time_s < part.duration_s)
+        own = (view for source, view in frames if source in names and view.time_s < part.duration_s)
         yield from (view._replace(time_s=part.offset_s + view.time_s) for view in own)
 
 
