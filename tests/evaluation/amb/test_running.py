@@ -6,6 +6,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from huggingface_hub import try_to_load_from_cache
 from PIL import Image
 from support import DATA, ROOT, needs_data, write_video
 
@@ -19,6 +20,7 @@ from firsthand.evaluation.amb.oracle import oracle
 from firsthand.evaluation.amb.protocol import Thing
 from firsthand.evaluation.amb.questions import Named
 from firsthand.evaluation.amb.run import evaluate_amb
+from firsthand.evaluation.amb.small_model import MODEL, SmallModel
 from firsthand.evaluation.amb.sources import labelled_truths, memory_truths
 from firsthand.evaluation.amb.vectors import Vectors
 from firsthand.evaluation.amb.videos import Shelf
@@ -202,3 +204,13 @@ def test_real_footage_laid_out_as_epics_is_indexed_and_answered(tmp_path, run):
     assert ours["unscored"]["questions"] == 0
     assert min(ours["all"]["interval"][0], papers["all"]["interval"][0]) > 25
     assert firsthand.open(next(tmp_path.glob("work/*/paper.firsthand"))).settings() == firsthand.PAPER
+
+
+@pytest.mark.skipif(not try_to_load_from_cache(MODEL, "model.safetensors"), reason="the language model is not cached")
+def test_the_small_model_reads_its_context_and_forgets_earlier_prompts():
+    model, question, colours = SmallModel(), "What colour is my mug?", ["red", "blue"]
+    red = model.choose("My mug is red. ", question, colours)
+    assert "red" in model.write("My mug is red. ", question)
+    blue = model.choose("My mug is blue. ", question, colours)
+    assert red[0] > red[1] and blue[1] > blue[0]
+    assert model.choose("My mug is red. ", question, colours) == red
