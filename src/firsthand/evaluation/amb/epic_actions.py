@@ -1,6 +1,5 @@
 """Object timelines from EPIC-KITCHENS' action segments, as section 8.1 of the paper derives them."""
 
-import csv
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator
@@ -10,6 +9,7 @@ from typing import NamedTuple
 from firsthand.errors import InputError
 from firsthand.evaluation.amb.truth import EITHER, TrueSpan
 from firsthand.evaluation.timeline import UNSURE
+from firsthand.formats.rows import read_rows
 from firsthand.query.summary import grouped, merged
 from firsthand.query.times import seconds
 
@@ -29,23 +29,11 @@ class Action(NamedTuple):
 def read_action_spans(path: Path) -> dict[str, list[TrueSpan]]:
     """By video. An object is in use from one action of a pair to the other, and during any other action on it."""
     actions = defaultdict(list)
-    try:
-        with path.open(encoding="utf-8-sig", newline="") as file:
-            table = csv.DictReader(file, restval="", skipinitialspace=True)
-            table.fieldnames = ["_".join(name.casefold().split()) for name in table.fieldnames or ()]
-            if not set(COLUMNS) <= set(table.fieldnames):
-                raise InputError(
-                    f"{path}: as in EPIC's file, the first line must name, with commas, {','.join(COLUMNS)}"
-                )
-            for row in table:
-                if any(cells := [row[name].strip() for name in COLUMNS]):
-                    actions[cells[0]].append(_action(*cells[1:]))
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}") from error
-    except (UnicodeError, csv.Error) as error:
-        raise InputError(f"{path}: not a CSV file in UTF-8") from error
-    except ValueError as error:
-        raise InputError(f"{path}, line {table.line_num}: {error}") from error
+    for line, row in read_rows(path, dict.fromkeys(COLUMNS, ())):
+        try:
+            actions[row["video_id"]].append(_action(*(row[name] for name in COLUMNS[1:])))
+        except ValueError as error:
+            raise InputError(f"{path}, line {line}: {error}") from error
     return {video: list(_spans(own)) for video, own in actions.items()}
 
 

@@ -54,10 +54,10 @@ class Facts:
         for id in self._shown[OBJECTS]:
             tempting = _owners(self._near(PLACES, self._recall.times[OBJECTS][id], NEAR_S))
             for verb in ("take", "leave"):
-                _, _, visit, time_s = self._recall.edge(id, verb == "leave")
-                if visit and visit.owner in self._shown[PLACES]:
+                found = self._recall.edge(id, verb == "leave")
+                if (visit := found.visit) and visit.owner in self._shown[PLACES]:
                     text = TEMPLATES[template].wording.format(verb=verb)
-                    yield Fact(id, text, time_s or 0, (visit.owner,), {visit.owner}.isdisjoint, tempting)
+                    yield Fact(id, text, found.scene_s or 0, (visit.owner,), {visit.owner}.isdisjoint, tempting)
 
     def _companions(self, template: str) -> Iterator[Fact]:
         """A right answer is one or two of the things that it met. Tempting: those that it just missed."""

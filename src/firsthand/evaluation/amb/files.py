@@ -7,13 +7,13 @@ from typing import Any
 
 from firsthand.errors import InputError
 from firsthand.evaluation.amb.questions import OPTIONS, TEMPLATES, Crop, Entry, Named, Problem, Question, minutes
+from firsthand.formats.rows import checked_size
 from firsthand.geometry import area, clipped
 from firsthand.query.summary import Stretch
 from firsthand.query.times import seconds
 
 COLUMNS = ("id", "video_id", "question", "question_image", "answers", "correct")
 NUMBERS = [str(number + 1) for number in range(OPTIONS)]
-LARGEST_FILE_MB = 200  # fifty times the largest official one
 BOX_MARGIN = 0.05
 MALFORMED = (ValueError, TypeError, KeyError, AttributeError, OverflowError)
 
@@ -46,9 +46,7 @@ def as_columns(entries: Iterable[Entry]) -> str:
 
 def read_json(file: Path) -> Any:
     try:
-        if file.stat().st_size > LARGEST_FILE_MB * 1e6:
-            raise InputError(f"{file}: it is over the limit of {LARGEST_FILE_MB} MB")
-        return json.loads(file.read_bytes())
+        return json.loads(checked_size(file).read_bytes())
     except OSError as error:
         raise InputError(f"{file}: {error.strerror}") from error
     except (ValueError, RecursionError) as error:
