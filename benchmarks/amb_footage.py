@@ -20,7 +20,7 @@ VIDEOS = {
     },
     "test": {"kitchen_P03": ("hd-epic/",), "rooms": ("clips/",)},
 }
-RENDERED_SEEDS = (9001, 9002)  # two looks of the scene's three places, since Q4, Q6 and Q8 need five
+RENDERED_SEEDS = (9001, 9002, 9003, 9004)  # each is another look; one alone has too few objects and places
 RENDERED_S = 60
 
 
@@ -47,6 +47,7 @@ def rendered_truths(folder):
         rows += [
             (file.name, one.start_s, min(one.end_s, script.duration_s), track, f"{name} {seed}")
             for one, track, name in spans
+            if min(one.end_s, script.duration_s) > one.start_s
         ]
         for time_s in range(int(script.duration_s)):
             shot = scene.shot(time_s)
