@@ -1,7 +1,6 @@
 """Scoring a model on labelled videos, beside a trivial baseline."""
 
 import itertools
-from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -11,7 +10,14 @@ import numpy as np
 from firsthand.actions import metrics
 from firsthand.actions.data import MOST_CLASSES, UNLABELLED, Dataset, Segment, Video, segments_of
 from firsthand.actions.model import Model
-from firsthand.actions.protocol import OBSERVED_PERCENT, PREDICTED_PERCENT, dense_cell, next_cuts, segment_windows
+from firsthand.actions.protocol import (
+    OBSERVED_PERCENT,
+    PREDICTED_PERCENT,
+    dense_cell,
+    last_labels,
+    next_cuts,
+    segment_windows,
+)
 from firsthand.actions.scores import Scores, completed
 from firsthand.actions.smoothing import transitions
 from firsthand.actions.snippets import Windows
@@ -76,7 +82,7 @@ def _classification(model: Model, data: Dataset, classes: list[str]) -> Evaluati
     scores, counts = model.scores(data.videos, windows), model.statistics["class_counts"]
     if model.settings.anticipates:
         follows = transitions(model.statistics["bigrams"], len(model.classes))
-        last = _last_labels(data.videos, windows, classes)
+        last = last_labels(data.videos, windows, classes)
         name, trivial = "bigram of the true labels", follows[last.clip(max=len(model.classes))]
     else:
         name, trivial = "most frequent class", np.tile(counts.astype(np.float32), (len(windows), 1))
@@ -113,7 +119,7 @@ def _dense(model: Model, data: Dataset, classes: list[str]) -> Evaluation:
         first, last = np.array([dense_cell(one.frames, observed, max(PREDICTED_PERCENT)) for one in videos]).T
         cuts, frames = Windows(np.arange(len(videos)), first, first), np.array([one.frames for one in videos])
         futures = model.futures(videos, cuts, last - first, frames - first)
-        repeated = list(map(np.full, last - first, _last_labels(videos, cuts, classes)))
+        repeated = list(map(np.full, last - first, last_labels(videos, cuts, classes)))
         for predicted, (name, guesses) in itertools.product(
             PREDICTED_PERCENT, zip(cells, (futures, repeated), strict=True)
         ):
@@ -142,13 +148,3 @@ def _segmentation(model: Model, data: Dataset, classes: list[str]) -> Evaluation
     baseline = metrics.segmentation_scores([(np.full_like(one, commonest), one) for one in truths], background)
     figures = metrics.segmentation_scores(list(zip(guesses, truths, strict=True)), background)
     return Evaluation(figures | {"baseline": {"name": "most frequent class", **baseline}}, timelines)
-
-
-def _last_labels(videos: Sequence[Video], cuts: Windows, classes: list[str]) -> np.ndarray:
-    """The class of the last segment to start before each cut, or len(classes) where there is none."""
-    numbers = {name: number for number, name in enumerate(classes)}
-    starts = [[video.span(one)[0] for one in video.labelled] for video in videos]
-    labels = [[len(classes), *(numbers[str(one.label)] for one in video.labelled)] for video in videos]
-    return np.array(
-        [labels[video][bisect_left(starts[video], cut)] for video, cut in zip(cuts.video, cuts.end, strict=True)]
-    )

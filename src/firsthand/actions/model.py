@@ -16,11 +16,11 @@ from firsthand.actions.examples import as_tensor
 from firsthand.actions.forecasters import build_network
 from firsthand.actions.inputs import Inputs, feature_tables
 from firsthand.actions.network import Network
-from firsthand.actions.protocol import segment_windows, sliding_windows, window_step
+from firsthand.actions.protocol import last_labels, segment_windows, sliding_windows, window_step
 from firsthand.actions.scores import Scores, completed, fused
 from firsthand.actions.settings import DECODING, Settings
 from firsthand.actions.simulation import simulated
-from firsthand.actions.smoothing import smoothed
+from firsthand.actions.smoothing import smoothed, transitions
 from firsthand.actions.snippets import Windows, windows_of
 from firsthand.actions.tensor_file import prefixed, read_tensors, under, write_tensors
 from firsthand.errors import ModelError, SettingError
@@ -135,6 +135,10 @@ class Model:
                 ahead, remaining = question["ahead"][row], question["remaining"][row]
                 prior = simulated(videos[video], cut, ahead, remaining, self.card, self.statistics)
                 scores["action"][row] = np.sqrt(scores["action"][row] * (prior + UNSAMPLED))
+        if self.settings.task == "next" and self.settings.history and self.settings.reads_labels and self.card.parts:
+            # The networks see verbs and nouns apart, and so miss which very action follows which.
+            follows = transitions(self.statistics["bigrams"], len(self.classes))
+            scores["action"] = (scores["action"] + follows[last_labels(videos, windows, self.classes)]) / 2
         return completed(scores, self.card, self.statistics["class_counts"])
 
     def save(self, path: str | Path) -> None:

@@ -1,5 +1,6 @@
 """Where the benchmarks cut and what they ask."""
 
+from bisect import bisect_left
 from collections.abc import Sequence
 
 import numpy as np
@@ -48,3 +49,13 @@ def dense_cell(frames: int, observed_percent: int, predicted_percent: int) -> tu
     """The frames that are scored, rounded as the usual script rounds them."""
     observed, predicted = observed_percent / 100, predicted_percent / 100
     return int(observed * frames), int((observed + predicted) * frames)
+
+
+def last_labels(videos: Sequence[Video], cuts: Windows, classes: Sequence[str]) -> np.ndarray:
+    """The class of the last segment to start before each cut, or len(classes) where there is none."""
+    numbers = {name: number for number, name in enumerate(classes)}
+    starts = [[video.span(one)[0] for one in video.labelled] for video in videos]
+    labels = [[len(classes), *(numbers[str(one.label)] for one in video.labelled)] for video in videos]
+    return np.array(
+        [labels[video][bisect_left(starts[video], cut)] for video, cut in zip(cuts.video, cuts.end, strict=True)]
+    )
