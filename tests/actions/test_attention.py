@@ -33,6 +33,8 @@ def test_a_block_agrees_with_the_literal_form(context, snippets, features, dtype
     inputs = [2 * torch.randn(2, count, features, dtype=dtype) + 1 for count in (context, snippets)]
     oracle = LiteralBlock(fast)
     assert_agree(outputs_and_gradients(fast, *inputs), outputs_and_gradients(oracle, *inputs), tolerance)
+    with torch.no_grad():
+        assert_agree([fast(*inputs)], [oracle(*inputs)], tolerance)
 
 
 def test_the_whole_encoder_agrees_with_the_literal_form():

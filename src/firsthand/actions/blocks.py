@@ -36,8 +36,12 @@ class NonLocalBlock(nn.Module):
         values, out = (one.expand(len(context), -1, -1) for one in (values, self.out.weight))
         size = TILE if context.is_cpu else context.shape[2]
         tiles = zip(*(one.split(size, -1) for one in (attended, self.norm.weight, self.norm.bias)), strict=True)
-        update = torch.cat([out @ torch.addcmul(bias, values @ tile, gain).relu_() for tile, gain, bias in tiles], 2)
-        return snippets + self.dropout(update + self.out.bias[:, None])
+        updates, room = [], None
+        for tile, gain, bias in tiles:
+            if not torch.is_grad_enabled() and (room is None or room.shape[2] != tile.shape[2]):
+                room = tile.new_empty(len(tile), *gain.shape)  # fresh memory costs more than the arithmetic
+            updates.append(out @ torch.addcmul(bias, torch.bmm(values, tile, out=room), gain, out=room).relu_())
+        return snippets + self.dropout(torch.cat(updates, 2) + self.out.bias[:, None])
 
     def _normalised(self, attended: Tensor) -> tuple[Tensor, Tensor]:
         """Two thin factors of the standardised values, whose mean and variance follow from the factors alone."""
