@@ -25,7 +25,8 @@ def work(tmp_path):
 
 def test_from_a_few_labels_to_the_time_of_each_step(run, work, tmp_path):
     memory, labels, truth = work
-    trained = memory.train_actions("segment", model := tmp_path / "model", labels, **QUICK)
+    options = "--labels", labels, "--task", "segment", "--set", "members=1", "--json"
+    trained = json.loads(run("actions", "train", memory.path, "-o", model := tmp_path / "model", *options).stdout)
     assert trained["held_out"]["accuracy"] > 85 > 50 > trained["held_out"]["baseline"]["accuracy"]
     marked = memory.add_action(2, 0, 1, "mine")
     segments = json.loads(run("actions", "predict", model, memory.path, "--recording", 2, "--json").stdout)["segments"]
@@ -33,7 +34,8 @@ def test_from_a_few_labels_to_the_time_of_each_step(run, work, tmp_path):
     assert [one["end_s"] for one in segments] == pytest.approx([end_s for _, end_s, _ in truth], abs=1)
     assert [(one.id == marked, one.predicted) for one in memory.actions()] == [(True, False)] + [(False, True)] * 9
     assert memory.ask("during", action="STIR").totals[0].id == 2
-    assert memory.evaluate_actions(model, write_labels(labels, 2, truth))["f1_50"] == 100
+    scored = run("actions", "evaluate", model, memory.path, "--labels", write_labels(labels, 2, truth))
+    assert ["f1_50", "100.0"] in [line.split()[:2] for line in scored.stdout.splitlines()] and not scored.stderr
 
     memory.change_action(memory.actions()[2].id, label="Whisk")
     memory.predict_actions(model)
@@ -81,6 +83,7 @@ def test_a_model_is_refused_on_other_features(work, tmp_path):
 def test_with_no_labels_it_learns_what_is_picked_up_next_and_where(run, work, tmp_path):
     memory, _, truth = work
     trained = memory.train_actions("next", model := tmp_path / "model")
+    assert "Held out" in run("actions", "train", memory.path, "--task", "next", "-o", model).stdout
     assert trained["held_out"]["accuracy"] == 100 > 50 > trained["held_out"]["baseline"]["accuracy"]
     for step, object, place in [(0, 2, 2), (1, 3, 2), (2, 1, 1)]:
         moment = "--recording", 2, "--at", truth[3 + step][1] - 1, "--json"

@@ -11,7 +11,6 @@ from firsthand.cli.evaluate import evaluate
 from firsthand.cli.export import export, report
 from firsthand.cli.heads import heads
 from firsthand.cli.index import demo, index, rebuild
-from firsthand.cli.memory_actions import anticipate, import_, predict
 from firsthand.cli.recordings import forget, tag
 from firsthand.cli.show import show
 from firsthand.cli.terminal import say
@@ -29,8 +28,6 @@ class _OneLineErrors(click.Group):
             context.exit(2 if isinstance(error, SettingError) else 1)
 
 
-for command in (predict, anticipate, import_):
-    actions.add_command(command)
 COMMANDS = [index, show, ask, suggest, view, export, report, tag, forget, detect, rebuild, demo, evaluate, heads]
 COMMANDS += [watch, actions]
 

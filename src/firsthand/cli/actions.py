@@ -9,8 +9,10 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+import firsthand
+from firsthand.cli.memory_actions import anticipate, import_, labels_options, predict
 from firsthand.cli.options import PATH, Command, device_option, json_option
-from firsthand.cli.terminal import print_json, progress_bar, say
+from firsthand.cli.terminal import print_json, printable, progress_bar, say
 from firsthand.errors import SettingError
 
 if TYPE_CHECKING:
@@ -51,7 +53,11 @@ def training_options(command: Command) -> Command:
     @click.option("--preset", type=PRESET, help="The paper's time scales. Default: worked out from the labels.")
     @click.option("--input", "reads", type=INPUT, help="Default: features if DATA has them, else labels.")
     @click.option(
-        "--modality", "modalities", multiple=True, metavar="NAME", help="Use only this feature folder. May be repeated."
+        "--modality",
+        "modalities",
+        multiple=True,
+        metavar="NAME",
+        help="Only this feature folder; or scene, hands or place. May be repeated.",
     )
     @click.option("--fps", type=float, help="Frames a second of the labels and features.")
     @click.option("--seed", type=int, default=0)
@@ -74,7 +80,7 @@ def training_options(command: Command) -> Command:
         from firsthand.actions.recipes import PRESET_FPS
 
         options = {"input": reads or "auto", "seed": seed} | _changes(changes)
-        if fps is None and not states_fps(folder):
+        if fps is None and folder.is_dir() and not states_fps(folder):
             fps = PRESET_FPS.get(str(preset), FPS)
             say(f"{folder} does not state its frame rate: taking {fps:g} frames a second. --fps gives another.")
         source = Source(folder, fps, () if options["input"] == "labels" else modalities or None)
@@ -83,7 +89,7 @@ def training_options(command: Command) -> Command:
     return wrapped
 
 
-@click.group()
+@click.group(commands=[predict, anticipate, import_])
 def actions() -> None:
     """Segment, recognise and anticipate actions."""
 
@@ -93,15 +99,42 @@ def actions() -> None:
 @click.option("-o", "--output", required=True, type=PATH, metavar="MODEL", help="The safetensors file to write.")
 @click.option("--method", type=METHOD, default="default", help="paper: the model as published.")
 @split_option
+@labels_options
+@click.option("--group-by", metavar="KEY", help="For a memory: hold out whole values of this tag.")
+@json_option
 @training_options
-def train(source: Source, options: dict[str, Any], task: str, output: Path, method: str, split: int | None) -> None:
-    """Train on the training videos of DATA. The same command continues a run that was broken off."""
+def train(
+    source: Source,
+    options: dict[str, Any],
+    task: str,
+    output: Path,
+    method: str,
+    split: int | None,
+    as_json: bool,
+    **own: Any,
+) -> None:
+    """Train on DATA: a memory, or a data set's training videos. The same command continues a broken-off run."""
+    if _is_memory(source.folder, own, split=split, fps=source.fps):
+        with progress_bar() as advance:
+            own |= {"modalities": source.modalities, "method": method, "progress": advance}
+            trained = firsthand.open(source.folder).train_actions(task, output, **own, **options)
+        say(f"{output}: trained for {task} from {trained['input']}, on {trained['segments']} examples.")
+        if trained["caveat"]:
+            say(f"No score: {trained['caveat']}.")
+        if as_json:
+            print_json(trained)
+        elif figures := trained["held_out"]:
+            click.echo(printable(f"Held out: {figures.pop('held_out')} ({figures['segments']} examples)"))
+            _print_figures(figures, as_json)
+        return
     from firsthand.actions import train
 
     data = source.read("train", split)
     with progress_bar() as advance:
         model = train(data, task, output, method=method, progress=advance, **options)
     say(f"{output}: trained for {task} from {model.settings.input}, on {len(data.videos)} videos.")
+    if as_json:
+        print_json({"task": task, "input": model.settings.input, "videos": len(data.videos)})
 
 
 @actions.command()
@@ -111,6 +144,7 @@ def train(source: Source, options: dict[str, Any], task: str, output: Path, meth
 @click.option("--fps", type=float, help="Default: that of the training data.")
 @click.option("--predictions", type=PATH, metavar="DIR", help="Write NAME.txt for each video, with a label a frame.")
 @click.option("--plot", type=PATH, metavar="FILE.svg", help="Draw the predicted timelines under the true ones.")
+@labels_options
 @set_option
 @device_option
 @json_option
@@ -124,8 +158,12 @@ def evaluate(
     changes: tuple[str, ...],
     device: str | None,
     as_json: bool,
+    **own: Any,
 ) -> None:
-    """Score MODEL on the test videos of DATA, beside a trivial baseline."""
+    """Score MODEL on a memory's labels, or on a data set's test videos, beside a trivial baseline."""
+    if _is_memory(folder, own, split=split, fps=fps, predictions=predictions, plot=plot, set=changes):
+        _print_figures(firsthand.open(folder).evaluate_actions(model_file, **own), as_json)
+        return
     from firsthand.actions import evaluate, load, plot_timelines
     from firsthand.actions.predictions import write_predictions
     from firsthand.store.files import replace_file
@@ -135,13 +173,7 @@ def evaluate(
     model = load(model_file, device).decoding(**_changes(changes))
     data = _source_for(model, folder, fps).read("test", split or model.card.split)
     result = evaluate(model, data)
-    figures = result.figures
-    if figures["videos_trained_on"]:
-        say(f"Warning: the model was trained on {figures['videos_trained_on']} of these {figures['videos']} videos.")
-    if as_json:
-        print_json(figures)
-    else:
-        _print_table({"model": figures, figures["baseline"]["name"]: figures["baseline"]})
+    _print_figures(result.figures, as_json)
     if predictions:
         write_predictions(predictions, data.videos, result.timelines)
     if plot:
@@ -219,6 +251,22 @@ def submit(
     submission = epic_submission(model, data, sls)
     replace_file(output, json.dumps(submission).encode())
     say(f"{output}: {len(submission['results'])} segments.")
+
+
+def _is_memory(path: Path, for_a_memory: Mapping[str, Any], **for_a_data_set: Any) -> bool:
+    is_memory = path.is_file() or (not path.exists() and any(for_a_memory.values()))
+    if wrong := [name for name, value in (for_a_data_set if is_memory else for_a_memory).items() if value]:
+        raise SettingError(f"--{wrong[0].replace('_', '-')} is not for {'a memory' if is_memory else 'a data set'}")
+    return is_memory
+
+
+def _print_figures(figures: Mapping[str, Any], as_json: bool) -> None:
+    if figures.get("videos_trained_on"):
+        say(f"Warning: the model was trained on {figures['videos_trained_on']} of these {figures['videos']} videos.")
+    if as_json:
+        print_json(figures)
+    else:
+        _print_table({"model": figures, figures["baseline"]["name"]: figures["baseline"]})
 
 
 def _source_for(model: "Model", folder: Path, fps: float | None) -> Source:

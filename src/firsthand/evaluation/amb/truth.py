@@ -58,7 +58,9 @@ def recall_of(spans: Iterable[TrueSpan]) -> tuple[Recall, dict[Kind, dict[str, i
             trim_s = min(ROUNDING_S, (span.end_s - span.start_s) / 4)
             row = 0, recording, span.start_s + trim_s, span.end_s - trim_s
             hand: Side = "left" if span.track == "left" else "right"
-            filing.add([(Visit(*row, id) if span.kind is PLACES else Interaction(*row, hand, id, ()), b"")])
+            filing.add(
+                [(Visit(*row, id) if span.kind is PLACES else Interaction(*row, hand, id, ()), {"feature": b""})]
+            )
         return Recall(Scope(writer)), ids
 
 
