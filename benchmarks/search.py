@@ -42,11 +42,11 @@ class Try(NamedTuple):
 
 def tries(data, split, memory, truth):
     """Crops by the labelled boxes, and whole frames, each under the timeline's label for that moment."""
-    parts = {part.path: (one.id, part.offset_s) for one in memory.recordings() for part in one.parts}
+    parts = {Path(part.path).resolve(): (one.id, part.offset_s) for one in memory.recordings() for part in one.parts}
     frames = sorted(map(json.loads, (LABELS / f"frames-{split}.jsonl").open()), key=lambda one: one["source"])
     found = {"objects": defaultdict(list), "places": defaultdict(list)}
     for source, own in groupby(frames, key=lambda one: one["source"]):
-        if not (part := parts.get(str((data / source).resolve()))):
+        if not (part := parts.get((data / source).resolve())):
             continue
         for frame, picture in referenced_pictures(data / source, sorted(own, key=lambda one: one["time_s"])):
             recording, time_s = part[0], part[1] + frame["time_s"]
