@@ -54,7 +54,7 @@ def timings(network: Network, batch: Batch, targets: dict[str, torch.Tensor], re
         optimiser.step()
 
     best = np.full((2, 2), np.inf)
-    for row, job in list(enumerate((infer, step))) * repeats:
+    for row, job in [(0, infer)] * repeats + [(1, step)] * repeats:
         began = np.array([time.perf_counter(), time.process_time()])
         job()
         best[row] = np.minimum(best[row], np.array([time.perf_counter(), time.process_time()]) - began)
