@@ -2,7 +2,7 @@
 
     python benchmarks/search.py DATA [--split test|dev] [--words] [--cache DIR]
 
-Choose the thresholds on `dev`, from its "90% of unseen under" row. `test` is only for reporting.
+Choose the thresholds on `dev`, so that its "90% of unseen under" is 0. `test` is only for reporting.
 """
 
 import argparse
@@ -12,6 +12,7 @@ import shutil
 import sqlite3
 from collections import Counter, defaultdict
 from contextlib import closing
+from dataclasses import replace
 from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
@@ -30,7 +31,7 @@ from firsthand.training.references import referenced_pictures
 
 OTHER_MOMENT_S = 2.0
 PHOTOS_A_THING = 6
-THRESHOLDS = {"objects": search.PHOTO_MATCH[OBJECTS], "places": search.PHOTO_MATCH[PLACES], "words": search.WORDS_MATCH}
+LEAST_PHOTO_SCORE, WORDS_MATCH = search.least_photo_score, search.WORDS_MATCH
 
 
 class Try(NamedTuple):
@@ -90,15 +91,18 @@ def room(label):
     return label.rpartition(":")[0]
 
 
-def scores(memory, truth, photos, kind, threshold):
+def scores(memory, truth, photos, kind):
     places, lengths = kind == "places", Counter()
     seconds = seconds_by_label(memory, truth, places)
     for one in truth:
         lengths[one.label] += one.end_s - one.start_s
 
     def best(within, one):
+        """Every score is the margin over the threshold."""
         words = re.sub(r"[_\d]+", " ", one.label.rpartition(":")[2])
-        return within.search(**{"text": words} if kind == "words" else {"image": one.picture}, places=places)
+        matches = within.search(**{"text": words} if kind == "words" else {"image": one.picture}, places=places)
+        least = LEAST_PHOTO_SCORE(PLACES if places else OBJECTS, len(within.objects()))
+        return [replace(match, score=match.score - (WORDS_MATCH if kind == "words" else least)) for match in matches]
 
     if kind == "words":
         photos = list({one.label: one for one in photos}.values())
@@ -127,10 +131,10 @@ def scores(memory, truth, photos, kind, threshold):
         "tries": len(seen),
         "first holds it": holds.mean(),
         "first is mainly it": mainly.mean(),
-        "holds it and matches": (holds & (score >= threshold)).mean(),
+        "holds it and matches": (holds & (score >= 0)).mean(),
         "unseen": len(unseen),
-        "no match, other rooms": np.mean(np.array(unseen) < threshold),
-        "no match, same room": np.mean(np.array(beside) < threshold),
+        "no match, other rooms": np.mean(np.array(unseen) < 0),
+        "no match, same room": np.mean(np.array(beside) < 0),
         "90% of unseen under": np.quantile(unseen, 0.9),
     }
 
@@ -148,9 +152,9 @@ def main():
     with reading(memory.path) as reader:
         truth = true_spans(reader, tables["all"])
     photos = tries(arguments.data, arguments.split, memory, truth)
-    search.PHOTO_MATCH, search.WORDS_MATCH = dict.fromkeys(search.PHOTO_MATCH, -1), -1  # to see every score
+    search.least_photo_score, search.WORDS_MATCH = lambda *_: -1, -1  # to see every score
     kinds = ["objects", "places", *["words"] * arguments.words]
-    rows = {kind: scores(memory, truth, photos.get(kind, photos["objects"]), kind, THRESHOLDS[kind]) for kind in kinds}
+    rows = {kind: scores(memory, truth, photos.get(kind, photos["objects"]), kind) for kind in kinds}
     print_table("Search", rows)
 
 

@@ -53,7 +53,7 @@ def test_times_count_from_the_file_that_is_named_or_from_the_only_recording(tmp_
         (HEADER + "1,0,10,chop\n1,9.4,20,stir", r"line 3: 'stir' starts 0.6 s before 'chop' ends \(line 2\)"),
         (HEADER + "1,80,90.6,chop", "line 2: it runs to 90.6 s, but 1 lasts 90.0 s"),
         (HEADER + "1,5,4,chop", "line 2: it ends at 4 s"),
-        (HEADER + "c.mp4,0,1,chop", "line 2: the recording 'c.mp4' is not in the memory"),
+        (HEADER + "c.mp4,0,1,chop", "line 2: the recording 'c.mp4' is not among the videos"),
         (HEADER + "1,soon,1,chop", "line 2: 'soon' is not a time"),
         (HEADER + "1,0,1,", "line 2: a label cannot be empty"),
         ("start,end,label\n0,1,chop", "line 2: it names no recording"),

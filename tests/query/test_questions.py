@@ -45,6 +45,11 @@ def test_a_hand_over_is_not_a_putting_down(small_memory):
     assert [(one.id, one.seconds) for one in small_memory.ask("where", object=1).totals] == [(2, 14), (3, 5), (1, 4)]
 
 
+def test_a_thing_taken_on_arriving_is_taken_there(small_memory):
+    small_memory.adjust(interaction=2, start_s=4, end_s=18)
+    assert [small_memory.ask(edge, object=2).results[0].place for edge in ("taken", "left")] == [2, 2]
+
+
 def test_a_place_that_is_not_known_is_not_guessed(small_memory):
     small_memory.delete(place=2)
     assert told(small_memory.ask("left", object=1), "place") == [(None,), (3,)]

@@ -31,7 +31,7 @@ class Extents:
 
     def find(self, name: str) -> Extent:
         if name not in self:
-            raise SettingError(f"the recording {name!r} is not in the memory")
+            raise SettingError(f"the recording {name!r} is not among the videos")
         if len(extents := self._named[_key(name)]) > 1:
             raise SettingError(f"the recording {name!r} fits several files; give more of its path")
         return next(iter(extents))

@@ -154,7 +154,7 @@ def _handlings(asked: Asked, gap_s: float = REGRIP_S) -> list[tuple[Span, Span, 
 
 def _at_the_edge(scope: Scope, whole: Span, use: Span, is_end: bool) -> Finding:
     """The place is unknown where no visit is near: one that lies further off may be another."""
-    time_s = whole.end_s - INSTANT_S if is_end else whole.start_s
+    time_s = whole.end_s - INSTANT_S if is_end else whole.start_s + INSTANT_S
     near = scope.visits_during(whole._replace(start_s=time_s - NEARBY_S, end_s=time_s + NEARBY_S))
     visit = min(near, key=lambda one: max(one.start_s - time_s, time_s - one.end_s), default=None)
     return Finding(whole, use, visit, time_s)

@@ -1,5 +1,6 @@
 """Finding objects and places by a photo or by words."""
 
+import math
 import threading
 from collections.abc import Sequence
 from functools import cache
@@ -51,9 +52,13 @@ class Search:
         self._embedded: dict[tuple[Kind, str], Embedded] = {}
 
     def by_photos(self, kind: Kind, photos: Sequence["Image"], progress: Advance) -> Scores:
+        ids, scores = self.photo_scores(kind, looks().embed(photos), progress)
+        return _matches(ids, scores, least_photo_score(kind, len(ids)))
+
+    def photo_scores(self, kind: Kind, vectors: np.ndarray, progress: Advance) -> tuple[np.ndarray, np.ndarray]:
         """The photos show one thing. One good view of it is enough, but the others count too."""
-        ids, cosines = self.similarities(kind, looks(), PHOTO_USE, looks().embed(photos), progress)
-        return _matches(ids, (cosines.max(1) + cosines.mean(1)) / 2, PHOTO_MATCH[kind])
+        ids, cosines = self.similarities(kind, looks(), PHOTO_USE, vectors, progress)
+        return ids, (cosines.max(1) + cosines.mean(1)) / 2
 
     def by_words(self, kind: Kind, text: str, progress: Advance) -> Scores:
         if not 0 < len(text.strip()) <= LONGEST_WORDS:
@@ -68,6 +73,11 @@ class Search:
         with self._lock:
             embedded = self._embedded.setdefault((kind, encoder.id), Embedded(self._path, kind, encoder, use))
             return embedded.similarities(queries, progress)
+
+
+def least_photo_score(kind: Kind, count: int) -> float:
+    """The best of more objects is more like a stranger by chance. The rise was measured from 3 to 53 objects."""
+    return PHOTO_MATCH[kind] + (kind is OBJECTS) * 0.06 * math.log(min(max(count, 12), 100) / 50)
 
 
 def _matches(ids: np.ndarray, scores: np.ndarray, least: float) -> Scores:

@@ -13,7 +13,7 @@ from firsthand.evaluation.amb.semantic_free import sf_qa
 from firsthand.evaluation.amb.soft import Soft
 from firsthand.evaluation.amb.vectors import Vectors
 from firsthand.query.scope import Scope
-from firsthand.query.search import PHOTO_USE, Scores, Search, looks
+from firsthand.query.search import Scores, Search, looks
 from firsthand.store.reader import reading
 from firsthand.store.schema import Kind
 
@@ -27,8 +27,8 @@ def from_memory(memory: Memory, video: Video, rules: type[Nearest] = Soft) -> An
     search, vectors = Search(memory.path), Vectors(looks(), video.folder)
 
     def likeness(thing: Thing, kind: Kind) -> Scores:
-        ids, cosines = search.similarities(kind, looks(), PHOTO_USE, vectors.of(thing), lambda *_: None)
-        return dict(zip(ids.tolist(), ((cosines.max(1) + cosines.mean(1)) / 2).tolist(), strict=True))
+        ids, scores = search.photo_scores(kind, vectors.of(thing), lambda *_: None)
+        return dict(zip(ids.tolist(), scores.tolist(), strict=True))
 
     return rules(recall, likeness)
 
