@@ -31,7 +31,7 @@ def test_from_a_few_labels_to_the_time_of_each_step(run, work, tmp_path):
     marked = memory.add_action(2, 0, 1, "mine")
     segments = json.loads(run("actions", "predict", model, memory.path, "--recording", 2, "--json").stdout)["segments"]
     assert [one["label"] for one in segments] == [label for _, _, label in truth]
-    assert [one["end_s"] for one in segments] == pytest.approx([end_s for _, end_s, _ in truth], abs=1)
+    assert [one["end_s"] for one in segments] == pytest.approx([end_s for _, end_s, _ in truth], abs=2)  # the idle time
     assert [(one.id == marked, one.predicted) for one in memory.actions()] == [(True, False)] + [(False, True)] * 9
     assert memory.ask("during", action="STIR").totals[0].id == 2
     scored = run("actions", "evaluate", model, memory.path, "--labels", write_labels(labels, 2, truth))

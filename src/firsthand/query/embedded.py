@@ -58,7 +58,7 @@ class Embedded:
     def _embed_missing(self, progress: Advance) -> None:
         with reading(self._path) as reader:
             missing = [(id, key) for id, _, key, vectors in self._spans(reader) if vectors is None]
-        done = 0
+        done, may_save = 0, True
         while done < len(missing):
             progress(done, len(missing))
             views: dict[Key, list[Thumbnail]] = {}
@@ -69,12 +69,16 @@ class Embedded:
             pictures = [opened(view) for own in views.values() for view in own]
             vectors = map(feature_bytes, self._encoder.embed(pictures) if pictures else ())
             self._unsaved |= {key: b"".join(next(vectors) for _ in own) for key, own in views.items()}
-            with suppress(MemoryFileError), writing(self._path, wait_s=0) as writer:
-                rows = [(self._encoder.id, *key, one) for key, one in self._unsaved.items()]
-                for row in rows:
-                    writer.execute("REPLACE INTO looks SELECT ?, id, ?3, ?4, ?5 FROM recordings WHERE id = ?2", row)
-                writer.commit()
-                self._unsaved = {}
+            may_save = may_save and self._saved()  # trying on could slip in between an indexer's commits
+
+    def _saved(self) -> bool:
+        query = "REPLACE INTO looks SELECT ?, id, ?3, ?4, ?5 FROM recordings WHERE id = ?2"
+        with suppress(MemoryFileError), writing(self._path, wait_s=0) as writer:
+            for key, vectors in self._unsaved.items():
+                writer.execute(query, (self._encoder.id, *key, vectors))
+            writer.commit()
+            self._unsaved = {}
+        return not self._unsaved
 
     def _load(self, size: int) -> None:
         self._stamp = file_version(self._path)

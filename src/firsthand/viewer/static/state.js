@@ -46,12 +46,19 @@ export function choose(thing, span = null) {
 const thingOf = (span) => (span.kind === "action" ? null : { kind: span.kind, id: span.owner });
 export const chooseSpan = (span) => span.id && choose(thingOf(span), span);
 
-let latestLoad = 0;
-export async function openRecording(id) {
-  const load = ++latestLoad;
+/** Each call waits for the one before, so that no older answer overwrites a newer one. */
+function inTurn() {
+  let last = Promise.resolve();
+  return (work) => (last = last.then(work, work));
+}
+
+const [reading, correcting] = [inTurn(), inTurn()];
+export const openRecording = (id) => reading(() => readRecording(id));
+export const refresh = (recording) => reading(() => readMemory(recording));
+
+async function readRecording(id) {
   const recording = state.memory.recordings.find((one) => one.id === id) ?? state.memory.recordings[0] ?? null;
   const rows = recording ? await get(`/api/recordings/${recording.id}/spans`) : [];
-  if (load !== latestLoad) return;
   const isOther = recording?.id !== state.recording?.id || String(recording?.files) !== String(state.recording?.files);
   state.recording = recording;
   state.lanes = { left: [], right: [], place: [], action: [] };
@@ -86,7 +93,7 @@ function stack(spans) {
   close();
 }
 
-export async function refresh(recording) {
+async function readMemory(recording) {
   const memory = await get("/api/overview");
   state.memory = memory;
   for (const [kind, rows] of Object.entries(memory.totals)) {
@@ -94,21 +101,19 @@ export async function refresh(recording) {
     state.things[kind] = new Map(things.map((one) => [one.id, one]));
   }
   const newest = memory.indexing ? memory.recordings.at(-1)?.id : null;
-  await openRecording(recording || state.recording?.id || memory.focus || newest);
+  await readRecording(recording || state.recording?.id || memory.focus || newest);
   if (state.span) state.thing = thingOf(state.span);
   if (state.thing && !state.things[state.thing.kind].has(state.thing.id)) state.thing = null;
   emit("memory");
   emit("status", memory);
 }
 
-let corrected = Promise.resolve();
-/** Corrections go one after another, and the page then shows what the file holds, whether they worked or not. */
+/** The page then shows what the file holds, whether it worked or not. */
 export function correct(method, values) {
-  const work = async () => {
+  return correcting(async () => {
     const result = await post(`/api/correct/${method}`, values).finally(refresh);
     if (method === "undo") toast(result ? `Undone: ${result}` : "Nothing to undo");
     else if (!/^set_|recording$/.test(method)) toast(state.memory.undo);
     return result;
-  };
-  return (corrected = corrected.then(work, work));
+  });
 }
