@@ -45,7 +45,10 @@ def serve(video, began):
             self.send_response(200)
             self.end_headers()
             began[:], numbers = [time.monotonic()], count()
-            with suppress(OSError), av.open(self.wfile, "w", "mpegts", options={"flush_packets": "1"}) as sent:
+            with (
+                suppress(OSError, av.FFmpegError),
+                av.open(self.wfile, "w", "mpegts", options={"flush_packets": "1"}) as sent,
+            ):
                 with av.open(video) as source:
                     stream = sent.add_stream_from_template(source.streams.video[0])
                 while True:

@@ -46,6 +46,7 @@ def foreign(path):
         (foreign, "not a firsthand memory"),
         (lambda path: execute(path, "PRAGMA user_version = 99"), "newer firsthand"),
         (lambda path: path.write_bytes(path.read_bytes()[:9000]), "damaged"),
+        (lambda path: path.write_bytes(path.read_bytes().replace(b"TABLE meta", b"TABL\xd3 meta")), "damaged"),
     ],
 )
 def test_any_other_file_is_refused_and_left_untouched(own_memory, clip, spoil, cause):

@@ -31,6 +31,10 @@ def explained(path: Path) -> Iterator[None]:
     except sqlite3.Error as error:
         cause = CAUSES.get(getattr(error, "sqlite_errorcode", 0) & 0xFF, error)
         raise MemoryFileError(f"{path}: {cause}") from error
+    except UnicodeDecodeError as error:  # SQLite's own message quotes the damaged bytes
+        if not error.object.startswith(b"malformed database"):
+            raise
+        raise MemoryFileError(f"{path}: {DAMAGED}") from error
 
 
 def connect(path: Path, *, for_writing: bool = False, create: bool = False) -> sqlite3.Connection:
