@@ -130,7 +130,12 @@ def test_excerpts_are_the_very_frames_of_a_whole_run(tmp_path, seed):
         times_s = np.cumsum([rng.choice([0.04, 0.04, 0.1, 0.7]) for _ in range(60)]).tolist()
         path = tmp_path / f"{number}.{rng.choice(['mp4', 'mkv'])}"
         paths.append(
-            write_video(path, noise(60, seed=number), times_s=times_s, prepare=lambda one: setattr(one, "gop_size", 12))
+            write_video(
+                path,
+                noise(60, seed=number),
+                times_s=times_s,
+                prepare=lambda one: setattr(one.codec_context, "gop_size", 12),
+            )
         )
     rate_hz, turn = rng.choice([4, 2.35]), Orientation(90, True)
     whole, source = Source(paths, None, turn), Source(paths, None, turn)

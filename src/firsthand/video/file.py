@@ -40,8 +40,9 @@ class VideoFile:
             self._has_times = av.format.Flags.no_timestamps not in av.format.Flags(container.format.flags)
             # AVI stamps frames in the order stored, which for these codecs is not the order shown.
             self._by_dts = container.format.name == "avi" and stream.codec_context.name in ("h264", "hevc")
-            if stream.width * stream.height > MOST_PIXELS:
-                raise InputError(f"{path}: its {stream.width}x{stream.height} pictures are over the limit of 8192x8192")
+            width, height = stream.codec_context.width, stream.codec_context.height
+            if width * height > MOST_PIXELS:
+                raise InputError(f"{path}: its {width}x{height} pictures are over the limit of 8192x8192")
             if (first := next(self._decoded(container.demux(stream)), None)) is None:
                 raise InputError(f"{path}: no frame of it can be decoded")
             self._aspect = float(stream.sample_aspect_ratio or 1)
