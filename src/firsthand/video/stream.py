@@ -21,7 +21,7 @@ from firsthand.video.source import Source
 
 SCHEMES = ("rtsp", "rtsps", "rtmp", "rtmps", "http", "https", "tcp", "udp")
 # No "file": a playlist on the network must not be able to point at this machine's files.
-NETWORK = {"protocol_whitelist": "crypto,http,https,rtmp,rtmps,rtp,tcp,tls,udp", "rtsp_transport": "tcp"}
+NETWORK = {"protocol_whitelist": "crypto,http,https,rtmp,rtmps,rtp,tcp,tls,udp"}
 PROBE = {"analyzeduration": "500000"}
 CAMERA_FORMATS = {"linux": "v4l2", "darwin": "avfoundation", "win32": "dshow"}
 OPEN_TIMEOUT_S, SILENCE_S = 10.0, 4.0
@@ -53,7 +53,8 @@ class Stream:
             self._how["options"] = {"framerate": f"{fps or 30:g}"}
         elif "://" in source:
             self.name, self._source = _without_secrets(source), re.sub(r"^\w+", lambda one: one[0].lower(), source)
-            self._how = {"container_options": NETWORK | PROBE}
+            lossless = {"rtsp_transport": "tcp"} if self.name.startswith("rtsp") else {}
+            self._how = {"container_options": NETWORK | PROBE | lossless}
         else:
             self.file = Source([Path(source)], fps)
             self.name = str(Path(source).resolve())
