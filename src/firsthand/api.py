@@ -16,7 +16,7 @@ from firsthand.learning.learner import Learner, PathLike
 from firsthand.memory.records import Action, Interaction, Object, Place, Recording, Visit
 from firsthand.memory.settings import Settings
 from firsthand.query.asker import Asker
-from firsthand.query.names import Reference, checked_hand, clean_tag
+from firsthand.query.names import Reference, checked_hand, clean_tags
 from firsthand.query.pictures import identity_picture
 from firsthand.query.summary import Summary, summarise
 from firsthand.query.timeline import Timeline, read_timeline
@@ -176,7 +176,7 @@ def index(
         orientation=Orientation(rotate, mirror),
         workers=workers,
         ray=ray,
-        tags=[clean_tag(tag) for tag in ([tags] if isinstance(tags, str) else tags)],
+        tags=clean_tags(tags),
         sample_hz=sample_hz,
         settings=settings,
         load_detector=load_detector,

@@ -18,10 +18,10 @@ from firsthand.query.times import clock
 @click.option("--started", metavar="DATE_TIME", help="When it began, where the camera's clock was wrong or silent.")
 def tag(path: Path, recording: str, tags: tuple[str, ...], remove: bool, started: str | None) -> None:
     """Tag a RECORDING, given by id or file name, such as with participant=P01."""
-    from firsthand.query.names import clean_tag, find_recording
+    from firsthand.query.names import clean_tags, find_recording
 
     memory = firsthand.open(path)
-    before, named = find_recording(memory.recordings(), recording), set(map(clean_tag, tags))
+    before, named = find_recording(memory.recordings(), recording), set(clean_tags(tags))
     if started:
         memory.set_start(before.id, started)
     memory.set_tags(before.id, after := sorted(set(before.tags) - named if remove else set(before.tags) | named))

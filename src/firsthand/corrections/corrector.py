@@ -12,7 +12,7 @@ from firsthand.corrections.plan import Plan
 from firsthand.corrections.recordings import delete_recording
 from firsthand.errors import SettingError
 from firsthand.geometry import Side
-from firsthand.query.names import Reference, checked_hand, clean_name, clean_tag, find, find_recording, label_of
+from firsthand.query.names import Reference, checked_hand, clean_name, clean_tags, find, find_recording, label_of
 from firsthand.query.times import wall_clock
 from firsthand.store.reader import reading
 from firsthand.store.schema import OBJECTS, PLACES, Kind
@@ -163,7 +163,7 @@ class Corrector:
         with self._changing() as writer:
             id = find_recording(writer.recordings(), recording).id
             writer.execute("DELETE FROM tags WHERE recording = ?", (id,))
-            writer.add_tags(id, map(clean_tag, [tags] if isinstance(tags, str) else tags))
+            writer.add_tags(id, clean_tags(tags))
 
     def set_start(self, recording: Reference, started_at: datetime | str | None) -> None:
         """Say when a recording began, where the camera's clock was wrong or silent. None goes back to the file's."""

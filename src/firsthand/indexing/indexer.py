@@ -91,10 +91,10 @@ class Indexer:
         return None
 
     def _read_alike(self, known: KnownRecording, source: Source) -> KnownRecording:
-        query = "SELECT rotate, mirror, fps FROM files WHERE recording = ?"
-        rotate, mirror, fps = self._writer.execute(query, (known.id,)).fetchone()
-        is_turned_anew = source.orientation not in (Orientation(rotate, bool(mirror)), known.finished and AS_IT_IS)
-        if is_turned_anew or (fps and source.fps and fps != source.fps):
+        stored = self._writer.recordings(only=known.id)[0].parts[0]
+        is_only_named_again = known.finished and source.orientation == AS_IT_IS
+        is_turned_anew = source.orientation != Orientation(stored.rotate, stored.mirror) and not is_only_named_again
+        if is_turned_anew or (stored.fps and source.fps and stored.fps != source.fps):
             advice = f"`firsthand forget` recording {known.id} to index it anew"
             raise InputError(f"{label(source.files)}: in the memory with another --rotate, --mirror or --fps; {advice}")
         return known
@@ -102,7 +102,7 @@ class Indexer:
     def _relink(self, recording: int, source: Source) -> bool:
         """A video that is no longer where it was has been moved here."""
         here = dict(zip(source.fingerprints, (str(part.path.resolve()) for part in source.parts), strict=True))
-        parts = next(one.parts for one in self._writer.recordings() if one.id == recording)
+        parts = self._writer.recordings(only=recording)[0].parts
         moved = [one for one in parts if here.get(one.fingerprint, one.path) != one.path and not _is_in_place(one)]
         for part in moved:
             self._writer.set_path(part.fingerprint, here[part.fingerprint])

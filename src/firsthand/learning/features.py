@@ -12,7 +12,7 @@ from firsthand.memory.moment import Moment
 from firsthand.memory.sides import SteadySides
 from firsthand.perception.observation import SURE_HAND, Observation
 from firsthand.store.reader import Reader
-from firsthand.video.frame import TIME_TOLERANCE_S
+from firsthand.video.frame import slot_of
 
 MODALITIES = ("scene", "hands", "place")
 LONGEST_CONTEXT_S = 600.0  # so that a live prediction costs the same in the tenth hour as in the first
@@ -47,7 +47,7 @@ class Describer:
 
     def rows(self, observation: Observation) -> list[Row]:
         """Those for any slots without a frame, and then its own."""
-        slot = math.floor((observation.time_s + TIME_TOLERANCE_S) * self._rate_hz + 1e-9)
+        slot = slot_of(observation.time_s, self._rate_hz)
         if slot < self.rows_given:
             return []
         before, self._last = self._last, self._row(observation)

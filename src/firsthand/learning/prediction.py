@@ -32,7 +32,9 @@ def predict(
 ) -> dict[str, Any]:
     with reading(path) as reader:
         modalities, recordings = modalities_of(model.modalities, reader), reader.recordings()
-    settings, known = model.settings, known_actions(path, given, predicted=not given)
+    settings = model.settings
+    # Predicted segments were made with later video in view, so an anticipation gets only marked ones as its past.
+    known = known_actions(path, given, predicted=not given and not settings.anticipates)
 
     def video(one: Recording, until_s: float = math.inf) -> actions.Video:
         return video_of(path, one, modalities, model.card.fps, known[one.id], until_s)
@@ -52,8 +54,6 @@ def predict(
         return {"segments": [segment for own in found.values() for segment in own]}
 
     one, at_s = moment_of(recordings, recording, at)
-    # Predicted segments were made with later video in view, so only marked ones are given as the past.
-    known = known_actions(path, given)
     if settings.input in ("labels", "both") and not known[one.id]:
         raise InputError(f"the model reads labels, and recording {one.id} has none; give --labels, or mark some")
     past, when = video(one, at_s), {"recording": one.id, "at_s": at_s}

@@ -22,7 +22,7 @@ class Foresight:
     """Objects are always anticipated, and actions with a model for the task `next`. Only a change is told."""
 
     def __init__(self, reader: Reader, model: Path | None) -> None:
-        weights = routine_weights(model) if model else fitted([])
+        weights = routine_weights(model) if model else None
         self._reader, self._weights = reader, fitted([]) if weights is None else weights
         self._told: dict[str, object] = {}
         self._model, self._due_s = None, 0.0

@@ -27,7 +27,7 @@ from firsthand.perception.detector import Detector
 from firsthand.perception.hardware import one_thread
 from firsthand.perception.observation import Observation
 from firsthand.perception.observer import Watcher
-from firsthand.query.names import clean_tag
+from firsthand.query.names import clean_tags
 from firsthand.store.filing import Filing
 from firsthand.store.schema import KINDS
 from firsthand.store.writer import writing
@@ -55,7 +55,7 @@ class Live:
         settings: Settings | None = None,
         detector: Detector | None = None,
     ) -> None:
-        self._tags = [clean_tag(tag) for tag in ([tags] if isinstance(tags, str) else tags)]
+        self._tags = clean_tags(tags)
         with ExitStack() as stack:
             self._writer = writer = stack.enter_context(writing(path := Path(output), create=True))
             agree_on(writer, path, sample_hz, settings)

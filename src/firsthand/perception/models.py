@@ -1,6 +1,7 @@
 """Finding pretrained models: in a folder that the user names, in the hub's cache, or on the hub."""
 
 import os
+from collections.abc import Sequence
 from pathlib import Path
 
 from firsthand.errors import ModelError
@@ -24,6 +25,11 @@ def _weights(model: str, folder: Path | None, variable: str, option: str) -> Pat
         return file
     advice = f"put {WEIGHTS_FILE} from https://huggingface.co/{model} in a folder and name it with {option}{variable}"
     return hub_file(model, WEIGHTS_FILE, advice)
+
+
+def hub_folder(model: str, names: Sequence[str], advice: str) -> Path:
+    """The cached folder of a model, with these files in it."""
+    return [hub_file(model, name, advice) for name in names][-1].parent
 
 
 def hub_file(model: str, name: str, advice: str) -> Path:

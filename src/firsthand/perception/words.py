@@ -15,7 +15,7 @@ from torch.nn import functional as F
 
 from firsthand.errors import ModelError
 from firsthand.perception.hardware import choose_hardware
-from firsthand.perception.models import WEIGHTS_FILE, hub_file
+from firsthand.perception.models import WEIGHTS_FILE, hub_folder
 
 MODEL = "google/siglip-base-patch16-224"
 VARIABLE = "FIRSTHAND_TEXT_MODEL"
@@ -41,7 +41,7 @@ class Words:
             advice = (
                 f"put {', '.join(FILES)} from https://huggingface.co/{MODEL} in a folder and name it with {VARIABLE}"
             )
-            self._folder = [hub_file(MODEL, name, advice) for name in FILES][-1].parent
+            self._folder = hub_folder(MODEL, FILES, advice)
         with (self._folder / WEIGHTS_FILE).open("rb") as file:
             self.id = "words-" + hashlib.sha256(file.read(1 << 20)).hexdigest()[:16]
 

@@ -83,8 +83,8 @@ def clean_label(label: str, what: str = "label") -> str:
     return cleaned
 
 
-def clean_tag(tag: str) -> str:
-    return clean_label(tag, "tag")
+def clean_tags(tags: str | Iterable[str]) -> list[str]:
+    return [clean_label(tag, "tag") for tag in ([tags] if isinstance(tags, str) else tags)]
 
 
 def find_label(reader: Reader, label: str) -> str:

@@ -164,21 +164,20 @@ class Question(NamedTuple):
     rule: Callable[[Asked], Iterable[Finding]]
     subjects: tuple[Kind, ...]  # what it can be about; the first is what a photo or words are taken for
     sums: Kind | None  # what its results are totalled by
-    wording: str
 
 
 QUESTIONS = {
-    "sequence": Question(when, (), OBJECTS, "Which objects were handled, in order?"),
-    "after": Question(after, (OBJECTS,), OBJECTS, "What was used after it?"),
-    "before": Question(before, (OBJECTS,), OBJECTS, "What was used before it?"),
-    "taken": Question(taken, (OBJECTS,), PLACES, "Where was it taken?"),
-    "left": Question(left, (OBJECTS,), PLACES, "Where was it left?"),
-    "last-left": Question(last_left, (OBJECTS,), None, "Where was it last left?"),
-    "with": Question(used_with, (OBJECTS,), OBJECTS, "What was it used with?"),
-    "where": Question(where, (OBJECTS,), PLACES, "Where was it used?"),
-    "when": Question(when, (OBJECTS, PLACES), None, "When was it used, or visited?"),
-    "visited": Question(when, (PLACES,), None, "When was the place visited?"),
-    "used-at": Question(used_at, (PLACES,), OBJECTS, "What was used at the place?"),
-    "during": Question(during, (), OBJECTS, "What was used during the action?"),
-    "at": Question(happening, (), None, "What was happening at a time?"),
+    "sequence": Question(when, (), OBJECTS),
+    "after": Question(after, (OBJECTS,), OBJECTS),
+    "before": Question(before, (OBJECTS,), OBJECTS),
+    "taken": Question(taken, (OBJECTS,), PLACES),
+    "left": Question(left, (OBJECTS,), PLACES),
+    "last-left": Question(last_left, (OBJECTS,), None),
+    "with": Question(used_with, (OBJECTS,), OBJECTS),
+    "where": Question(where, (OBJECTS,), PLACES),
+    "when": Question(when, (OBJECTS, PLACES), None),
+    "visited": Question(when, (PLACES,), None),
+    "used-at": Question(used_at, (PLACES,), OBJECTS),
+    "during": Question(during, (), OBJECTS),
+    "at": Question(happening, (), None),
 }

@@ -39,16 +39,19 @@ class Reader:
     def settings(self) -> Settings:
         return Settings().changed(**self.meta("settings") or {})
 
-    def recordings(self) -> list[Recording]:
+    def recordings(self, only: int | None = None) -> list[Recording]:
         files, tags = defaultdict(list), defaultdict(list)
+        ids = (-math.inf, math.inf) if only is None else (only, only)
         query = """SELECT recording, path, fingerprint, duration_s, fps, width, height, started, rotate, mirror
-                   FROM files ORDER BY recording, position"""
-        for recording, *row in self.execute(query):
+                   FROM files WHERE recording BETWEEN ? AND ? ORDER BY recording, position"""
+        for recording, *row in self.execute(query, ids):
             files[recording].append(row)
-        for recording, tag in self.execute("SELECT recording, tag FROM tags ORDER BY tag"):
+        query = "SELECT recording, tag FROM tags WHERE recording BETWEEN ? AND ? ORDER BY tag"
+        for recording, tag in self.execute(query, ids):
             tags[recording].append(tag)
         recordings = []
-        for id, seconds, status, started in self.execute("SELECT id, duration_s, status, started FROM recordings"):
+        query = "SELECT id, duration_s, status, started FROM recordings WHERE id BETWEEN ? AND ? ORDER BY id"
+        for id, seconds, status, started in self.execute(query, ids):
             parts = decode_files(files[id], started)
             paths = tuple(part.path for part in parts)
             recordings.append(Recording(id, paths, seconds, status == "complete", tuple(tags[id]), parts))

@@ -12,7 +12,7 @@ from firsthand.geometry import Box
 from firsthand.perception.backbone import PIXEL_MEAN, PIXEL_STD
 from firsthand.perception.boxes import box_iou, mask_boxes
 from firsthand.perception.hardware import choose_hardware
-from firsthand.perception.models import WEIGHTS_FILE, hub_file
+from firsthand.perception.models import WEIGHTS_FILE, hub_folder
 
 MODEL = "facebook/sam2.1-hiera-tiny"
 # Half of SAM's own side: a quarter of the work, and still finer than the masks that the heads learn.
@@ -27,8 +27,7 @@ class Segmenter:
             from transformers import Sam2Config, Sam2Model
         except ImportError as error:
             raise ModelError("making masks needs the `train` extra: pip install '.[train]'") from error
-        for name in ("config.json", WEIGHTS_FILE):
-            folder = hub_file(MODEL, name, "masks cannot be made without it").parent
+        folder = hub_folder(MODEL, ("config.json", WEIGHTS_FILE), "masks cannot be made without it")
         config = Sam2Config.from_pretrained(folder)
         config.prompt_encoder_config.image_size = SIDE
         config.vision_config.backbone_feature_sizes = [[SIDE // stride] * 2 for stride in (4, 8, 16)]

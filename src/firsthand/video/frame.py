@@ -50,6 +50,11 @@ class Orientation:
 AS_IT_IS = Orientation()
 
 
+def slot_of(time_s: float, rate_hz: float) -> int:
+    """The number of the sample that a frame at this time stands for."""
+    return math.floor((time_s + TIME_TOLERANCE_S) * rate_hz + 1e-9)
+
+
 class Sampler:
     """Takes the first frame at or after each multiple of 1 / rate, from `start_s` on.
 
@@ -63,8 +68,7 @@ class Sampler:
     def takes(self, time_s: float) -> bool:
         if time_s < self.due_s:
             return False
-        slot = math.floor((time_s + TIME_TOLERANCE_S) * self._rate_hz + 1e-9)
-        self.due_s = (slot + 1) / self._rate_hz - TIME_TOLERANCE_S
+        self.due_s = (slot_of(time_s, self._rate_hz) + 1) / self._rate_hz - TIME_TOLERANCE_S
         return time_s + TIME_TOLERANCE_S >= self.start_s
 
 

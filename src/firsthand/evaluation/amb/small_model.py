@@ -7,7 +7,7 @@ import torch
 
 from firsthand.errors import ModelError
 from firsthand.perception.hardware import choose_hardware
-from firsthand.perception.models import WEIGHTS_FILE, hub_file
+from firsthand.perception.models import WEIGHTS_FILE, hub_folder
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 FILES = ("config.json", "tokenizer.json", WEIGHTS_FILE)
@@ -24,7 +24,7 @@ class SmallModel:
         except ImportError as error:
             raise ModelError("the language model needs the `text` extra: pip install '.[text]'") from error
         transformers.logging.disable_progress_bar()
-        folder = [hub_file(MODEL, name, "run this once with a connection") for name in FILES][-1].parent
+        folder = hub_folder(MODEL, FILES, "run this once with a connection")
         hardware = choose_hardware()
         self._tokenizer = tokenizers.Tokenizer.from_file(str(folder / "tokenizer.json"))
         model: Any = transformers.LlamaForCausalLM.from_pretrained(folder, dtype=hardware.dtype, use_safetensors=True)
