@@ -33,6 +33,8 @@ heads: $(READY)
 	$(BIN)/firsthand heads render -o "$(FRAMES)/rendered"
 	$(BIN)/firsthand heads train "$(FRAMES)/train" "$(FRAMES)/rendered" --from-scratch \
 		-o src/firsthand/perception/heads.safetensors
+	$(BIN)/firsthand heads ranges "$(FRAMES)/train" "$(FRAMES)/rendered" \
+		-o src/firsthand/perception/ranges.safetensors
 	$(BIN)/firsthand heads large "$(FRAMES)/train" "$(FRAMES)/rendered" \
 		-o src/firsthand/perception/large.safetensors
 	$(BIN)/firsthand heads looks "$(FRAMES)/train" -o src/firsthand/perception/looks.safetensors

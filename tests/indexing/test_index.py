@@ -126,7 +126,7 @@ def test_rebuild_applies_settings_and_comes_back_to_the_same_memory(own_memory):
 
 def test_the_file_holds_observations_and_a_picture_of_everything(scene_memory):
     with reading(scene_memory.path) as reader:
-        assert len(list(reader.observations(1))) == pytest.approx(4 * scene_memory.summary().duration_s, abs=1)
+        assert 2 < len(list(reader.observations(1))) / scene_memory.summary().duration_s < 4
     pictures = [scene_memory.object_picture(one.id) for one in scene_memory.objects()]
     pictures += [scene_memory.place_picture(one.id) for one in scene_memory.places()]
     assert len(set(pictures)) == len(pictures) > 0

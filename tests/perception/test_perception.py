@@ -60,6 +60,7 @@ def test_finds_each_hand_and_the_box_and_mask_of_what_it_holds(scene, detector):
 
 def test_float32_on_the_cpu_agrees_with_the_fastest_path(scene, detector, monkeypatch):
     monkeypatch.setattr(hardware, "_cpu_has_bfloat16", lambda: False)
+    monkeypatch.setattr(hardware.Hardware, "has_integers", False)
     picture = scene.shot(5.0).picture
     (fast,), (exact,) = detector.detect([picture]), firsthand.Detector(device="cpu").detect([picture])
     assert len(fast) == 2

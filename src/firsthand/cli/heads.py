@@ -94,3 +94,14 @@ def large(labels: tuple[Path, ...], output: Path) -> None:
 
     with progress_bar() as advance:
         fit_large_projections(labels, output, advance)
+
+
+@heads.command()
+@click.argument("labels", metavar="LABELS...", nargs=-1, required=True, type=PATH)
+@click.option("-o", "--output", required=True, type=PATH, metavar="FILE")
+def ranges(labels: tuple[Path, ...], output: Path) -> None:
+    """Measure the ranges that ship for running the backbone in integers."""
+    from firsthand.training.ranges import fit_ranges
+
+    with progress_bar() as advance:
+        fit_ranges(labels, output, advance)

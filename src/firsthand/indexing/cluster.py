@@ -43,10 +43,10 @@ class Cluster:
         options = {"num_gpus": int("GPU" in resources), "max_retries": ATTEMPTS - 1, "max_calls": 0}
         self._ray, self._task = ray, ray.remote(**options)(observe_excerpt)
 
-    def submit(self, detector: "Detector", excerpt: Excerpt) -> Callable[[], Observed]:
+    def submit(self, detector: "Detector", excerpt: Excerpt, is_paced: bool) -> Callable[[], Observed]:
         from ray.exceptions import RayError, RayTaskError
 
-        reference = self._task.remote(detector.arguments, 1, excerpt)
+        reference = self._task.remote(detector.arguments, 1, excerpt, is_paced)
 
         def result() -> Observed:
             try:

@@ -31,28 +31,23 @@ class Indexer:
         writer: Writer,
         detector: Callable[[], "Detector"],
         workers: Callable[[], Workers] | None,
+        is_paced: bool,
         tags: Sequence[str],
         progress: Callable[[Progress], None],
     ) -> None:
-        self._writer, self._detector, self._workers, self._tags, self._progress = (
-            writer,
-            detector,
-            workers,
-            tags,
-            progress,
-        )
+        self._writer, self._detector, self._workers = writer, detector, workers
+        self._is_paced, self._tags, self._progress = is_paced, tags, progress
         self._settings, self._sample_hz = writer.settings(), writer.meta("sample_hz")
         self._filing = Filing(writer)
 
     def add_all(self, jobs: Iterable[Job]) -> Iterator[Outcome]:
         if self._workers:
             jobs, ahead = tee(map(self._divided, jobs))
-            self._schedule = Schedule(self._workers, self._detector, ahead)
+            self._schedule = Schedule(self._workers, self._detector, self._is_paced, ahead)
         for job in jobs:
             try:
                 yield self._add(job, job.source) if job.source else Outcome(job.files, "failed", str(job.error))
             except InputError as error:
-                self._filing = Filing(self._writer)  # the fold may have learned of holds that it never filed
                 yield Outcome(job.files, "failed", str(error))
 
     def _divided(self, job: Job) -> Job:
@@ -70,7 +65,11 @@ class Indexer:
             writer.add_tags(known.id, self._tags)
             writer.commit()
             return Outcome(source.files, "known", message, known.id)
-        recording = self._index(job, source, known)
+        try:
+            recording = self._index(job, source, known)
+        except InputError:
+            self._filing = Filing(writer)  # the fold may have learned of holds that it never filed
+            raise
         if source.faults:
             return Outcome(source.files, "partial", "; ".join(source.faults), recording)
         message = f"{label(source.files)}: indexed as recording {recording}"
@@ -143,7 +142,7 @@ class Indexer:
         from firsthand.perception.observer import observe
 
         if not job.excerpts:
-            yield from observe(self._frames(source, start_s), self._detector(), job.given)
+            yield from observe(self._frames(source, start_s), self._detector(), job.given, self._is_paced)
             return
         for stretch in self._schedule.stretches(job, source):
             yield stretch

@@ -18,6 +18,7 @@ from firsthand.indexing.workers import Processes, Workers
 from firsthand.memory.fold import Fold
 from firsthand.memory.settings import Settings
 from firsthand.perception.given import GivenDetections
+from firsthand.perception.observation import SAMPLE_HZ
 from firsthand.store.filing import Filing
 from firsthand.store.writer import Writer, writing
 from firsthand.video.discovery import Found
@@ -28,7 +29,6 @@ if TYPE_CHECKING:
     from firsthand.perception.detector import Detector
 
 MOST_PROCESSES = 128
-SAMPLE_HZ = 4.0
 SAMPLE_HZ_RANGE = (1.0, 60.0)
 
 
@@ -67,9 +67,9 @@ def index_inputs(
         def started() -> Workers:
             return stack.enter_context(closing(Cluster(ray, workers) if ray else Processes(workers or 1)))
 
-        agree_on(writer, path, sample_hz, settings)
+        is_paced = agree_on(writer, path, sample_hz, settings)
         detector = cache(lambda: agree_on_models(writer, path, load_detector()))
-        indexer = Indexer(writer, detector, started if ray or (workers or 1) > 1 else None, tags, progress)
+        indexer = Indexer(writer, detector, started if ray or (workers or 1) > 1 else None, is_paced, tags, progress)
         yield from indexer.add_all(map(opened, recordings))
 
 
@@ -79,12 +79,16 @@ def create_memory(path: Path) -> None:
         writer.commit()
 
 
-def agree_on(writer: Writer, path: Path, sample_hz: float | None, settings: Settings | None) -> None:
+def agree_on(writer: Writer, path: Path, sample_hz: float | None, settings: Settings | None) -> bool:
+    """Returns whether samples may be left out: only where no rate is named, now or when the memory was made."""
     if sample_hz is not None and not SAMPLE_HZ_RANGE[0] <= sample_hz <= SAMPLE_HZ_RANGE[1]:
         raise SettingError("the sample rate must be from {:g} to {:g} a second".format(*SAMPLE_HZ_RANGE))
+    if writer.meta("sample_hz") is None:
+        writer.set_meta("paced", sample_hz is None)
     _keep_or_check(writer, path, "sample_hz", sample_hz, SAMPLE_HZ, "another sample rate")
     chosen = asdict(settings) if settings else None
     _keep_or_check(writer, path, "settings", chosen, asdict(Settings()), "other settings; `rebuild` changes them")
+    return sample_hz is None and bool(writer.meta("paced"))
 
 
 def agree_on_models(writer: Writer, path: Path, detector: "Detector") -> "Detector":

@@ -40,8 +40,10 @@ def excerpts_of(source: Source, rate_hz: float, start_s: float) -> list[Excerpt]
 
 
 class Schedule:
-    def __init__(self, workers: Callable[[], Workers], detector: Callable[[], "Detector"], jobs: Iterable[Job]) -> None:
-        self._workers, self._detector = workers, detector
+    def __init__(
+        self, workers: Callable[[], Workers], detector: Callable[[], "Detector"], is_paced: bool, jobs: Iterable[Job]
+    ) -> None:
+        self._workers, self._detector, self._is_paced = workers, detector, is_paced
         self._coming = ((job, excerpt) for job in jobs for excerpt in job.excerpts)
         self._started: deque[tuple[Job, Callable[[], Observed]]] = deque()
 
@@ -60,5 +62,5 @@ class Schedule:
     def _next(self) -> tuple[Job, Callable[[], Observed]]:
         detector, workers = self._detector(), self._workers()
         for job, excerpt in islice(self._coming, AHEAD * workers.count - len(self._started)):
-            self._started.append((job, workers.submit(detector, excerpt)))
+            self._started.append((job, workers.submit(detector, excerpt, self._is_paced)))
         return self._started.popleft()

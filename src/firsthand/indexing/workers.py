@@ -29,17 +29,17 @@ class Observed(NamedTuple):
 class Workers(Protocol):
     count: int
 
-    def submit(self, detector: "Detector", excerpt: Excerpt) -> Callable[[], Observed]:
+    def submit(self, detector: "Detector", excerpt: Excerpt, is_paced: bool) -> Callable[[], Observed]:
         """Starts the work. The function waits for it, and does it again if its worker is lost."""
 
     def close(self) -> None: ...
 
 
-def observe_excerpt(arguments: tuple[Any, ...], threads: int, excerpt: Excerpt) -> Observed:
+def observe_excerpt(arguments: tuple[Any, ...], threads: int, excerpt: Excerpt, is_paced: bool) -> Observed:
     from firsthand.perception.observer import observe
 
     detector = _detector(arguments, threads)
-    return Observed(list(observe(excerpt.frames(), detector)), excerpt.faults, detector.features_id)
+    return Observed(list(observe(excerpt.frames(), detector, None, is_paced)), excerpt.faults, detector.features_id)
 
 
 @cache
@@ -56,10 +56,10 @@ class Processes:
     def __init__(self, count: int) -> None:
         self.count, self._pool = count, self._start(count)
 
-    def submit(self, detector: "Detector", excerpt: Excerpt) -> Callable[[], Observed]:
+    def submit(self, detector: "Detector", excerpt: Excerpt, is_paced: bool) -> Callable[[], Observed]:
         import torch
 
-        call = observe_excerpt, detector.arguments, max(torch.get_num_threads() // self.count, 1), excerpt
+        call = observe_excerpt, detector.arguments, max(torch.get_num_threads() // self.count, 1), excerpt, is_paced
 
         def start() -> Any:
             try:

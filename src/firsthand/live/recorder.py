@@ -27,6 +27,7 @@ from firsthand.perception.detector import Detector
 from firsthand.perception.hardware import one_thread
 from firsthand.perception.observation import Observation
 from firsthand.perception.observer import Watcher
+from firsthand.perception.pace import Pace
 from firsthand.query.names import clean_tags
 from firsthand.store.filing import Filing
 from firsthand.store.schema import KINDS
@@ -58,7 +59,7 @@ class Live:
         self._tags = clean_tags(tags)
         with ExitStack() as stack:
             self._writer = writer = stack.enter_context(writing(path := Path(output), create=True))
-            agree_on(writer, path, sample_hz, settings)
+            is_paced = agree_on(writer, path, sample_hz, settings)
             self._detector = agree_on_models(writer, path, detector or Detector())
             self._foresight = Foresight(writer, Path(model) if model else None)
             self._closing: ExitStack | None = stack.pop_all()
@@ -68,6 +69,7 @@ class Live:
         self._filing, self._watcher = Filing(writer), Watcher(self._detector.projections)
         self._fold = Fold(self.recording, writer.settings(), self._filing.knowledge)
         self._sampler, self._announcer = Sampler(self.sample_hz), Announcer(self._identify)
+        self._pace = Pace(self._detector.projections) if is_paced else None
         self._began: float | None = None
         self._last_s, self._step_s, self._saved_s = -math.inf, 1 / self.sample_hz, -math.inf
         self._has_frames = False
@@ -92,7 +94,7 @@ class Live:
             raise SettingError(f"a frame's time ({time_s:g} s) cannot be negative, or before the last frame's")
         picture = as_picture(frame) if time_s >= self._sampler.due_s else None
         self._step_s, self._last_s = min(time_s - self._last_s, 1 / self.sample_hz) or self._step_s, time_s
-        if not picture or not self._sampler.takes(time_s):
+        if not picture or not self._sampler.takes(time_s) or (self._pace and self._pace.spares(Frame(time_s, picture))):
             return []
         with one_thread():
             return self._look_at(picture, time_s)
@@ -103,7 +105,9 @@ class Live:
             self.file = replace(self.file, size=self.file.size or picture.size, started_at=started_at)
             self._writer.add_tags(self.recording, self._tags)
         self._has_frames, (view,) = True, self._detector.network.look([picture])
-        observation, thumbnails = self._watcher.see(Frame(time_s, picture), view)
+        observation, thumbnails = self._watcher.see(frame := Frame(time_s, picture), view)
+        if self._pace:
+            self._pace.note(frame, view)
         self._writer.add_thumbnails(self.recording, thumbnails)
         (stored,) = self._writer.add_observations(self.recording, [observation])
         events = self._told(self._fold.update([stored]), unfinished := self._fold.unfinished())

@@ -62,17 +62,21 @@ class Block(nn.Module):
         self.reduce = Dense(hidden, width)
 
     def forward(self, x: Tensor) -> Tensor:
-        qkv = self.qkv(self.norm1(x)).unflatten(-1, (3, -1, HEAD_WIDTH)).permute(2, 0, 3, 1, 4)
-        x = x + self.mix(_attend(qkv).transpose(1, 2).flatten(2))
+        x = x + self.mix(attend(split_heads(self.qkv(self.norm1(x)))).transpose(1, 2).flatten(2))
         return x + self.reduce(self.expand(self.norm2(x)))
 
 
-def _attend(qkv: Tensor) -> Tensor:
+def split_heads(qkv: Tensor) -> Tensor:
+    """[batch, token, 3 * width] -> [3, batch, head, token, HEAD_WIDTH]"""
+    return qkv.unflatten(-1, (3, -1, HEAD_WIDTH)).permute(2, 0, 3, 1, 4)
+
+
+def attend(qkv: Tensor, scale: float = HEAD_WIDTH**-0.5) -> Tensor:
     if qkv.is_cpu and qkv.dtype == torch.bfloat16:
         # torch's fused kernel runs no faster here than in float32. Two plain products take under half the time.
         q, k, v = qkv.contiguous()
-        return (q * HEAD_WIDTH**-0.5 @ k.mT).softmax(-1) @ v
-    return F.scaled_dot_product_attention(qkv[0], qkv[1], qkv[2])
+        return (q * scale @ k.mT).softmax(-1) @ v
+    return F.scaled_dot_product_attention(qkv[0], qkv[1], qkv[2], scale=scale)
 
 
 class Backbone(nn.Module):

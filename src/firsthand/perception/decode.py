@@ -1,5 +1,6 @@
 """Reading the heads' dense output as hands and held objects."""
 
+import math
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -7,7 +8,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from firsthand.geometry import SIDES, Box, Side, area, clipped, iou
+from firsthand.geometry import SIDES, Box, Side, area, clipped, in_pixels, iou
 from firsthand.perception.boxes import box_iou, mask_boxes
 from firsthand.perception.heads import MASK_CELLS, VOTE_CELLS, Prediction
 from firsthand.perception.observation import SURE_HAND, SURE_OBJECT
@@ -113,9 +114,10 @@ def _within(mask: Tensor, box: Box) -> np.ndarray:
 
 def box_cells(box: Box, rows: int, columns: int) -> Tensor:
     """Boolean [rows, columns]: the cells that a box touches."""
-    ys, xs = torch.arange(rows), torch.arange(columns)
-    down = (ys + 1 > box[1] * rows) & (ys < box[3] * rows)
-    return down[:, None] & (xs + 1 > box[0] * columns) & (xs < box[2] * columns)
+    x0, y0, x1, y1 = (max(value, 0.0) for value in in_pixels(box, (columns, rows)))
+    cells = np.zeros((rows, columns), bool)
+    cells[int(y0) : math.ceil(y1), int(x0) : math.ceil(x1)] = True
+    return torch.from_numpy(cells)
 
 
 def _strength(mask: np.ndarray, others: list[HeldObject]) -> float:

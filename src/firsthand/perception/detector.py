@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator
+from functools import partial
 from pathlib import Path
 
 from PIL import Image
@@ -12,7 +13,15 @@ from firsthand.perception.features import Projections
 from firsthand.perception.hardware import choose_hardware
 from firsthand.perception.models import backbone_file, large_backbone_file
 from firsthand.perception.network import Network
-from firsthand.perception.weights import LARGE_PROJECTIONS, SHIPPED_HEADS, load_heads, load_weights, weights_id
+from firsthand.perception.queue import views
+from firsthand.perception.weights import (
+    LARGE_PROJECTIONS,
+    SHIPPED_HEADS,
+    load_heads,
+    load_ranges,
+    load_weights,
+    weights_id,
+)
 from firsthand.video.images import as_rgb, read_image, reduced
 
 ImageLike = str | os.PathLike[str] | Image.Image
@@ -39,12 +48,13 @@ class Detector:
         published = load_backbone(backbone_file(Path(backbone) if backbone else None))
         trained = load_heads(heads_file, published)
         self.features_id, self.projections = weights_id(heads_file, published), trained.projections
+        ranges = load_ranges(self.features_id, published)
         describer = load_backbone(large_backbone_file()) if large else None
         if describer:
             self.projections = Projections(describer.width)
             load_weights(self.projections, LARGE_PROJECTIONS)
             self.features_id += f"+{weights_id(LARGE_PROJECTIONS, describer)}"
-        self.network = Network(published, trained.heads, hardware, describer)
+        self.network = Network(published, trained.heads, hardware, describer, ranges)
 
     def detect(self, images: Iterable[ImageLike]) -> Iterator[list[DetectedHand]]:
         """The hands in each image, in order. An image is a path or a Pillow image."""
@@ -52,4 +62,4 @@ class Detector:
         def picture(image: ImageLike) -> Image.Image:
             return reduced(as_rgb(image)) if isinstance(image, Image.Image) else read_image(Path(image))
 
-        return (confident(view.hands) for _, view in self.network.views(images, picture))
+        return (confident(view.hands) for view in views(self.network, (partial(picture, one) for one in images)))

@@ -22,6 +22,12 @@ class Hardware:
     def batch_size(self) -> int:
         return 2 if self.is_cpu else 16
 
+    @property
+    def has_integers(self) -> bool:
+        """Whether oneDNN has fast 8-bit products here."""
+        is_x86 = torch.backends.cpu.get_cpu_capability().startswith("AVX")
+        return self.is_cpu and is_x86 and torch.backends.mkldnn.is_available()
+
     def workers(self, cores: int) -> int:
         """Threads that run the network. Past a point they only queue for the interpreter, or the GPU."""
         return min(cores, 12 if self.is_cpu else 1)

@@ -65,6 +65,12 @@ class Heads(nn.Module):
             name: backbone.get_parameter(name) + adapter() for name, adapter in zip(names, self.adapters, strict=True)
         }
 
+    @torch.no_grad()
+    def adapt(self, backbone: Backbone) -> None:
+        """Move the changes into the backbone, for good."""
+        backbone.load_state_dict(self.adapted_weights(backbone), strict=False, assign=True)
+        del self.adapters
+
     def forward(self, pixels: Tensor, taps: list[Tensor]) -> Prediction:
         rows, columns = pixels.shape[2] // PATCH, pixels.shape[3] // PATCH
         centres = patch_centres(rows, columns, pixels.device)
@@ -82,7 +88,7 @@ class Heads(nn.Module):
         masks = F.pixel_shuffle(self.mask(x).float().mT.unflatten(2, fine.shape[2:]), MASK_CELLS // VOTE_CELLS)
         votes = self.vote(x).float().unflatten(2, (CHANNELS, 5)).transpose(1, 2)
         # A box must contain the cell that votes for it, give or take the cell's own extent.
-        reach = 0.15 * F.softplus(votes[..., :4]) - 0.015
+        reach = 0.15 * F.softplus(votes[..., :4].contiguous()) - 0.015
         centres = patch_centres(rows * VOTE_CELLS, columns * VOTE_CELLS, pixels.device)
         boxes = torch.cat([centres - reach[..., :2], centres + reach[..., 2:]], dim=-1)
         return Prediction(present, holding, masks, boxes, votes[..., 4])

@@ -1,12 +1,8 @@
 """The backbone and the heads, prepared for one device: pictures in, hands and tokens out."""
 
 import math
-from collections import deque
-from collections.abc import Callable, Generator, Iterable
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import islice
-from typing import TypeVar
 
 import numpy as np
 import torch
@@ -17,15 +13,14 @@ from torch.nn import functional as F
 from firsthand.errors import ModelError
 from firsthand.perception.backbone import PATCH, Backbone, prepare
 from firsthand.perception.decode import DetectedHand, decode_hands
-from firsthand.perception.hardware import Hardware, one_thread
+from firsthand.perception.hardware import Hardware
 from firsthand.perception.heads import MASK_CELLS, Heads, Prediction
+from firsthand.perception.integer import Ranges, use_integers
 
 PATCHES = 330  # a picture, whatever its proportions: 24x14, 21x16, 18x18
 WIDEST_ASPECT = 4.0
 BLACK = 0.02
 BLACK_SHARE = 0.1
-
-Item = TypeVar("Item")
 
 
 def patch_grid(aspect: float) -> tuple[int, int]:
@@ -33,6 +28,13 @@ def patch_grid(aspect: float) -> tuple[int, int]:
     short = round(math.sqrt(PATCHES / min(max(aspect, 1 / aspect), WIDEST_ASPECT)))
     long = round(PATCHES / short)
     return (short, long) if aspect >= 1 else (long, short)
+
+
+def pixels_of(pictures: list[Image.Image], rows: int, columns: int, device: torch.device | None = None) -> Tensor:
+    """[picture, 3, height, width] in 0..1, for a grid of patches."""
+    size = (columns * PATCH, rows * PATCH)
+    resized = np.stack([np.asarray(picture.resize(size, Image.Resampling.BILINEAR)) for picture in pictures])
+    return torch.from_numpy(resized).to(device).permute(0, 3, 1, 2) / 255
 
 
 @dataclass(frozen=True)
@@ -56,39 +58,25 @@ def patch_cover(mask: np.ndarray) -> Tensor:
 class Network:
     """Takes over its models: they are changed in place, for inference only.
 
-    A `describer` is a second backbone, whose tokens the views then hold.
+    A `describer` is a second backbone, whose tokens the views then hold. With the `ranges` of these
+    heads, the backbone runs in integers where that is faster.
     """
 
-    def __init__(self, backbone: Backbone, heads: Heads, hardware: Hardware, describer: Backbone | None = None) -> None:
-        self.hardware, self._batch_size = hardware, hardware.batch_size
-        with torch.no_grad():
-            backbone.load_state_dict(heads.adapted_weights(backbone), strict=False, assign=True)
-        del heads.adapters
+    def __init__(
+        self,
+        backbone: Backbone,
+        heads: Heads,
+        hardware: Hardware,
+        describer: Backbone | None = None,
+        ranges: Ranges | None = None,
+    ) -> None:
+        self.hardware, self.batch_size = hardware, hardware.batch_size
+        heads.adapt(backbone)
+        if ranges and hardware.has_integers:
+            use_integers(backbone, ranges, hardware.dtype)
         self._backbone, self._heads, self._describer = backbone, heads, describer
         for module in filter(None, (backbone, heads, describer)):
             prepare(module, hardware, PATCHES * hardware.batch_size)
-
-    def views(self, items: Iterable[Item], picture: Callable[[Item], Image.Image]) -> Generator[tuple[Item, View]]:
-        """Each item with the view of its picture. The network works ahead, while `items` decodes.
-
-        On a CPU each core runs whole batches alone. That beats sharing each matrix product between
-        cores, which stalls them all whenever the decoder takes one.
-        """
-        waiting: deque[tuple[list[Item], Future[list[View]]]] = deque()
-        remaining = iter(items)
-        with one_thread() as threads:
-            workers = self.hardware.workers(threads)
-            pool = ThreadPoolExecutor(workers, initializer=torch.set_num_threads, initargs=(1,))
-            try:
-                while True:
-                    while len(waiting) < 2 * workers and (batch := list(islice(remaining, self._batch_size))):
-                        waiting.append((batch, pool.submit(self.look, map(picture, batch))))
-                    if not waiting:
-                        return
-                    batch, views = waiting.popleft()
-                    yield from zip(batch, views.result(), strict=True)
-            finally:
-                pool.shutdown(cancel_futures=True)
 
     @torch.inference_mode()
     def look(self, batch: Iterable[Image.Image]) -> list[View]:
@@ -100,7 +88,7 @@ class Network:
             if len(pictures) == 1:
                 raise ModelError("the GPU has too little free memory for one frame; try --device cpu") from error
         half = len(pictures) // 2  # out here, so that the error no longer holds on to the batch's tensors
-        self._batch_size = min(self._batch_size, half)
+        self.batch_size = min(self.batch_size, half)
         return self.look(pictures[:half]) + self.look(pictures[half:])
 
     def _look_at(self, pictures: list[Image.Image]) -> list[View]:
@@ -112,9 +100,7 @@ class Network:
         return [views[index] for index in range(len(pictures))]
 
     def _look_alike(self, pictures: list[Image.Image], rows: int, columns: int) -> list[View]:
-        size = (columns * PATCH, rows * PATCH)
-        resized = np.stack([np.asarray(picture.resize(size, Image.Resampling.BILINEAR)) for picture in pictures])
-        pixels = torch.from_numpy(resized).to(self.hardware.device).permute(0, 3, 1, 2) / 255
+        pixels = pixels_of(pictures, rows, columns, self.hardware.device)
         taps = self._backbone(pixels)
         prediction = Prediction(*(part.cpu() for part in self._heads(pixels, taps)))
         black = (F.avg_pool2d((pixels.mean(1) < BLACK).float(), PATCH) > BLACK_SHARE).cpu()

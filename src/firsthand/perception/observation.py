@@ -6,6 +6,7 @@ import numpy as np
 
 from firsthand.geometry import Box, Side
 
+SAMPLE_HZ = 4.0
 # Perception forgets everything at each multiple of this, so any stretch can be redone alone.
 STRETCH_S = 10.0
 # The scores from which detections are believed by default. Observations keep weaker ones too.

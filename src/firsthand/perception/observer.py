@@ -1,7 +1,6 @@
 """From frames to observations, one stretch at a time."""
 
 from collections.abc import Generator, Iterable
-from contextlib import closing
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -18,6 +17,8 @@ from firsthand.perception.heads import MASK_CELLS
 from firsthand.perception.motion import camera_motion
 from firsthand.perception.network import View, patch_cover
 from firsthand.perception.observation import STRETCH_S, Candidate, Hand, Observation, Thumbnail, unit
+from firsthand.perception.pace import Pace, paced
+from firsthand.perception.queue import ahead, queue_of
 from firsthand.perception.thumbnails import Photographer
 from firsthand.perception.tracker import Tracker
 from firsthand.video.frame import TIME_TOLERANCE_S, Frame
@@ -33,10 +34,17 @@ class Stretch:
     end_s: float | None = None  # None for the last one, which ends with the video
 
 
-def observe(frames: Iterable[Frame], detector: Detector, given: GivenDetections | None = None) -> Generator[Stretch]:
+def observe(
+    frames: Iterable[Frame], detector: Detector, given: GivenDetections | None = None, is_paced: bool = False
+) -> Generator[Stretch]:
     stretch, watcher = Stretch(), Watcher(detector.projections)
-    with closing(detector.network.views(frames, lambda frame: frame.picture)) as views:
-        for frame, view in views:
+    with queue_of(detector.network) as queue:
+        if is_paced and not given:
+            seen = paced(frames, queue, Pace(detector.projections))
+        else:
+            seen = ((frame, queue.add(frame.picture)) for frame in frames)
+        for frame, coming in ahead(seen, queue.depth):
+            view = coming()
             if watcher.is_due(frame) and stretch.observations:
                 yield replace(stretch, end_s=watcher.end_s)
                 stretch = Stretch()

@@ -12,10 +12,12 @@ from firsthand.errors import ModelError
 from firsthand.perception.backbone import Backbone
 from firsthand.perception.features import Projections
 from firsthand.perception.heads import Heads
+from firsthand.perception.integer import Ranges
 
 SHIPPED_HEADS = Path(__file__).with_name("heads.safetensors")
 LARGE_PROJECTIONS = Path(__file__).with_name("large.safetensors")
 LOOK_PROJECTION = Path(__file__).with_name("looks.safetensors")
+SHIPPED_RANGES = Path(__file__).with_name("ranges.safetensors")
 FORMAT_KEY = "firsthand_heads"
 FORMAT_VERSION = 1
 
@@ -29,9 +31,9 @@ class Trained(nn.Module):
         self.projections = Projections(backbone.width)
 
 
-def weights_bytes(module: nn.Module) -> bytes:
+def weights_bytes(module: nn.Module, made_for: str | None = None) -> bytes:
     state = {name: value.half().contiguous() for name, value in module.state_dict().items()}
-    return save(state, {FORMAT_KEY: str(FORMAT_VERSION)})
+    return save(state, {FORMAT_KEY: str(FORMAT_VERSION)} | ({"made_for": made_for} if made_for else {}))
 
 
 def load_heads(path: Path, backbone: Backbone) -> Trained:
@@ -39,6 +41,15 @@ def load_heads(path: Path, backbone: Backbone) -> Trained:
         trained = Trained(backbone)
     load_weights(trained, path)
     return trained
+
+
+def load_ranges(features_id: str, backbone: Backbone) -> Ranges | None:
+    """The shipped ranges, if they were measured on these very weights."""
+    with safe_open(SHIPPED_RANGES, "pt") as file:
+        if file.metadata()["made_for"] != features_id:
+            return None
+    load_weights(ranges := Ranges(backbone), SHIPPED_RANGES)
+    return ranges
 
 
 def load_weights(module: nn.Module, path: Path) -> None:

@@ -2,12 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Sequence
+from functools import partial
 
 import torch
 from torch import Tensor
 
 from firsthand.formats.coco import LabelledFrame
 from firsthand.geometry import iou
+from firsthand.perception import queue
 from firsthand.perception.features import (
     FEATURE_SIZE,
     Projection,
@@ -41,8 +43,8 @@ def describe_frames(
     """Objects under their group and name (an unnamed one stands alone), and scenes under their group."""
     objects: Described = []
     places: Described = []
-    views = network.views(frames, lambda frame: read_image(frame.path))
-    for number, (frame, view) in enumerate(views, start=1):
+    seen = queue.views(network, (partial(read_image, frame.path) for frame in frames))
+    for number, (frame, view) in enumerate(zip(frames, seen, strict=True), start=1):
         places.append((frame.group, describe_place(view, foreground(view))))
         labelled = [region for hand in frame.hands for region in hand.held or ()]
         for held in (one for hand in view.hands for one in hand.objects[:1]):

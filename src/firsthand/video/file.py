@@ -16,6 +16,7 @@ from firsthand.errors import InputError
 from firsthand.video.clock import Clock
 from firsthand.video.frame import MOST_PIXELS, Frame, Sampler, fitted
 from firsthand.video.hdr import HDR, to_sdr
+from firsthand.video.thinning import can_thin, thinned
 
 # A header's duration is often off by a frame or two; more than this is missing video.
 DURATION_TOLERANCE_S = 0.5
@@ -51,6 +52,7 @@ class VideoFile:
             self.started_at = _started_at(container.metadata, self.duration_s)
             self._first_s = first.time if self._has_times and first.pts is not None else None
             self._rotation = first.rotation
+            self._can_thin = can_thin(stream, first) and not self._by_dts
             self.comment = container.metadata.get("comment")
             self.step_s = 1 / float(stream.guessed_rate or 25) if self._has_times else 1 / (fps or 1)
         if not self._has_times and fps is None:
@@ -70,7 +72,7 @@ class VideoFile:
         reformatter = VideoReformatter()  # one for the file, so that its scaler is set up once
         with self._opened() as (container, stream):
             stream.codec_context.thread_type = "AUTO"
-            for frame in self._decoded(container.demux(stream)):
+            for frame in self._decoded(self._thinned(container.demux(stream), sampler, offset_s)):
                 if sampler.takes(time_s := offset_s + clock.time_of(frame)):
                     yield Frame(time_s, self._picture(frame, reformatter))
         found_s = clock.end_s
@@ -78,6 +80,11 @@ class VideoFile:
             missing = f"{self.duration_s - found_s:.1f} s of {self.duration_s:.1f} s"
             self.fault = f"{self.path}: the file is cut short; the last {missing} are missing"
         self.duration_s = found_s
+
+    def _thinned(self, packets: Iterable[av.Packet], sampler: Sampler, offset_s: float) -> Iterable[av.Packet]:
+        if not self._can_thin or self._first_s is None:
+            return packets
+        return thinned(packets, self._first_s, lambda time_s: sampler.slot_of(offset_s + time_s))
 
     def _picture(self, frame: Any, reformatter: VideoReformatter) -> Image.Image:
         return upright(frame, fitted(frame.width * self._aspect, frame.height), reformatter)

@@ -65,10 +65,13 @@ class Sampler:
         self._rate_hz, self.start_s = rate_hz, start_s
         self.due_s = -TIME_TOLERANCE_S
 
+    def slot_of(self, time_s: float) -> int:
+        return slot_of(time_s, self._rate_hz)
+
     def takes(self, time_s: float) -> bool:
         if time_s < self.due_s:
             return False
-        self.due_s = (slot_of(time_s, self._rate_hz) + 1) / self._rate_hz - TIME_TOLERANCE_S
+        self.due_s = (self.slot_of(time_s) + 1) / self._rate_hz - TIME_TOLERANCE_S
         return time_s + TIME_TOLERANCE_S >= self.start_s
 
 

@@ -2,8 +2,9 @@
 
 from bisect import bisect_right
 from collections import deque
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import suppress
+from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 
@@ -21,6 +22,7 @@ from firsthand.video.images import FrameFolder, read_image
 
 Decoded = av.VideoFrame | Image.Image
 Shown = tuple[float, Decoded]
+Thinner = Callable[[Iterable[av.Packet]], Iterable[av.Packet]]
 # The most frames by which H.264 and HEVC store a frame ahead of its showing.
 REORDERED_FRAMES = 16
 SOUND_LEAD_S = 0.5
@@ -50,8 +52,8 @@ class SeekableFile(VideoFile):
         return None
 
     def frames(self, sampler: Sampler, offset_s: float) -> Iterator[Frame]:
-        reformatter = VideoReformatter()
-        for time_s, frame in self.shown_from(max(sampler.start_s - offset_s - 3 * TIME_TOLERANCE_S, 0)):
+        reformatter, start_s = VideoReformatter(), max(sampler.start_s - offset_s - 3 * TIME_TOLERANCE_S, 0)
+        for time_s, frame in self.shown_from(start_s, partial(self._thinned, sampler=sampler, offset_s=offset_s)):
             if sampler.takes(offset_s + time_s):
                 yield Frame(offset_s + time_s, self._picture(frame, reformatter))
 
@@ -63,11 +65,12 @@ class SeekableFile(VideoFile):
                 max(time_s, 0.0) for time_s, one in timed if time_s > -TIME_TOLERANCE_S and not one.is_discard
             )
 
-    def shown_from(self, start_s: float) -> Generator[Shown]:
-        """The frame that is shown at `start_s`, and all after it."""
+    def shown_from(self, start_s: float, thin: Thinner = iter) -> Generator[Shown]:
+        """The frame that is shown at `start_s`, and all after it that `thin` does not spare."""
         with self._opened() as (container, stream):
             stream.codec_context.thread_type = "AUTO"
-            frames = (self._sought if self._can_seek else self._scanned)(container, stream, start_s + TIME_TOLERANCE_S)
+            read = partial(self._sought, thin=thin) if self._can_seek else self._scanned
+            frames = read(container, stream, start_s + TIME_TOLERANCE_S)
             current: list[Shown] = []
             for one in frames:
                 if one[0] > start_s + TIME_TOLERANCE_S:
@@ -89,14 +92,16 @@ class SeekableFile(VideoFile):
                 if (time_s := clock.time_of(block)) > start_s - SOUND_LEAD_S - block.samples / block.sample_rate:
                     yield time_s, block
 
-    def _sought(self, container: InputContainer, stream: av.VideoStream, start_s: float) -> Iterator[Shown]:
+    def _sought(
+        self, container: InputContainer, stream: av.VideoStream, start_s: float, thin: Thinner
+    ) -> Iterator[Shown]:
         """A seek may land late: past the last key frame, or on one that is shown after the frames that follow it."""
         lead_s = 0.0
         while lead_s < start_s - self.step_s and stream.time_base:
             stamp = int(((self._first_s or 0) + start_s - lead_s) / float(stream.time_base))
             with suppress(av.FFmpegError):
                 container.seek(stamp, stream=stream)
-                frames = self._timed_frames(self._hurried(container, stream, start_s))
+                frames = self._timed_frames(self._hurried(container, stream, start_s, thin))
                 first = next(frames, None)
                 if first and first[0] <= start_s and first[1].key_frame and first[1].pts is not None:
                     yield from chain([first], frames)
@@ -104,9 +109,11 @@ class SeekableFile(VideoFile):
             lead_s = 2 * lead_s + 1
         with self._opened() as (container, stream):  # not every container can seek to its very start
             stream.codec_context.thread_type = "AUTO"
-            yield from self._timed_frames(self._hurried(container, stream, start_s))
+            yield from self._timed_frames(self._hurried(container, stream, start_s, thin))
 
-    def _hurried(self, container: InputContainer, stream: av.VideoStream, start_s: float) -> Iterator[av.Packet]:
+    def _hurried(
+        self, container: InputContainer, stream: av.VideoStream, start_s: float, thin: Thinner
+    ) -> Iterator[av.Packet]:
         """Frames that are over by `start_s` are decoded only if others refer to them."""
         clock, packets = self._clock(), container.demux(stream)
         ahead: list[tuple[float, av.Packet]] = []
@@ -120,7 +127,8 @@ class SeekableFile(VideoFile):
                 stream.codec_context.skip_frame = "NONREF" if is_over else "DEFAULT"
                 yield early
         stream.codec_context.skip_frame = "DEFAULT"
-        yield from chain((packet for _, packet in ahead), packets)
+        yield from (packet for _, packet in ahead)
+        yield from thin(packets)
 
     def _scanned(self, container: InputContainer, stream: av.VideoStream, start_s: float) -> Iterator[Shown]:
         """Without timestamps to seek by, packets are counted from the start, and decoded from a key frame."""
