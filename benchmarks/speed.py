@@ -8,6 +8,7 @@ DINOv2 is timed before and after each of our runs, and its faster time counts.
 
 import argparse
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -29,7 +30,7 @@ def peer_s(*arguments, python=sys.executable):
     return float(subprocess.run(command, capture_output=True, check=True).stdout)
 
 
-def indexed(inputs, *options, environment=None):
+def indexed(inputs, *options, environment=None, keep=None):
     with tempfile.TemporaryDirectory() as folder:
         memory = Path(folder, "m.firsthand")
         command = [sys.executable, "-m", "firsthand", "index", *inputs, "--join", "--device", "cpu", "-o", memory]
@@ -41,6 +42,8 @@ def indexed(inputs, *options, environment=None):
         if status:
             sys.exit(f"indexing {inputs[0]} failed")
         ours_s, video_s = time.perf_counter() - started, firsthand.open(memory).summary().duration_s
+        if keep:
+            shutil.copy(memory, keep)
         return {
             "video s": video_s,
             "ours s": ours_s,
@@ -90,10 +93,13 @@ def workers(data, cache, _):
         yield f"1080p, 30 fps, --workers {count}", indexed([full_hd(data, cache)], "--workers", count)
 
 
+def kitchen(data, cache):
+    return encoded(kitchen_clips(data)[:34], cache / "kitchen.mp4", (480, 480), 15, 0.5)
+
+
 def long(data, cache, _):
-    short = encoded(kitchen_clips(data)[:34], cache / "kitchen.mp4", (480, 480), 15, 0.5)
-    yield "once", indexed([short])
-    yield "ten times over", indexed([looped(short, 10)])
+    yield "once", indexed([kitchen(data, cache)])
+    yield "ten times over", indexed([looped(kitchen(data, cache), 10)], keep=cache / "long.firsthand")
 
 
 def main():

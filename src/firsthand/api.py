@@ -145,8 +145,9 @@ def index(
     `rotate` (degrees clockwise) and `mirror` are for files that do not say how the camera was mounted.
     `workers` processes, or the Ray cluster at the address `ray`, look at the frames, with the same result.
     `tags`, such as "participant=P01", are added to each recording.
-    `sample_hz` (4) and `settings` default to those of an existing memory. `detector` may be a function
-    that makes one, to be called only if there is new video. `report` gets each input's outcome.
+    `sample_hz` (4, or 2 while the hands are steady) and `settings` default to those of an existing memory.
+    `detector` may be a function that makes one, to be called only if there is new video.
+    `report` gets each input's outcome.
     `detections` is a file of another detector's hands and objects, or a folder of such files.
 
     A video that the memory holds is skipped, and one that was interrupted is resumed. If any input fails
