@@ -1,5 +1,6 @@
 """The commands that train the perception heads."""
 
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import click
@@ -8,6 +9,7 @@ from firsthand.cli.options import PATH, backbone_option, device_option
 from firsthand.cli.terminal import progress_bar, say
 
 POSITIVE = click.IntRange(min=1)
+Fit = Callable[[Sequence[Path], Path, Callable[[str, float, float], None]], None]
 
 
 @click.group()
@@ -74,34 +76,38 @@ def render(output: Path, frames: int) -> None:
     render_frames(output, frames)
 
 
-@heads.command()
-@click.argument("labels", metavar="LABELS...", nargs=-1, required=True, type=PATH)
-@click.option("-o", "--output", required=True, type=PATH, metavar="FILE")
-def looks(labels: tuple[Path, ...], output: Path) -> None:
+def _shipped(fitter: Callable[[], Fit]) -> click.Command:
+    """A command that makes one of the smaller shipped files. `fitter` imports torch, so it is called late."""
+
+    @heads.command(fitter.__name__, help=fitter.__doc__)
+    @click.argument("labels", metavar="LABELS...", nargs=-1, required=True, type=PATH)
+    @click.option("-o", "--output", required=True, type=PATH, metavar="FILE")
+    def command(labels: tuple[Path, ...], output: Path) -> None:
+        with progress_bar() as advance:
+            fitter()(labels, output, advance)
+
+    return command
+
+
+@_shipped
+def looks() -> Fit:
     """Fit the projection that ships for the search by photo."""
     from firsthand.training.looks import fit_looks
 
-    with progress_bar() as advance:
-        fit_looks(labels, output, advance)
+    return fit_looks
 
 
-@heads.command()
-@click.argument("labels", metavar="LABELS...", nargs=-1, required=True, type=PATH)
-@click.option("-o", "--output", required=True, type=PATH, metavar="FILE")
-def large(labels: tuple[Path, ...], output: Path) -> None:
+@_shipped
+def large() -> Fit:
     """Fit the feature projections that ship for `index --large`."""
     from firsthand.training.train import fit_large_projections
 
-    with progress_bar() as advance:
-        fit_large_projections(labels, output, advance)
+    return fit_large_projections
 
 
-@heads.command()
-@click.argument("labels", metavar="LABELS...", nargs=-1, required=True, type=PATH)
-@click.option("-o", "--output", required=True, type=PATH, metavar="FILE")
-def ranges(labels: tuple[Path, ...], output: Path) -> None:
+@_shipped
+def ranges() -> Fit:
     """Measure the ranges that ship for running the backbone in integers."""
     from firsthand.training.ranges import fit_ranges
 
-    with progress_bar() as advance:
-        fit_ranges(labels, output, advance)
+    return fit_ranges

@@ -28,7 +28,9 @@ if TYPE_CHECKING:
 @click.option("--workers", type=int, metavar="N", help="Look at the frames in N processes.")
 @click.option("--ray", metavar="ADDRESS", help="Use a Ray cluster; `local` starts one. Needs the ray extra.")
 @click.option("--tag", "tags", multiple=True, help="Tag the recordings, such as participant=P01. May be repeated.")
-@click.option("--sample-hz", type=float, help="Frames to look at in each second. Default: 4, or 2 while hands are steady.")
+@click.option(
+    "--sample-hz", type=float, help="Frames to look at in each second. Default: 4, or 2 while hands are steady."
+)
 @click.option("--detections", type=PATH, help="Another detector's hands and objects: a file, or a folder of them.")
 @click.option("--large", is_flag=True, help="Tell objects and places apart with DINOv2-base. Much slower.")
 @settings_options
