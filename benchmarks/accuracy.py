@@ -60,8 +60,8 @@ def write_rows(path, rows):
     return path
 
 
-def indexed(inputs, path, detector, join=False):
-    memory = firsthand.index(inputs, path, join=join, detector=detector)
+def indexed(inputs, path, detector, join=False, sample_hz=None):
+    memory = firsthand.index(inputs, path, join=join, detector=detector, sample_hz=sample_hz)
     memory.rebuild(firsthand.Settings())  # a cached memory may hold earlier defaults
     return memory
 
@@ -74,14 +74,15 @@ def detector_scores(data, split, cache, detector):
         yield name, score_detections(frames, detector.detect(frame.path for frame in frames))
 
 
-def timelines(data, split, folder, detector):
+def timelines(data, split, folder, detector, sample_hz=None):
     """The labelled footage as (memory, table): all of it, and the joined and continuous parts alone."""
     rows = list(csv.reader((LABELS / f"timeline-{split}.csv").read_text().splitlines()))[1:]
     parts = {"joined": [row for row in rows if row[0].startswith("hd-epic")]}
     parts["continuous"] = [row for row in rows if row not in parts["joined"]]
-    path = folder / f"timeline-{split}.firsthand"
+    path = folder / f"timeline-{split}{sample_hz or ''}.firsthand"
     for name, part in parts.items():
-        memory = indexed([data / file for file in sorted({row[0] for row in part})], path, detector, name == "joined")
+        files = [data / file for file in sorted({row[0] for row in part})]
+        memory = indexed(files, path, detector, name == "joined", sample_hz)
     return memory, {name: write_rows(folder / f"{name}.csv", part) for name, part in {"all": rows, **parts}.items()}
 
 
@@ -145,8 +146,10 @@ def main():
         print_table(kind.capitalize(), {name: one[kind] for name, one in scores.items()})
     if split == "test" and not arguments.large:
         print_table("Narrated holds", {NARRATED_RECORDING: narrated_holds(data, folder, detector)})
-    for kind in ABLATIONS if arguments.ablations else ():
-        print_table(kind.capitalize(), dict(ablations(memory, tables["all"], kind)))
+    if arguments.ablations:
+        even, _ = timelines(data, split, folder, detector, sample_hz=4)  # the paper's thresholds need every sample
+        for kind in ABLATIONS:
+            print_table(kind.capitalize(), dict(ablations(even, tables["all"], kind)))
 
 
 if __name__ == "__main__":

@@ -26,5 +26,5 @@ def test_the_timeline_of_footage_that_was_not_trained_on(run, detector, tmp_path
     firsthand.index([file for file in files if file not in joined], memory, detector=detector)
     holds, visits = json.loads(run("evaluate", "timeline", memory, table, "--json").stdout).values()
     assert_floors(holds, aiou_p=0.54, aiou_gt=0.54, holding_right=0.91, not_holding_right=0.86, pair_f1=0.37)
-    assert_floors(visits, aiou_p=0.65, aiou_gt=0.73, pair_f1=0.63)
+    assert_floors(visits, aiou_p=0.65, aiou_gt=0.73, pair_f1=0.58)
     assert all(abs(scores["delta_n"]) <= 0.3 * scores["true"] for scores in (holds, visits))

@@ -114,3 +114,6 @@ def test_a_named_sample_rate_is_kept_evenly_and_stays_with_the_memory(clip, dete
     assert longest_steps_s(firsthand.index(first, tmp_path / "paced", detector=detector)) == [0.5]
     firsthand.index(first, tmp_path / "even", detector=detector, sample_hz=4)
     assert longest_steps_s(firsthand.index(second, tmp_path / "even", detector=detector)) == [0.25, 0.25]
+    assert longest_steps_s(firsthand.index(first, tmp_path / "paper", detector=detector, settings=firsthand.PAPER)) == [
+        0.25
+    ]

@@ -30,7 +30,10 @@ seed_option = click.option("--seed", default=0, show_default=True, help="The see
 @seed_option
 @json_option
 def amb(folder: Path, method: str, as_json: bool, **options: Any) -> None:
-    """Score a method on the Active Memories Benchmark, whose Q1.json to Q8.json are in DIR."""
+    """Score a method on the Active Memories Benchmark.
+
+    DIR holds its Q1.json to Q8.json.
+    """
     from firsthand.evaluation.amb.questions import TEMPLATES
     from firsthand.evaluation.amb.run import evaluate_amb
 
@@ -64,7 +67,10 @@ def amb(folder: Path, method: str, as_json: bool, **options: Any) -> None:
 def make_amb(
     inputs: tuple[Path, ...], output: Path, boxes: tuple[Path, ...], join: bool, seed: int, as_json: bool, **labels: Any
 ) -> None:
-    """Make a benchmark in AMB's format from a corrected MEMORY, or from videos and their labels."""
+    """Make a benchmark in AMB's format.
+
+    It is made from a corrected MEMORY, or from videos and their labels.
+    """
     from firsthand.evaluation.amb import generate
     from firsthand.evaluation.amb.sources import labelled_truths, memory_truths
 

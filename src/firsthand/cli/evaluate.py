@@ -12,7 +12,7 @@ from firsthand.cli.terminal import print_json
 
 @click.group(commands=[amb, make_amb])
 def evaluate() -> None:
-    """Score the detector or a memory against labels, or a method on a benchmark."""
+    """Score against labels, or on a benchmark."""
 
 
 @evaluate.command()
@@ -20,7 +20,10 @@ def evaluate() -> None:
 @json_option
 @detector_options
 def detector(labels: Path, as_json: bool, load_detector: LoadDetector) -> None:
-    """Score hands and held objects against LABELS, a COCO file or a folder with a labels.json."""
+    """Score hands and held objects.
+
+    LABELS is a COCO file, or a folder with a labels.json.
+    """
     from firsthand.evaluation.detector import score_detections
     from firsthand.formats.coco import read_coco
 
@@ -37,7 +40,10 @@ def detector(labels: Path, as_json: bool, load_detector: LoadDetector) -> None:
 @click.argument("table", metavar="CSV", type=PATH)
 @json_option
 def timeline(memory: Path, table: Path, as_json: bool) -> None:
-    """Score a memory against a CSV with the columns recording, start_s, end_s, track and label."""
+    """Score a memory against a true timeline.
+
+    The CSV has the columns recording, start_s, end_s, track and label.
+    """
     from firsthand.evaluation.memory import evaluate_memory
 
     scores = evaluate_memory(memory, table)

@@ -41,7 +41,7 @@ def export(path: Path, output: Path, format: str | None, recording: str | None, 
 @click.option("-o", "--output", required=True, type=PATH, metavar="FILE")
 @recording_option
 def report(path: Path, output: Path, recording: str | None) -> None:
-    """Write a page on the use of hands, objects and places, with its CSV."""
+    """Write a page and a CSV on hands, objects and places."""
     _write(path, output, "report", recording, None)
 
 

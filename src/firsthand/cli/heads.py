@@ -36,7 +36,10 @@ def train(
     backbone: Path | None,
     device: str | None,
 ) -> None:
-    """Train or fine-tune on LABELS: COCO files, or folders with a labels.json."""
+    """Train or fine-tune the heads.
+
+    LABELS are COCO files, or folders with a labels.json.
+    """
     from firsthand.training.train import train_heads
 
     with progress_bar() as advance:
@@ -59,7 +62,10 @@ def train(
 @click.argument("data", type=PATH)
 @click.option("-o", "--output", required=True, type=PATH, metavar="DIR")
 def extract(references: Path, data: Path, output: Path) -> None:
-    """Make a COCO folder, with masks from SAM 2.1, from REFERENCES to the footage under DATA."""
+    """Make a COCO folder, with masks from SAM 2.1.
+
+    REFERENCES point to the footage under DATA.
+    """
     from firsthand.training.references import extract_frames
 
     with progress_bar() as advance:
@@ -107,7 +113,7 @@ def large() -> Fit:
 
 @_shipped
 def ranges() -> Fit:
-    """Measure the ranges that ship for running the backbone in integers."""
+    """Measure the ranges that ship for the integer backbone."""
     from firsthand.training.ranges import fit_ranges
 
     return fit_ranges

@@ -44,7 +44,10 @@ def index(
     load_detector: LoadDetector,
     **options: Any,
 ) -> None:
-    """Watch videos, folders of videos or folders of frames, and add them to a memory."""
+    """Watch videos and add them to a memory.
+
+    An INPUT is a video, a folder of videos or a folder of frames.
+    """
     from firsthand.indexing.report import label
 
     outcomes: list[Outcome] = []

@@ -17,7 +17,10 @@ from firsthand.query.times import clock
 @click.option("--remove", is_flag=True, help="Take the tags away.")
 @click.option("--started", metavar="DATE_TIME", help="When it began, where the camera's clock was wrong or silent.")
 def tag(path: Path, recording: str, tags: tuple[str, ...], remove: bool, started: str | None) -> None:
-    """Tag a RECORDING, given by id or file name, such as with participant=P01."""
+    """Tag a recording, such as with participant=P01.
+
+    RECORDING is an id or a file name.
+    """
     from firsthand.query.names import clean_tags, find_recording
 
     memory = firsthand.open(path)

@@ -28,8 +28,9 @@ def watch(
     changes: tuple[str, ...],
     load_detector: LoadDetector,
 ) -> None:
-    """Index a webcam (0), an RTSP or HTTP stream, or a file at its own pace, and print events as JSON lines.
+    """Index live video, and print its events as JSON lines.
 
+    SOURCE is a webcam (0), an RTSP or HTTP stream, or a file to play at its own pace.
     Ctrl-C ends the recording. An address with a password can be given as FIRSTHAND_SOURCE.
     """
     settings, detector = chosen_settings(output, method, changes), load_detector()

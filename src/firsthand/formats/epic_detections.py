@@ -32,7 +32,7 @@ def read_epic_detections(path: Path, duration_s: float) -> GivenDetections:
     try:
         from google.protobuf.message import DecodeError
     except ImportError:
-        raise ValueError("EPIC-KITCHENS files need the `epic` extra: pip install '.[epic]'") from None
+        raise ValueError("EPIC-KITCHENS files need the `epic` extra: pip install 'firsthand[epic]'") from None
     try:
         with path.open("rb") as file:
             messages = _DataOnly(file).load()

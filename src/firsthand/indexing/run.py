@@ -84,7 +84,8 @@ def agree_on(writer: Writer, path: Path, sample_hz: float | None, settings: Sett
     if sample_hz is not None and not SAMPLE_HZ_RANGE[0] <= sample_hz <= SAMPLE_HZ_RANGE[1]:
         raise SettingError("the sample rate must be from {:g} to {:g} a second".format(*SAMPLE_HZ_RANGE))
     if writer.meta("sample_hz") is None:
-        writer.set_meta("paced", sample_hz is None)
+        # Under the paper's thresholds, a sample that stood for two would start an interaction alone.
+        writer.set_meta("paced", sample_hz is None and (settings or Settings()).start_s > 2 / SAMPLE_HZ)
     _keep_or_check(writer, path, "sample_hz", sample_hz, SAMPLE_HZ, "another sample rate")
     chosen = asdict(settings) if settings else None
     _keep_or_check(writer, path, "settings", chosen, asdict(Settings()), "other settings; `rebuild` changes them")

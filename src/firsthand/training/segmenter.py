@@ -26,7 +26,7 @@ class Segmenter:
         try:
             from transformers import Sam2Config, Sam2Model
         except ImportError as error:
-            raise ModelError("making masks needs the `train` extra: pip install '.[train]'") from error
+            raise ModelError("making masks needs the `train` extra: pip install 'firsthand[train]'") from error
         folder = hub_folder(MODEL, ("config.json", WEIGHTS_FILE), "masks cannot be made without it")
         config = Sam2Config.from_pretrained(folder)
         config.prompt_encoder_config.image_size = SIDE

@@ -22,7 +22,7 @@ class SmallModel:
             import tokenizers
             import transformers
         except ImportError as error:
-            raise ModelError("the language model needs the `text` extra: pip install '.[text]'") from error
+            raise ModelError("the language model needs the `text` extra: pip install 'firsthand[text]'") from error
         transformers.logging.disable_progress_bar()
         folder = hub_folder(MODEL, FILES, "run this once with a connection")
         hardware = choose_hardware()
