@@ -7,7 +7,7 @@ import sys
 import time
 
 DINOV2_FRAMES = 48
-MEDIAPIPE_FRAMES = 3000
+MEDIAPIPE_FRAMES = 3000  # of a longer video, which is a loop
 
 
 def dinov2():
@@ -29,17 +29,17 @@ def dinov2():
 
 
 def mediapipe(path):
-    """For every frame: finding two hands in video mode, without start-up and decoding."""
+    """For every frame: reading it with OpenCV and finding two hands in video mode, without start-up."""
     import cv2
     import mediapipe
 
-    video, spent_s, frames = cv2.VideoCapture(path), 0.0, 0
+    video, frames = cv2.VideoCapture(path), 0
     with mediapipe.solutions.hands.Hands(static_image_mode=False, max_num_hands=2) as hands:
+        started = time.perf_counter()
         while frames < MEDIAPIPE_FRAMES and (frame := video.read()[1]) is not None:
-            picture, started = cv2.cvtColor(frame, cv2.COLOR_BGR2RGB), time.perf_counter()
-            hands.process(picture)
-            spent_s, frames = spent_s + time.perf_counter() - started, frames + 1
-    return spent_s / frames * video.get(cv2.CAP_PROP_FRAME_COUNT)
+            hands.process(cv2.cvtColor(frame, cv2.COLOR_BGR2RGB))
+            frames += 1
+        return (time.perf_counter() - started) / frames * video.get(cv2.CAP_PROP_FRAME_COUNT)
 
 
 def decode(path):

@@ -104,7 +104,7 @@ class Backbone(nn.Module):
         for depth, block in enumerate(self.blocks, start=1):
             x = block(x)
             if depth % (len(self.blocks) // 3) == 0:
-                taps.append(self.norm(x))
+                taps.append(self.norm(x.to(pixels.dtype)))
         return taps
 
     def _positions(self, rows: int, columns: int) -> Tensor:

@@ -5,13 +5,15 @@ from torch import Tensor
 
 
 def box_iou(a: Tensor, b: Tensor) -> Tensor:
-    shared = _area(torch.maximum(a[..., :2], b[..., :2]), torch.minimum(a[..., 2:], b[..., 2:]))
-    both = _area(a[..., :2], a[..., 2:]) + _area(b[..., :2], b[..., 2:])
+    """`a` and `b` have as many axes as each other."""
+    a, b = (one.movedim(-1, 0).contiguous() for one in (a, b))  # so that the work is vectorised
+    shared = _area(torch.maximum(a[:2], b[:2]), torch.minimum(a[2:], b[2:]))
+    both = _area(a[:2], a[2:]) + _area(b[:2], b[2:])
     return shared / (both - shared).clamp(min=1e-7)
 
 
 def _area(low: Tensor, high: Tensor) -> Tensor:
-    width, height = (high - low).clamp(min=0).unbind(-1)
+    width, height = (high - low).clamp(min=0)
     return width * height
 
 

@@ -57,10 +57,11 @@ class IntegerBlock(nn.Module):
 
     def __init__(self, block: Block, ranges: Ranges, index: int, dtype: torch.dtype) -> None:
         super().__init__()
+        self._attention_dtype = dtype
         layers = block.qkv, block.mix, block.expand
         means, steps = ranges.means[index], list(map(_steps, layers, ranges.reaches[index]))
         self._norm1, self._norm2 = (
-            ((norm.weight / steps[at]).to(dtype), ((norm.bias - means[at]) / steps[at]).to(dtype), norm.eps)
+            (norm.weight / steps[at], (norm.bias - means[at]) / steps[at], norm.eps)
             for norm, at in ((block.norm1, 0), (block.norm2, 2))
         )
         # Softmax is deaf to a shift of the keys, and passes on any shift and scale of the values.
@@ -83,7 +84,8 @@ class IntegerBlock(nn.Module):
         )
 
     def forward(self, x: Tensor) -> Tensor:
-        qkv = self._qkv(_bytes(F.layer_norm(x, x.shape[-1:], *self._norm1)), x.dtype)
+        x = x.float()  # norms, sums and rounding are all faster so than in bfloat16
+        qkv = self._qkv(_bytes(F.layer_norm(x, x.shape[-1:], *self._norm1)), self._attention_dtype)
         # Frame by frame, so that the weights stay in the cache and no frame's result depends on another's.
         mixed = torch.cat([_bytes(_attend(split_heads(one))).transpose(1, 2) for one in qkv.split(1)])
         x = self._mix(mixed.flatten(2), x.dtype).add_(x)
@@ -92,7 +94,7 @@ class IntegerBlock(nn.Module):
 
 
 def use_integers(backbone: Backbone, ranges: Ranges, dtype: torch.dtype) -> None:
-    """Change a float32 backbone in place. What lies between its products stays in `dtype`."""
+    """Change a float32 backbone in place. Attention runs in `dtype`."""
     # In the first block a blank patch differs from the next by less than a step, so it stays in floats.
     for index, block in enumerate(backbone.blocks[1:], start=1):
         assert isinstance(block, Block)
@@ -130,5 +132,5 @@ def _attend(qkv: Tensor) -> Tensor:
         sums = weights.sum(-1, keepdim=True)
         least, most = sums.aminmax()
         if least > 2.0**-100 and most < 2.0**100:
-            return (weights @ v).div_(sums)
-    return attend(qkv, math.log(2))
+            return (weights @ v).float().div_(sums.float())
+    return attend(qkv, math.log(2)).float()

@@ -32,9 +32,9 @@ def patch_grid(aspect: float) -> tuple[int, int]:
 
 def pixels_of(pictures: list[Image.Image], rows: int, columns: int, device: torch.device | None = None) -> Tensor:
     """[picture, 3, height, width] in 0..1, for a grid of patches."""
-    size = (columns * PATCH, rows * PATCH)
-    resized = np.stack([np.asarray(picture.resize(size, Image.Resampling.BILINEAR)) for picture in pictures])
-    return torch.from_numpy(resized).to(device).permute(0, 3, 1, 2) / 255
+    whole = (torch.from_numpy(np.array(picture))[None].permute(0, 3, 1, 2) for picture in pictures)
+    resized = [F.interpolate(one, (rows * PATCH, columns * PATCH), mode="bilinear", antialias=True) for one in whole]
+    return torch.cat(resized).to(device) / 255
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ from firsthand.video.frame import Frame, slot_of
 
 PAIRS_A_STRETCH = round(STRETCH_S * SAMPLE_HZ / 2)
 FIRM_HOLD = 0.9
-SAME_THING = 0.6
+SAME_THING = 0.5
 FREE = 0.5
 RESTING_IOU = 0.6
 

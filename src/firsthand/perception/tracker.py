@@ -61,9 +61,10 @@ def _find(target: _Target, tokens: Tensor, dx: float, dy: float) -> Sighting | N
     near |= box_cells(_widened(shifted(target.box, dx, dy)), rows, columns)
     if not near.any():
         return None
-    likeness = (tokens[near] @ target.inside.T).amax(1)
+    nearby = tokens[near]
+    likeness = (nearby @ target.inside.T).amax(1)
     if len(target.around):
-        likeness *= likeness > (tokens[near] @ target.around.T).amax(1)
+        likeness *= likeness > (nearby @ target.around.T).amax(1)
     best = likeness.topk(min(len(target.inside), len(likeness)))
     score = float(best.values[: (len(target.inside) + 1) // 2].mean())
     if score < WEAKEST_SIGHTING:
