@@ -8,6 +8,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from firsthand.perception.backbone import HEAD_WIDTH, Backbone, Block, Dense, attend, split_heads
+from firsthand.perception.hardware import one_thread
 
 ZERO = 128  # the byte that stands for a channel's mean
 LOWEST_GELU = -0.17
@@ -34,12 +35,14 @@ class Ranges(nn.Module):
 class IntegerDense:
     """A linear layer on bytes, which stand for `(byte - zero) * step`."""
 
-    def __init__(self, weight: Tensor, bias: Tensor, step: Tensor, zero: int, mean: Tensor) -> None:
-        """`mean` is the mean input. The bias makes up for what rounding the weights does to it."""
+    def __init__(
+        self, weight: Tensor, bias: Tensor, step: Tensor, zero: int = ZERO, mean: Tensor | None = None
+    ) -> None:
+        """Given the `mean` of an input that is not centred, the bias makes up for the weights' rounding."""
         scaled = weight * step
         self._scales = scaled.abs().amax(1).clamp(min=1e-12) / largest_weight()
         rounded = scaled.div_(self._scales[:, None]).round_()
-        self._bias = bias + weight @ mean - self._scales * (rounded @ (mean / step))
+        self._bias = bias if mean is None else bias + weight @ mean - self._scales * (rounded @ (mean / step))
         self._packed = torch.ops.onednn.qlinear_prepack(rounded.to(torch.int8), None)
         self._zero, self._weight_zeros = zero, torch.zeros(len(weight), dtype=torch.long)
 
@@ -52,36 +55,41 @@ class IntegerDense:
         )
 
 
+class _Input:
+    """A layer's input, counted in steps from its mean."""
+
+    def __init__(self, layer: Dense, mean: Tensor, reach: Tensor) -> None:
+        self.mean, self.bias = mean, F.linear(mean, layer.weight, layer.bias)
+        # A wide channel's rounding error is shared evenly between its inputs and its weights, as in SmoothQuant.
+        reach = reach.clamp(min=1e-4)
+        shares = (reach / layer.weight.square().sum(0).sqrt().clamp(min=1e-6)).sqrt()
+        self.step = shares * (reach / shares).max() * HEADROOM / 127
+
+    def written_by(self, norm: nn.LayerNorm) -> tuple[Tensor, Tensor, float]:
+        return norm.weight / self.step, (norm.bias - self.mean) / self.step, norm.eps
+
+
 class IntegerBlock(nn.Module):
     """Each channel has its own centre and step. They are folded into the layer before, so they cost nothing."""
 
-    def __init__(self, block: Block, ranges: Ranges, index: int, dtype: torch.dtype) -> None:
+    def __init__(self, block: Block, ranges: Ranges, index: int, attention_dtype: torch.dtype) -> None:
         super().__init__()
-        self._attention_dtype = dtype
-        layers = block.qkv, block.mix, block.expand
-        means, steps = ranges.means[index], list(map(_steps, layers, ranges.reaches[index]))
-        self._norm1, self._norm2 = (
-            (norm.weight / steps[at], (norm.bias - means[at]) / steps[at], norm.eps)
-            for norm, at in ((block.norm1, 0), (block.norm2, 2))
-        )
+        self._attention_dtype = attention_dtype
+        qkv, mix, expand = map(_Input, (block.qkv, block.mix, block.expand), ranges.means[index], ranges.reaches[index])
+        self._norm1, self._norm2 = qkv.written_by(block.norm1), expand.written_by(block.norm2)
         # Softmax is deaf to a shift of the keys, and passes on any shift and scale of the values.
-        query, key, value = (block.qkv.bias + block.qkv.weight @ means[0]).chunk(3)
-        gains = torch.cat([torch.full_like(query, HEAD_WIDTH**-0.5 / math.log(2)), torch.ones_like(key), 1 / steps[1]])
-        shifted = torch.cat([query, torch.zeros_like(key), value - means[1]])
-        centred = torch.zeros_like(query)
-        self._qkv = IntegerDense(block.qkv.weight * gains[:, None], shifted * gains, steps[0], ZERO, centred)
-        self._mix, self._expand = (
-            IntegerDense(
-                layers[at].weight, F.linear(means[at], layers[at].weight, layers[at].bias), steps[at], ZERO, centred
-            )
-            for at in (1, 2)
-        )
-        zero = math.ceil(255 * LOWEST_GELU / (LOWEST_GELU - float(ranges.hidden_tops[index])))
-        step = float(ranges.hidden_tops[index]) / (255 - zero)
-        self._hidden_bytes = step, zero
-        self._reduce = IntegerDense(
-            block.reduce.weight, block.reduce.bias, torch.tensor(step), zero, ranges.hidden_means[index]
-        )
+        query, key, value = qkv.bias.chunk(3)
+        gains = torch.cat([torch.full_like(query, HEAD_WIDTH**-0.5 / math.log(2)), torch.ones_like(key), 1 / mix.step])
+        bias = torch.cat([query, torch.zeros_like(key), value - mix.mean]) * gains
+        self._qkv = IntegerDense(block.qkv.weight * gains[:, None], bias, qkv.step)
+        self._mix = IntegerDense(block.mix.weight, mix.bias, mix.step)
+        self._expand = IntegerDense(block.expand.weight, expand.bias, expand.step)
+        # GELU runs inside a product's kernel, so all its channels share one step.
+        top = float(ranges.hidden_tops[index])
+        zero = math.ceil(255 * LOWEST_GELU / (LOWEST_GELU - top))
+        self._hidden_bytes = top / (255 - zero), zero
+        step, mean = torch.tensor(self._hidden_bytes[0]), ranges.hidden_means[index]
+        self._reduce = IntegerDense(block.reduce.weight, block.reduce.bias, step, zero, mean)
 
     def forward(self, x: Tensor) -> Tensor:
         x = x.float()  # norms, sums and rounding are all faster so than in bfloat16
@@ -93,6 +101,7 @@ class IntegerBlock(nn.Module):
         return self._reduce(hidden, x.dtype).add_(x)
 
 
+@one_thread()  # so that the sums, and with them the memory, do not depend on the number of cores
 def use_integers(backbone: Backbone, ranges: Ranges, dtype: torch.dtype) -> None:
     """Change a float32 backbone in place. Attention runs in `dtype`."""
     # In the first block a blank patch differs from the next by less than a step, so it stays in floats.
@@ -109,13 +118,6 @@ def largest_weight() -> int:
     full = torch.full((64, 64), 255, dtype=torch.uint8)
     sums = torch.ops.onednn.qlinear_pointwise(full, 1.0, 0, *layer, 1.0, 0, torch.float32, "none", [], "")
     return 127 if (sums == 64 * 255 * 127).all() else 63
-
-
-def _steps(layer: Dense, reach: Tensor) -> Tensor:
-    """A wide channel's rounding error is shared evenly between its inputs and its weights, as in SmoothQuant."""
-    reach = reach.clamp(min=1e-4)
-    shares = (reach / layer.weight.square().sum(0).sqrt().clamp(min=1e-6)).sqrt()
-    return shares * (reach / shares).max() * HEADROOM / 127
 
 
 def _bytes(steps: Tensor) -> Tensor:
