@@ -37,8 +37,13 @@ def area(box: Box) -> float:
 
 
 def iou(a: Box, b: Box) -> float:
-    shared = area((max(a[0], b[0]), max(a[1], b[1]), min(a[2], b[2]), min(a[3], b[3])))
-    return shared / (area(a) + area(b) - shared) if shared else 0.0
+    """Written out, since the fold spends more time here than anywhere else."""
+    (ax0, ay0, ax1, ay1), (bx0, by0, bx1, by1) = a, b
+    width = (ax1 if ax1 < bx1 else bx1) - (ax0 if ax0 > bx0 else bx0)
+    height = (ay1 if ay1 < by1 else by1) - (ay0 if ay0 > by0 else by0)
+    if width <= 0 or not (shared := width * height) > 0:
+        return 0.0
+    return shared / ((ax1 - ax0) * (ay1 - ay0) + (bx1 - bx0) * (by1 - by0) - shared)
 
 
 def in_pixels(box: Box, size: tuple[int, int]) -> Box:

@@ -71,12 +71,12 @@ def _choose_object(track: Track, feature: np.ndarray, objects: Gallery, settings
     different = _seen_apart(track) if settings.seen_together_differ else set()
     room = as_stored(np.asarray(track.room_sum))
 
-    def fits(id: int, similarity: float) -> bool:
+    def fits(ids: np.ndarray, similarities: np.ndarray) -> np.ndarray:
         """Two kitchens have much the same knives. Between recordings, the room must agree or the likeness be strong."""
-        is_doubtful = settings.object_similarity < similarity <= settings.elsewhere_similarity
-        return not is_doubtful or objects.room_likeness(id, room) >= settings.room_similarity
+        doubtful = (settings.object_similarity < similarities) & (similarities <= settings.elsewhere_similarity)
+        return ~doubtful | (objects.room_likeness(ids, room) >= settings.room_similarity)
 
-    best, similarity = next((one for one in objects.ranked(feature, different) if fits(*one)), (None, -1.0))
+    best, similarity = objects.best(feature, different, fits)
     if settings.use_tracker:
         tracked = [(confidence, one) for one, confidence in _trackers(track) if one not in different]
         if tracked and max(tracked)[0] > similarity:

@@ -8,6 +8,8 @@ from contextlib import contextmanager
 from datetime import datetime, timedelta
 from typing import Any
 
+import numpy as np
+
 from firsthand.geometry import SIDES, Box, clipped
 from firsthand.memory.records import RecordedFile, TimedBox
 from firsthand.perception.observation import Candidate, Hand, Motion, Observation, feature_bytes, feature_from
@@ -61,6 +63,19 @@ def decode_observation(row: ObservationRow) -> Observation:
         feature_from(class_token),
         Motion(*MOTION.unpack(motion)) if motion else None,
     )
+
+
+@undamaged()
+def decode_features(blobs: Sequence[bytes], size: int | None = None) -> np.ndarray:
+    """[features, size], each exactly as `feature_from` gives it. Without `size`, a blob is one feature."""
+    rows = np.frombuffer(b"".join(blobs), np.int8).reshape((-1, size) if size else (len(blobs), -1))
+    return unit_rows(rows.astype(np.float32))
+
+
+def unit_rows(rows: np.ndarray) -> np.ndarray:
+    """In place."""
+    rows /= np.maximum(np.sqrt(np.einsum("ij,ij->i", rows, rows)), 1e-12)[:, None]
+    return rows
 
 
 def encode_box(box: Box) -> bytes:

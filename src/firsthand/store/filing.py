@@ -6,13 +6,14 @@ each object is one cluster. After a merge its clusters stay apart, so that each 
 
 import math
 from collections.abc import Iterable
+from itertools import groupby
+from operator import itemgetter
 from typing import Any
 
 from firsthand.memory.fold import Finding, Knowledge
 from firsthand.memory.gallery import Gallery
 from firsthand.memory.records import Interaction
-from firsthand.perception.observation import feature_from
-from firsthand.store.codec import encode_boxes
+from firsthand.store.codec import decode_features, encode_boxes
 from firsthand.store.reader import Reader
 from firsthand.store.schema import OBJECTS, PLACES, Kind
 from firsthand.store.writer import Writer
@@ -33,18 +34,18 @@ class Clusters:
         return {id: owner for id in ids for (owner,) in reader.execute(query, (clusters[id],))}
 
     def _gallery(self, reader: Reader, kind: Kind) -> Gallery:
-        gallery, numbers = Gallery(), dict[int, int]()
-        room = "room" if kind is OBJECTS else "NULL"
-        query = (
-            f"SELECT cluster, feature, {room} FROM {kind.spans} WHERE length(feature) AND +recording < ? ORDER BY id"
-        )
-        for cluster, feature, room in reader.execute(query, (self._before,)):
-            gallery.add(
-                numbers.setdefault(cluster, len(numbers) + 1),
-                feature_from(feature),
-                feature_from(room) if room else None,
-            )
-        self._clusters[kind] = {number: cluster for cluster, number in numbers.items()}
+        """Its ids are in order of first use, as the fold would have given them."""
+        query = f"""SELECT cluster, id, feature, {"room" if kind is OBJECTS else "NULL"} FROM {kind.spans}
+                    WHERE length(feature) AND +recording < ? ORDER BY cluster, id"""
+        summed = {}
+        for cluster, rows in groupby(reader.execute(query, (self._before,)), itemgetter(0)):
+            _, ids, features, rooms = zip(*rows, strict=True)
+            room = decode_features(known).sum(0) if (known := [one for one in rooms if one]) else None
+            summed[ids[0]] = cluster, decode_features(features).sum(0, float), room, len(ids)
+        gallery, self._clusters[kind] = Gallery(), {}
+        for number, first in enumerate(sorted(summed), start=1):
+            self._clusters[kind][number], feature, room, count = summed[first]
+            gallery.add(number, feature, room, count)
         return gallery
 
 
