@@ -9,15 +9,15 @@ from typing import TYPE_CHECKING, Any
 from firsthand.errors import SettingError
 from firsthand.geometry import Side
 from firsthand.query.answers import Answer, Match
-from firsthand.query.embedded import Advance
 from firsthand.query.names import Reference, checked_hand, find, find_label, nearest
 from firsthand.query.questions import QUESTIONS, Asked, Question
 from firsthand.query.results import results_of, totals_of
 from firsthand.query.scope import Date, Scope
-from firsthand.query.search import Scores, Search
+from firsthand.query.search import Among, Scores, Search
 from firsthand.query.subjects import MOST_PHOTOS, Photo, VideoBox, held_in, picture_of
 from firsthand.query.times import moment
-from firsthand.store.reader import reading
+from firsthand.query.views import Advance
+from firsthand.store.reader import Reader, reading
 from firsthand.store.schema import OBJECTS, PLACES, Kind
 
 if TYPE_CHECKING:
@@ -56,13 +56,19 @@ class Asker:
         name = question.strip().lower().replace("_", "-")
         subjects = {"object": object, "place": place, "image": image, "text": text, "action": action}
         asking, kind = _checked(name, subjects, at)
-        scores = self._scores(kind, image, text, progress) if image is not None or text is not None else None
+        scores: Scores = {}
+        if image is not None or text is not None:
+            with reading(self.path) as reader:
+                among = (
+                    None if (recording, tag, date) == (None,) * 3 else Scope(reader, recording, tag, date).owners(kind)
+                )
+            scores = self._scores(kind, image, text, progress, among)
         with reading(self.path) as reader:
             scope = Scope(reader, recording, tag, date)
             if (named := object if kind is OBJECTS else place) is not None:
                 matches = [Match(kind.identity, id := find(reader, kind, named), reader.names(kind).get(id), 1.0)]
             else:
-                matches = _within(scope, kind, scores or {})
+                matches = _best(reader, kind, scores)
             label = None if action is None else find_label(reader, action)
             moments = None if at is None else scope.moment(moment(at))
             asked = Asked(scope, kind, matches[0].id if matches else None, checked_hand(hand), moments, label)
@@ -76,9 +82,9 @@ class Asker:
         """The objects, or the places, that match, best first. `image` and `text` are as for `ask`."""
         if (image is None) == (text is None):
             raise SettingError("give either an image or text")
-        scores = self._scores(kind := PLACES if places else OBJECTS, image, text, progress)
+        scores = self._scores(kind := PLACES if places else OBJECTS, image, text, progress, None)
         with reading(self.path) as reader:
-            return _within(Scope(reader), kind, scores)
+            return _best(reader, kind, scores)
 
     def suggest_names(self, progress: Advance = lambda *_: None) -> "list[Suggestion]":
         """Guesses for the objects and places that have no name. Nothing is renamed. It needs the `text` extra."""
@@ -93,7 +99,7 @@ class Asker:
     def __getstate__(self) -> dict[str, Path]:
         return {"path": self.path}
 
-    def _scores(self, kind: Kind, image: Any, text: str | None, progress: Advance) -> Scores:
+    def _scores(self, kind: Kind, image: Any, text: str | None, progress: Advance, among: Among) -> Scores:
         with reading(self.path) as reader:
             if text is not None:
                 named = {id: 1.0 for id, name in reader.names(kind).items() if name.casefold() == text.casefold()}
@@ -106,10 +112,10 @@ class Asker:
                 named = {id: 1.0 for id in boxed if id}
                 photos = [] if named else [picture_of(reader, one) for one in shown]
         if named:
-            return named
+            return {id: score for id, score in named.items() if among is None or id in among}
         if text is not None:
-            return self._search.by_words(kind, text, progress)
-        return self._search.by_photos(kind, photos, progress)
+            return self._search.by_words(kind, text, progress, among)
+        return self._search.by_photos(kind, photos, progress, among)
 
 
 def _checked(name: str, subjects: dict[str, object], at: object) -> tuple[Question, Kind]:
@@ -129,11 +135,6 @@ def _checked(name: str, subjects: dict[str, object], at: object) -> tuple[Questi
     return question, PLACES if given == ["place"] else (*question.subjects, OBJECTS)[0]
 
 
-def _within(scope: Scope, kind: Kind, scores: Scores) -> list[Match]:
-    names, matches = scope.reader.names(kind) if scores else {}, []
-    for id, score in scores.items():
-        if scope.spans(kind, id):
-            matches.append(Match(kind.identity, id, names.get(id), score))
-        if len(matches) == MOST_MATCHES:
-            break
-    return matches
+def _best(reader: Reader, kind: Kind, scores: Scores) -> list[Match]:
+    names = reader.names(kind) if scores else {}
+    return [Match(kind.identity, id, names.get(id), score) for id, score in list(scores.items())[:MOST_MATCHES]]

@@ -1,113 +1,71 @@
-"""The thumbnails of each object or place as vectors. They are made when first needed, and kept in the file."""
+"""Comparing vectors with the views of each object or place, from as little of the file as will do."""
 
-from collections.abc import Callable, Sequence
-from contextlib import suppress
-from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple, Protocol
+from collections.abc import Collection
+from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
-from firsthand.errors import MemoryFileError
-from firsthand.perception.observation import Thumbnail, feature_bytes
-from firsthand.perception.thumbnails import opened
-from firsthand.query.pictures import views_of
+from firsthand.query.means import mean_views
+from firsthand.query.views import Advance, Views
+from firsthand.store.codec import decode_features, unit_rows
 from firsthand.store.connection import file_version
-from firsthand.store.reader import Reader, reading
-from firsthand.store.schema import Kind
-from firsthand.store.writer import writing
-
-if TYPE_CHECKING:
-    from PIL.Image import Image
-
-Advance = Callable[[float, float], None]
-Key = tuple[int, float, bytes]  # a span's recording, start and feature: the same again after a rebuild
-SAVED_EVERY = 128  # pictures
 
 
-class Encoder(Protocol):
-    id: str
+class Compared(NamedTuple):
+    ids: np.ndarray
+    cosines: np.ndarray  # [ids, queries], between those of its best view and of its mean view
+    pictured: int  # how many the whole memory has with a picture
 
-    def embed(self, pictures: Sequence["Image"]) -> np.ndarray:
-        """[pictures, size], of unit length."""
 
-
-class Use(NamedTuple):
-    spans: int  # of each object, the longest
-    views: int  # of each span
-    mean_share: float  # the mean view outvotes a stray crop, and the best one finds a rare pose
+class _Loaded(NamedTuple):
+    wanted: list[int]
+    ids: np.ndarray
+    starts: np.ndarray  # of each id's vectors
+    vectors: np.ndarray
+    means: np.ndarray
 
 
 class Embedded:
-    def __init__(self, path: Path, kind: Kind, encoder: Encoder, use: Use) -> None:
-        self._path, self._kind, self._encoder, self._use = path, kind, encoder, use
-        self._unsaved: dict[Key, bytes] = {}  # while the file is read-only, or someone else is writing to it
-        self._stamp: object = None
-        nothing: np.ndarray = np.zeros(0)
-        self._vectors = self._means = self._starts = self._ids = nothing
+    """Keeps what it has read until the file changes."""
 
-    def similarities(self, queries: np.ndarray, progress: Advance) -> tuple[np.ndarray, np.ndarray]:
-        """The ids that have a picture, and [ids, queries] cosines, between those of its best view and its mean."""
-        if self._stamp != file_version(self._path):
-            self._embed_missing(progress)
-            self._load(queries.shape[1])
-        if not len(self._ids):
-            return self._ids, np.zeros((0, len(queries)))
-        best, share = np.maximum.reduceat(self._vectors @ queries.T, self._starts), self._use.mean_share
-        return self._ids, (1 - share) * best + share * self._means @ queries.T
+    def __init__(self, views: Views) -> None:
+        self._views = views
+        self._version: object = None
+        self._records: np.ndarray | None = None
+        self._loaded: _Loaded | None = None
 
-    def _embed_missing(self, progress: Advance) -> None:
-        with reading(self._path) as reader:
-            missing = [(id, key) for id, _, key, vectors in self._spans(reader) if vectors is None]
-        done, may_save = 0, True
-        while done < len(missing):
-            progress(done, len(missing))
-            views: dict[Key, list[Thumbnail]] = {}
-            with reading(self._path) as reader:  # briefly, so as not to hold up a writer
-                while done < len(missing) and sum(map(len, views.values())) < SAVED_EVERY:
-                    (id, key), done = missing[done], done + 1
-                    views[key] = _spread(views_of(reader, self._kind, id), self._use.views)
-            pictures = [opened(view) for own in views.values() for view in own]
-            vectors = map(feature_bytes, self._encoder.embed(pictures) if pictures else ())
-            self._unsaved |= {key: b"".join(next(vectors) for _ in own) for key, own in views.items()}
-            may_save = may_save and self._saved()  # trying on could slip in between an indexer's commits
+    def compare(
+        self, queries: np.ndarray, progress: Advance, among: Collection[int] | None, most_spans: float
+    ) -> Compared:
+        """With those that have a picture or, if they have over `most_spans`, with those of the nearest mean view."""
+        use, size = self._views.use, queries.shape[1]
+        self._refresh(size, progress)
+        chosen = np.flatnonzero(self._is_pictured)
+        pictured = len(chosen)
+        if among is not None:
+            chosen = chosen[np.isin(self._ids[chosen], list(among))]
+        rough = (self._means @ queries.T)[chosen]
+        if use.mean_share == 1 or not len(chosen):
+            return Compared(self._ids[chosen], rough, pictured)
+        nearest = chosen[np.argsort(-rough.max(1), kind="stable")]
+        wanted = sorted(self._ids[nearest[self._spans[nearest].cumsum() <= most_spans]].tolist())
+        if not self._loaded or self._loaded.wanted != wanted:
+            self._loaded = self._load(wanted, size, progress)
+        _, ids, starts, vectors, means = self._loaded
+        best = np.maximum.reduceat(vectors @ queries.T, starts)
+        return Compared(ids, (1 - use.mean_share) * best + use.mean_share * means @ queries.T, pictured)
 
-    def _saved(self) -> bool:
-        query = "REPLACE INTO looks SELECT ?, id, ?3, ?4, ?5 FROM recordings WHERE id = ?2"
-        with suppress(MemoryFileError), writing(self._path, wait_s=0) as writer:
-            for key, vectors in self._unsaved.items():
-                writer.execute(query, (self._encoder.id, *key, vectors))
-            writer.commit()
-            self._unsaved = {}
-        return not self._unsaved
+    def _refresh(self, size: int, progress: Advance) -> None:
+        if self._version != (version := file_version(self._views.path)):
+            records = self._records = mean_views(self._views, size, self._records, progress)
+            self._ids, self._spans = records["id"], records["spans"].clip(max=self._views.use.spans)
+            self._means = records["mean"].astype(np.float32)
+            self._is_pictured, self._loaded, self._version = self._means.any(1), None, version
 
-    def _load(self, size: int) -> None:
-        self._stamp = file_version(self._path)
-        with reading(self._path) as reader:
-            rows = [(owner, vectors) for _, owner, _, vectors in self._spans(reader) if vectors]
-        owners = np.repeat([owner for owner, _ in rows], [len(vectors) // size for _, vectors in rows])
-        self._ids, self._starts = np.unique(owners, return_index=True)
-        self._vectors = np.frombuffer(b"".join(one for _, one in rows), np.int8).reshape(-1, size).astype(np.float32)
-        _to_unit_length(self._vectors)
-        self._means = _to_unit_length(np.add.reduceat(self._vectors, self._starts)) if rows else self._vectors
-
-    def _spans(self, reader: Reader) -> list[tuple[int, int, Key, bytes | None]]:
-        """In order of owner."""
-        kind = self._kind
-        query = f"""SELECT id, {kind.identity}, recording, start_s, feature, (SELECT vectors FROM looks
-                        WHERE model = ? AND (recording, start_s, feature) = (own.recording, own.start_s, own.feature))
-                    FROM (SELECT id, row_number() OVER (PARTITION BY {kind.identity} ORDER BY start_s - end_s, id) AS n
-                          FROM {kind.spans}) JOIN {kind.spans} own USING (id)
-                    WHERE n <= ?"""
-        rows = sorted(reader.execute(query, (self._encoder.id, self._use.spans)), key=lambda row: row[1])
-        return [(*row[:2], row[2:5], self._unsaved.get(row[2:5], row[5])) for row in rows]  # type: ignore[misc]
-
-
-def _to_unit_length(rows: np.ndarray) -> np.ndarray:
-    rows /= np.sqrt(np.einsum("ij,ij->i", rows, rows))[:, None]
-    return rows
-
-
-def _spread(views: list[Thumbnail], most: int) -> list[Thumbnail]:
-    """The surest of each of `most` equal parts."""
-    parts = (views[len(views) * part // most : len(views) * (part + 1) // most] for part in range(most))
-    return [max(part, key=lambda view: view.score) for part in parts if part]
+    def _load(self, owners: list[int], size: int, progress: Advance) -> _Loaded:
+        stored = {owner: own for owner, own in sorted(self._views.of(owners, progress)) if own}
+        vectors = decode_features(list(stored.values()), size)
+        edges = np.cumsum([0, *(len(own) // size for own in stored.values())])
+        sums = np.array([vectors[start:end].sum(0) for start, end in pairwise(edges)], np.float32).reshape(-1, size)
+        return _Loaded(owners, np.array(list(stored), int), edges[:-1], vectors, unit_rows(sums))

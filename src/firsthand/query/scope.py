@@ -14,6 +14,7 @@ from firsthand.store.reader import Reader
 from firsthand.store.schema import OBJECTS, PLACES, Kind
 
 Date = datetime.date | str
+IN_RECORDINGS = "recording IN (SELECT value FROM json_each(?))"
 
 
 class Span(NamedTuple):
@@ -59,9 +60,15 @@ class Scope:
     def spans(self, kind: Kind, owner: int | None = None, hand: Side | None = None) -> list[Span]:
         where, values = ("1", []) if owner is None else (f"{kind.identity} = ?", [owner])
         if owner is None and not self.is_whole:
-            where, values = "recording IN (SELECT value FROM json_each(?))", [json.dumps(list(self.recordings))]  # type: ignore[list-item]
+            where, values = IN_RECORDINGS, [json.dumps(list(self.recordings))]  # type: ignore[list-item]
         spans = [one for one in self.select(kind, where, values) if hand in (None, one.hand) and self._holds(one)]
         return sorted(spans, key=lambda one: (self._rank[one.recording], one))
+
+    def owners(self, kind: Kind) -> set[int]:
+        if self._days:
+            return {one.owner for one in self.spans(kind)}
+        query = f"SELECT DISTINCT {kind.identity} FROM {kind.spans} WHERE {IN_RECORDINGS}"
+        return {owner for (owner,) in self.reader.execute(query, [json.dumps(list(self.recordings))])}
 
     def actions(self, label: str) -> list[Action]:
         return sorted(filter(self._holds, self.reader.actions(label=label)), key=lambda one: self._rank[one.recording])

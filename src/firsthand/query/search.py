@@ -2,7 +2,7 @@
 
 import math
 import threading
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from firsthand.errors import SettingError
-from firsthand.query.embedded import Advance, Embedded, Encoder, Use
+from firsthand.query.embedded import Compared, Embedded
+from firsthand.query.views import Advance, Encoder, Use, Views
 from firsthand.query.vocabulary import shares, vocabulary
 from firsthand.store.schema import OBJECTS, PLACES, Kind
 
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
     from firsthand.perception.words import Words
 
 Scores = dict[int, float]
+Among = Collection[int] | None  # the ids that may match, or None for all
 
 PHOTO_USE = Use(spans=40, views=24, mean_share=0.4)
 WORDS_USE = Use(spans=2, views=3, mean_share=1.0)  # SigLIP costs twenty times as much a picture
@@ -28,6 +30,7 @@ WORDS_USE = Use(spans=2, views=3, mean_share=1.0)  # SigLIP costs twenty times a
 PHOTO_MATCH = {OBJECTS: 0.56, PLACES: 0.61}
 WORDS_MATCH = 0.05
 LONGEST_WORDS = 500
+MOST_SPANS = 4000  # whose views a photo is compared with
 
 
 @cache
@@ -51,28 +54,40 @@ class Search:
         self._path, self._lock = path, threading.Lock()
         self._embedded: dict[tuple[Kind, str], Embedded] = {}
 
-    def by_photos(self, kind: Kind, photos: Sequence["Image"], progress: Advance) -> Scores:
-        ids, scores = self.photo_scores(kind, looks().embed(photos), progress)
-        return _matches(ids, scores, least_photo_score(kind, len(ids)))
+    def by_photos(self, kind: Kind, photos: Sequence["Image"], progress: Advance, among: Among) -> Scores:
+        found = self.compare(kind, looks(), PHOTO_USE, looks().embed(photos), progress, among, MOST_SPANS)
+        return _matches(found.ids, _of_one_thing(found.cosines), least_photo_score(kind, found.pictured))
 
     def photo_scores(self, kind: Kind, vectors: np.ndarray, progress: Advance) -> tuple[np.ndarray, np.ndarray]:
-        """The photos show one thing. One good view of it is enough, but the others count too."""
-        ids, cosines = self.similarities(kind, looks(), PHOTO_USE, vectors, progress)
-        return ids, (cosines.max(1) + cosines.mean(1)) / 2
+        """Of everything that has a picture."""
+        ids, cosines, _ = self.compare(kind, looks(), PHOTO_USE, vectors, progress)
+        return ids, _of_one_thing(cosines)
 
-    def by_words(self, kind: Kind, text: str, progress: Advance) -> Scores:
+    def by_words(self, kind: Kind, text: str, progress: Advance, among: Among) -> Scores:
         if not 0 < len(text.strip()) <= LONGEST_WORDS:
             raise SettingError(f"the words must be 1 to {LONGEST_WORDS} characters long")
         texts = np.concatenate([words().embed_texts([text]), vocabulary(words(), kind)[1]])
-        ids, cosines = self.similarities(kind, words(), WORDS_USE, texts, progress)
+        ids, cosines, _ = self.compare(kind, words(), WORDS_USE, texts, progress, among)
         return _matches(ids, shares(cosines)[:, 0], WORDS_MATCH)
 
-    def similarities(
-        self, kind: Kind, encoder: Encoder, use: Use, queries: np.ndarray, progress: Advance
-    ) -> tuple[np.ndarray, np.ndarray]:
+    def compare(
+        self,
+        kind: Kind,
+        encoder: Encoder,
+        use: Use,
+        queries: np.ndarray,
+        progress: Advance,
+        among: Among = None,
+        most_spans: float = math.inf,
+    ) -> Compared:
         with self._lock:
-            embedded = self._embedded.setdefault((kind, encoder.id), Embedded(self._path, kind, encoder, use))
-            return embedded.similarities(queries, progress)
+            embedded = self._embedded.setdefault((kind, encoder.id), Embedded(Views(self._path, kind, encoder, use)))
+            return embedded.compare(queries, progress, among, most_spans)
+
+
+def _of_one_thing(cosines: np.ndarray) -> np.ndarray:
+    """The photos show one thing. One good view of it is enough, but the others count too."""
+    return (cosines.max(1) + cosines.mean(1)) / 2
 
 
 def least_photo_score(kind: Kind, count: int) -> float:

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from firsthand.query.embedded import Advance
 from firsthand.query.search import WORDS_USE, Search, words
+from firsthand.query.views import Advance
 from firsthand.query.vocabulary import shares, vocabulary
 from firsthand.store.reader import reading
 from firsthand.store.schema import KINDS
@@ -25,7 +25,7 @@ def suggest(search: Search, path: Path, progress: Advance) -> list[Suggestion]:
     suggestions = []
     for kind in KINDS.values():
         names, vectors = vocabulary(words(), kind)
-        ids, cosines = search.similarities(kind, words(), WORDS_USE, vectors, progress)
+        ids, cosines, _ = search.compare(kind, words(), WORDS_USE, vectors, progress)
         with reading(path) as reader:
             named = reader.names(kind)
         suggestions += [

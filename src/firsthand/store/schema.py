@@ -4,6 +4,7 @@ import sqlite3
 from typing import NamedTuple
 
 APPLICATION_ID = int.from_bytes(b"1HND")
+OF_NO_SPAN = -1.0  # the `start_s` of a row of `looks` that holds the mean views of the whole memory
 
 
 class Kind(NamedTuple):

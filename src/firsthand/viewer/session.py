@@ -8,7 +8,7 @@ from pathlib import Path
 from firsthand.api import Memory, index
 from firsthand.errors import FirsthandError, SettingError
 from firsthand.indexing.report import Outcome, Progress
-from firsthand.query.embedded import Advance
+from firsthand.query.views import Advance
 from firsthand.store.files import SQLITE_HEADER
 
 

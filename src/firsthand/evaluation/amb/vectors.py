@@ -11,7 +11,7 @@ import numpy as np
 from PIL.Image import Image
 
 from firsthand.evaluation.amb.protocol import Thing
-from firsthand.query.embedded import Encoder
+from firsthand.query.views import Encoder
 from firsthand.store.files import make_folder, replace_file
 
 BATCH = 16

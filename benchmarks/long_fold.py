@@ -1,0 +1,197 @@
+"""What an hour costs the writer as a memory grows to 1,000 hours and 20,000 objects, and a search by photo in it.
+
+    python benchmarks/long_fold.py [--hours N] [--cache DIR]
+
+The observations are synthetic, with the sizes and rates of real ones. Every hour is folded and filed. Storing them all
+would take 35 GB and 360,000 commits, so one hour in ten is written as `index` does it: with its observations and
+thumbnails, and a commit after each 10 s. Times are CPU time, without the making of the observations.
+"""
+
+import argparse
+import sys
+import time
+from collections import defaultdict
+from pathlib import Path
+from statistics import mean, median
+from types import SimpleNamespace
+
+import numpy as np
+from accuracy import print_table
+from PIL import Image
+
+import firsthand
+from firsthand.geometry import SIDES
+from firsthand.memory.fold import Fold
+from firsthand.memory.records import RecordedFile
+from firsthand.memory.settings import Settings
+from firsthand.perception.observation import STRETCH_S, Candidate, Hand, Motion, Observation, Thumbnail, feature_bytes
+from firsthand.query import search
+from firsthand.store.codec import decode_features, unit_rows
+from firsthand.store.filing import Filing
+from firsthand.store.reader import reading
+from firsthand.store.writer import writing
+
+SAMPLE_HZ, SAMPLES = 4, 4 * 3600
+SITES_AN_HOUR, THINGS_A_SITE, PLACES_A_SITE, KINDS = 0.4, 51, 5, 100
+WHOLE_EVERY = 10
+THUMBNAILS_A_SAMPLE, JPEG_BYTES, VIEWS_A_HOLD = 0.45, 2500, 8
+MODEL = "synthetic"
+PHOTOS = 21
+HANDS = (Hand("left", 0.9, (0.1, 0.6, 0.4, 1.0), 0.9), Hand("right", 0.9, (0.6, 0.6, 0.9, 1.0), 0.9))
+BOXES = {"left": (0.2, 0.4, 0.4, 0.6), "right": (0.6, 0.4, 0.8, 0.6), None: (0.45, 0.1, 0.55, 0.2)}
+
+
+def directions(rng, count, size=128):
+    return unit_rows(rng.standard_normal((count, size), np.float32))
+
+
+def blend(*parts):
+    """Of (share, directions). Two blends' cosine is about the sum of the shares that they have in common."""
+    return unit_rows(sum(np.float32(share**0.5) * rows for share, rows in parts))
+
+
+class World:
+    """Sites with their own things, places and room. One thing in 100 elsewhere is of the same kind, and looks alike."""
+
+    def __init__(self):
+        self._rng = rng = np.random.default_rng(0)
+        self._kinds, self._any_room, self._sites = directions(rng, KINDS), directions(rng, 1, 384), []
+
+    def hour(self, number):
+        rng = self._rng
+        if is_new := len(self._sites) <= number * SITES_AN_HOUR:
+            kinds = self._kinds[rng.choice(KINDS, THINGS_A_SITE, replace=False)]
+            things = blend((0.8, kinds), (0.2, directions(rng, THINGS_A_SITE)))
+            room = blend((0.5, self._any_room), (0.5, directions(rng, 1, 384)))[0]
+            self._sites.append((things, directions(rng, PLACES_A_SITE), room))
+        things, places, room = self._sites[-1 if is_new else rng.integers(len(self._sites))]
+        scenes = np.repeat(places[rng.integers(PLACES_A_SITE, size=SAMPLES // 96)], 96, axis=0)
+        held = zip(*(self._held(side, things[first::2]) for first, side in enumerate(SIDES)), strict=True)
+        lying, still = Candidate(None, 0.5, BOXES[None], directions(rng, 1)[0]), Motion(0.1, 0.01, 0.0)
+        return [
+            Observation(sample / SAMPLE_HZ, HANDS, (*left, *right, lying), scene, room, still)
+            for sample, ((left, right), scene) in enumerate(zip(held, scenes, strict=True))
+        ]
+
+    def _held(self, side, things):
+        """For each sample, what the hand holds. Each hold shows its thing in another pose."""
+        rng, samples = self._rng, []
+        while len(samples) < SAMPLES:
+            is_habit = rng.random() < 0.5  # then use follows Zipf's law
+            thing = things[int(len(things) ** rng.random()) - 1 if is_habit else rng.integers(len(things))]
+            pose = blend((0.75, thing[None]), (0.25, directions(rng, 1)))[0]
+            samples += [(Candidate(side, 0.9, BOXES[side], pose),)] * rng.integers(12, 70) + [()] * rng.integers(8, 25)
+        return samples[:SAMPLES]
+
+
+def disk_wait_s():
+    """Time that was spent neither on a core nor waiting for one, counted from any origin. It needs Linux."""
+    running_ns, waiting_ns, _ = map(int, Path("/proc/self/schedstat").read_text().split())
+    return time.perf_counter() - (running_ns + waiting_ns) / 1e9
+
+
+def write_hour(writer, filing, observations, is_whole):
+    id = writer.add_recording()
+    files, fold = [RecordedFile(f"/gone/{id}.mp4", str(id), 0, 3600)], Fold(id, Settings(), filing.knowledge)
+    step, jpeg = round(STRETCH_S * SAMPLE_HZ), bytes(JPEG_BYTES)
+    for first in range(0, SAMPLES, step):
+        stretch = observations[first : first + step]
+        if is_whole:
+            pictured = stretch[: round(step * THUMBNAILS_A_SAMPLE)]
+            writer.add_thumbnails(id, [Thumbnail(one.time_s, None, 1.0, BOXES[None], jpeg) for one in pictured])
+            filing.add(fold.update(writer.add_observations(id, stretch)))
+            writer.set_files(id, files)
+            writer.set_progress(id, (first + step) / SAMPLE_HZ)
+            writer.commit()
+        else:
+            filing.add(fold.update(stretch))
+    filing.add(fold.finish(3600))
+    writer.set_files(id, files)
+    writer.set_progress(id, 3600, "complete")
+    writer.commit()
+
+
+def build(path, hours):
+    world, ends, parts, first = World(), {min(20, hours), hours // 10, hours // 2, hours * 9 // 10, hours}, {}, 1
+    with writing(path, create=True) as writer:
+        filing, costs = Filing(writer), defaultdict(list)
+        for hour in range(1, hours + 1):
+            observations, is_whole = world.hour(hour - 1), hour % WHOLE_EVERY == 0
+            start_s, waited_s = time.process_time(), disk_wait_s()
+            write_hour(writer, filing, observations, is_whole)
+            costs["the whole writer" if is_whole else "fold and filing"].append(time.process_time() - start_s)
+            if is_whole:
+                costs["and waiting for the disk"].append(disk_wait_s() - waited_s)
+            print(f"hour {hour}: {time.process_time() - start_s:.2f} s", file=sys.stderr)
+            if hour in ends and hour >= 20:
+                counts = {table: writer.new_id(table) - 1 for table in ("objects", "places", "interactions")}
+                parts[f"{first} to {hour}"] = {name: mean(own) for name, own in costs.items()} | counts
+                costs, first = defaultdict(list), hour + 1
+    print_table("Seconds an hour, in hours", parts)
+
+
+def looks_of(features):
+    """As a photo's encoder might see things: twice as many values, which vary from view to view."""
+    rng = np.random.default_rng(features[0].view(np.uint32)[:4])
+    return blend((0.8, np.tile(features, 2) / np.float32(2**0.5)), (0.2, directions(rng, len(features), 256)))
+
+
+def add_looks(path):
+    """What a first search would have embedded and stored: here, for every interaction."""
+    with writing(path) as writer:
+        for recording, start_s, feature in writer.execute("SELECT recording, start_s, feature FROM interactions"):
+            vectors = feature_bytes(looks_of(decode_features([feature] * VIEWS_A_HOLD)))
+            writer.execute("INSERT INTO looks VALUES (?, ?, ?, ?, ?)", (MODEL, recording, start_s, feature, vectors))
+        writer.commit()
+
+
+def timed(call):
+    start_s = time.process_time()
+    result = call()
+    return result, round(1000 * (time.process_time() - start_s))
+
+
+def search_for(memory, interaction):
+    """Whether its own object comes first, and the milliseconds that this takes once the photo is embedded."""
+    with reading(memory.path) as reader:
+        query = "SELECT object, feature FROM interactions WHERE id = ?"
+        object, feature = reader.execute(query, (interaction,)).fetchone()
+    vectors = looks_of(decode_features([feature]))
+    search.looks = lambda: SimpleNamespace(id=MODEL, embed=lambda _: vectors)
+    matches, milliseconds = timed(lambda: memory.search(image=Image.new("RGB", (8, 8))))
+    return matches[0].id == object, milliseconds
+
+
+def measure(path):
+    with writing(path) as writer:
+        _, loading = timed(lambda: Filing(writer))
+        interactions = np.random.default_rng(1).integers(1, writer.new_id("interactions"), PHOTOS).tolist()
+        writer.execute("DELETE FROM looks WHERE model != ?", (MODEL,))
+        writer.commit()
+    memory = firsthand.open(path)
+    _, ever = search_for(memory, 1)
+    rows = {"loading what the fold knows": [loading], "the first photo ever, which averages the views": [ever]}
+    _, rows["a photo, in a memory just opened"] = zip(
+        *(search_for(firsthand.open(path), one) for one in interactions), strict=True
+    )
+    found, rows["later photos"] = zip(*(search_for(memory, one) for one in interactions), strict=True)
+    print_table("Milliseconds", {name: {"median": median(own), "worst": max(own)} for name, own in rows.items()})
+    print(f"\n{sum(found)} of {PHOTOS} photos found their object first.")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--hours", type=int, default=1000)
+    parser.add_argument("--cache", type=Path, default=Path("build/long"))
+    arguments = parser.parse_args()
+    arguments.cache.mkdir(parents=True, exist_ok=True)
+    if not (path := arguments.cache / f"{arguments.hours}-hours.firsthand").exists():
+        (draft := path.with_suffix(".part")).unlink(missing_ok=True)
+        build(draft, arguments.hours)
+        add_looks(draft)
+        draft.rename(path)
+    measure(path)
+
+
+if __name__ == "__main__":
+    main()
