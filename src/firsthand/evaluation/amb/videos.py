@@ -17,10 +17,10 @@ from firsthand.memory.records import RecordedFile, Recording
 from firsthand.perception.thumbnails import cropped
 from firsthand.query.footage import footage
 from firsthand.query.summary import grouped
+from firsthand.video.discovery import VIDEO_SUFFIXES
 from firsthand.video.images import reduced
 from firsthand.video.source import Source
 
-VIDEO_SUFFIXES = {".avi", ".m4v", ".mkv", ".mov", ".mp4", ".webm"}
 FIRST_FRAME = "frame_0000000001.jpg"
 EPIC_NAME = re.compile(r"P\d\d_\d+")
 # The questions' times for these two are their frame numbers over these rates. P10_04's run to twice its length.
