@@ -5,14 +5,15 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import unquote
-from xml.etree.ElementTree import Element, ParseError, parse
+from xml.etree.ElementTree import Element, ParseError, fromstring
 
 from firsthand.errors import InputError
 from firsthand.formats.lanes import ACTION, LANES
-from firsthand.formats.rows import checked_size
+from firsthand.formats.rows import MOST_ROWS, label_bytes
 from firsthand.query.summary import grouped
 
 OWN_TIER = re.compile(rf"({'|'.join(LANES)}|file)( \d+)?")
+TAGS_AN_ANNOTATION = 8  # with its two time slots. Parsed, a file takes memory by its tags, not by its size.
 Times = dict[str, tuple[float, float]]
 
 
@@ -27,7 +28,9 @@ class Label(NamedTuple):
 
 def read_eaf(path: Path, tier: str | None) -> Iterator[Label]:
     try:
-        root = parse(checked_size(path)).getroot()
+        if (content := label_bytes(path)).count(b"<") > TAGS_AN_ANNOTATION * MOST_ROWS:
+            raise InputError(f"{path}: it holds more than the limit of {MOST_ROWS:,} annotations")
+        root = fromstring(content)
         chosen, media = _chosen(path, root, tier), root.findall("HEADER/MEDIA_DESCRIPTOR")
         times = _aligned(root)
         times |= _referring(root, times)

@@ -1,8 +1,10 @@
 """A table as a person or a spreadsheet saves it."""
 
 import csv
+import io
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import islice
 from pathlib import Path
 
 from firsthand.errors import InputError
@@ -10,6 +12,8 @@ from firsthand.errors import InputError
 SEPARATORS = ",;\t|"
 LARGEST_FILE = 100 << 20
 MOST_ROWS = 500_000
+LONGEST_LINE = 100_000
+HEADER_WITHIN = 1000  # rows
 
 
 def read_rows(
@@ -21,12 +25,13 @@ def read_rows(
     """
     needed = [column for column in columns if column not in optional]
     try:
-        lines = checked_size(path).read_text("utf-8-sig").splitlines(keepends=True)
-        if len(lines) > MOST_ROWS:
-            raise InputError(f"{path}: its {len(lines)} rows are more than the limit of {MOST_ROWS}")
+        content = label_bytes(path)
+        if (rows := max(map(content.count, b"\r\n")) - 1) > MOST_ROWS:
+            raise InputError(f"{path}: its {rows:,} rows are more than the limit of {MOST_ROWS:,}")
         for separator in SEPARATORS:
-            table = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-            header = next((cells for cells in table if set(needed) <= _places(cells, columns).keys()), None)
+            table = csv.reader(_lines(path, content), delimiter=separator, skipinitialspace=True)
+            first = islice(table, HEADER_WITHIN)
+            header = next((cells for cells in first if set(needed) <= _places(cells, columns).keys()), None)
             if header is None:
                 continue
             places = _places(header, columns)
@@ -43,10 +48,22 @@ def read_rows(
     raise InputError(f"{path}: no header row with the columns {', '.join(needed)}")
 
 
-def checked_size(path: Path) -> Path:
-    if path.stat().st_size > LARGEST_FILE:
-        raise InputError(f"{path}: a label file can have at most {LARGEST_FILE >> 20} MB")
-    return path
+def label_bytes(path: Path) -> bytes:
+    """A file's size tells at once. A pipe has none, and is read up to the limit."""
+    content, size = io.BytesIO(), path.stat().st_size
+    with path.open("rb") as file:
+        while max(size, content.tell()) <= LARGEST_FILE:
+            if not content.write(file.read(1 << 20)):
+                return content.getvalue()
+    raise InputError(f"{path}: a label file can have at most {LARGEST_FILE >> 20} MB")
+
+
+def _lines(path: Path, content: bytes) -> Iterator[str]:
+    text = io.TextIOWrapper(io.BytesIO(content), "utf-8-sig")
+    while line := text.readline(LONGEST_LINE + 1):
+        if len(line.rstrip("\n")) > LONGEST_LINE:
+            raise InputError(f"{path}: not a table; it has a line of over {LONGEST_LINE:,} characters")
+        yield line
 
 
 def _places(cells: Sequence[str], columns: Mapping[str, Sequence[str]]) -> dict[str, int]:

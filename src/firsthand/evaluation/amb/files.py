@@ -7,7 +7,7 @@ from typing import Any
 
 from firsthand.errors import InputError
 from firsthand.evaluation.amb.questions import OPTIONS, TEMPLATES, Crop, Entry, Named, Problem, Question, minutes
-from firsthand.formats.rows import checked_size
+from firsthand.formats.rows import label_bytes
 from firsthand.geometry import area, clipped
 from firsthand.query.summary import Stretch
 from firsthand.query.times import seconds
@@ -46,7 +46,7 @@ def as_columns(entries: Iterable[Entry]) -> str:
 
 def read_json(file: Path) -> Any:
     try:
-        return json.loads(checked_size(file).read_bytes())
+        return json.loads(label_bytes(file))
     except OSError as error:
         raise InputError(f"{file}: {error.strerror}") from error
     except (ValueError, RecursionError) as error:
