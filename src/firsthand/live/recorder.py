@@ -35,7 +35,6 @@ from firsthand.video.frame import Frame, Sampler
 from firsthand.video.pushed import as_picture
 
 SAVE_EVERY_S = 0.5
-SHOWN_SIDE = 640
 
 
 class Live:
@@ -165,8 +164,8 @@ class Live:
             [one.track, one.start_s, one.end_s, self._identify(one)[0], not one.is_over and one.box]
             for one in unfinished
         ]
-        (small := picture.copy()).thumbnail((SHOWN_SIDE, SHOWN_SIDE))
-        small.save(jpeg := io.BytesIO(), "JPEG", quality=70)
+        # A viewer only reads the file, so there is no telling whether one is open. Unscaled, this takes half a ms.
+        picture.save(jpeg := io.BytesIO(), "JPEG", quality=70)
         self._writer.execute("DELETE FROM live")
         state = json.dumps({"time_s": self._last_s, "saved_at": time.time(), "spans": spans})
         self._writer.insert("live", {"recording": self.recording, "state": state, "jpeg": jpeg.getvalue()})
