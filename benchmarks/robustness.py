@@ -11,12 +11,10 @@ import faulthandler
 import random
 import shutil
 import signal
-import sqlite3
 import subprocess
 import sys
 import time
 from collections import Counter
-from contextlib import closing
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -28,6 +26,9 @@ from firsthand.cli import main as command
 from firsthand.evaluation.scene.render import Scene
 from firsthand.evaluation.scene.script import demo_script
 
+sys.path.append(str(Path(__file__).parents[1] / "tests"))
+from support import contents
+
 INDEX = """import sys, firsthand
 try:
     firsthand.index(sys.argv[2:], sys.argv[1], join=True, progress=lambda now: print(now.done_s, flush=True))
@@ -35,12 +36,6 @@ except KeyboardInterrupt:
     pass
 """
 HANG_S = 120
-
-
-def contents(path):
-    with closing(sqlite3.connect(path)) as database:
-        tables = [name for (name,) in database.execute("SELECT name FROM sqlite_schema WHERE type = 'table'")]
-        return {table: Counter(database.execute(f"SELECT * FROM {table}")) for table in tables}
 
 
 def write_video(path, scene, times_s, codec="h264"):
