@@ -1,6 +1,6 @@
 """What an hour costs the writer as a memory grows to 1,000 hours and 20,000 objects, and a search by photo in it.
 
-    python benchmarks/long_fold.py [--hours N] [--cache DIR]
+    python benchmarks/long_fold.py [--hours N] [--scratch DIR]
 
 The observations are synthetic, with the sizes and rates of real ones. Every hour is folded and filed. Storing them all
 would take 35 GB and 360,000 commits, so one hour in ten is written as `index` does it: with its observations and
@@ -13,6 +13,7 @@ import time
 from collections import defaultdict
 from pathlib import Path
 from statistics import mean, median
+from tempfile import TemporaryDirectory
 from types import SimpleNamespace
 
 import numpy as np
@@ -36,7 +37,7 @@ SITES_AN_HOUR, THINGS_A_SITE, PLACES_A_SITE, KINDS = 0.4, 51, 5, 100
 WHOLE_EVERY = 10
 THUMBNAILS_A_SAMPLE, JPEG_BYTES, VIEWS_A_HOLD = 0.45, 2500, 8
 MODEL = "synthetic"
-PHOTOS = 21
+PHOTOS, COMPARED_HOURS = 21, 12
 HANDS = (Hand("left", 0.9, (0.1, 0.6, 0.4, 1.0), 0.9), Hand("right", 0.9, (0.6, 0.6, 0.9, 1.0), 0.9))
 BOXES = {"left": (0.2, 0.4, 0.4, 0.6), "right": (0.6, 0.4, 0.8, 0.6), None: (0.45, 0.1, 0.55, 0.2)}
 
@@ -91,7 +92,8 @@ def disk_wait_s():
 
 
 def write_hour(writer, filing, observations, is_whole):
-    id = writer.add_recording()
+    """Returns what it cost, in seconds."""
+    start_s, waited_s, id = time.process_time(), disk_wait_s(), writer.add_recording()
     files, fold = [RecordedFile(f"/gone/{id}.mp4", str(id), 0, 3600)], Fold(id, Settings(), filing.knowledge)
     step, jpeg = round(STRETCH_S * SAMPLE_HZ), bytes(JPEG_BYTES)
     for first in range(0, SAMPLES, step):
@@ -109,23 +111,26 @@ def write_hour(writer, filing, observations, is_whole):
     writer.set_files(id, files)
     writer.set_progress(id, 3600, "complete")
     writer.commit()
+    if is_whole:
+        return {"the whole writer": time.process_time() - start_s, "and waiting for the disk": disk_wait_s() - waited_s}
+    return {"fold and filing": time.process_time() - start_s}
+
+
+def means(costs):
+    return {column: mean(own) for column, own in costs.items()}
 
 
 def build(path, hours):
-    world, ends, parts, first = World(), {min(20, hours), hours // 10, hours // 2, hours * 9 // 10, hours}, {}, 1
+    world, ends, parts, first = World(), {20, hours // 10, hours // 2, hours * 9 // 10, hours}, {}, 1
     with writing(path, create=True) as writer:
         filing, costs = Filing(writer), defaultdict(list)
         for hour in range(1, hours + 1):
-            observations, is_whole = world.hour(hour - 1), hour % WHOLE_EVERY == 0
-            start_s, waited_s = time.process_time(), disk_wait_s()
-            write_hour(writer, filing, observations, is_whole)
-            costs["the whole writer" if is_whole else "fold and filing"].append(time.process_time() - start_s)
-            if is_whole:
-                costs["and waiting for the disk"].append(disk_wait_s() - waited_s)
-            print(f"hour {hour}: {time.process_time() - start_s:.2f} s", file=sys.stderr)
-            if hour in ends and hour >= 20:
+            for column, seconds in write_hour(writer, filing, world.hour(hour - 1), hour % WHOLE_EVERY == 0).items():
+                costs[column].append(seconds)
+            print(f"hour {hour} of {hours}", end="\r", file=sys.stderr)
+            if hour in ends and len(costs) > 1:
                 counts = {table: writer.new_id(table) - 1 for table in ("objects", "places", "interactions")}
-                parts[f"{first} to {hour}"] = {name: mean(own) for name, own in costs.items()} | counts
+                parts[f"{first} to {hour}"] = means(costs) | counts
                 costs, first = defaultdict(list), hour + 1
     print_table("Seconds an hour, in hours", parts)
 
@@ -166,8 +171,6 @@ def measure(path):
     with writing(path) as writer:
         _, loading = timed(lambda: Filing(writer))
         interactions = np.random.default_rng(1).integers(1, writer.new_id("interactions"), PHOTOS).tolist()
-        writer.execute("DELETE FROM looks WHERE model != ?", (MODEL,))
-        writer.commit()
     memory = firsthand.open(path)
     _, ever = search_for(memory, 1)
     rows = {"loading what the fold knows": [loading], "the first photo ever, which averages the views": [ever]}
@@ -179,18 +182,30 @@ def measure(path):
     print(f"\n{sum(found)} of {PHOTOS} photos found their object first.")
 
 
+def side_by_side(path):
+    """The first hours again, in turn into the full memory and a new one, so that a busy machine slows both alike."""
+    world, costs = World(), defaultdict(lambda: defaultdict(list))
+    with writing(path.with_name("new"), create=True) as new, writing(path) as full:
+        filings = {"a new memory": (new, Filing(new)), "the full one": (full, Filing(full))}
+        for hour in range(COMPARED_HOURS):
+            observations, is_whole = world.hour(hour), hour % 2 == 1
+            for name, (writer, filing) in filings.items():
+                for column, seconds in write_hour(writer, filing, observations, is_whole).items():
+                    costs[name][column].append(seconds)
+    print_table("Seconds an hour, in", {name: means(own) for name, own in costs.items()})
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--hours", type=int, default=1000)
-    parser.add_argument("--cache", type=Path, default=Path("build/long"))
+    parser.add_argument("--scratch", type=Path, default=Path("build"))
     arguments = parser.parse_args()
-    arguments.cache.mkdir(parents=True, exist_ok=True)
-    if not (path := arguments.cache / f"{arguments.hours}-hours.firsthand").exists():
-        (draft := path.with_suffix(".part")).unlink(missing_ok=True)
-        build(draft, arguments.hours)
-        add_looks(draft)
-        draft.rename(path)
-    measure(path)
+    arguments.scratch.mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(dir=arguments.scratch) as folder:
+        build(path := Path(folder, "full"), arguments.hours)
+        add_looks(path)
+        measure(path)
+        side_by_side(path)
 
 
 if __name__ == "__main__":
