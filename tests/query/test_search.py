@@ -156,3 +156,18 @@ def test_a_filter_is_applied_before_the_nearest_are_chosen(own_memory, scene, he
     monkeypatch.setattr(search, "MOST_SPANS", len(own_memory.interactions(object=object)))
     photo = Photo(scene.shot(time_s).picture, box)
     assert [own_memory.ask("when", image=photo, recording=id).match.id for id in (1, 2)] == [object, twin]
+
+
+def test_a_damaged_thumbnail_is_passed_over_and_damaged_vectors_are_named(run, own_memory, scene, held, tmp_path):
+    def damage(statement, *values):
+        with closing(sqlite3.connect(own_memory.path)) as database, database:
+            database.execute(statement, values)
+
+    object, time_s, *box = held[0]
+    photo = Photo(scene.shot(time_s).picture, box)
+    damage("UPDATE thumbnails SET jpeg = substr(jpeg, 9) WHERE jpeg = ?", own_memory.object_picture(object))
+    assert run("report", own_memory.path, "-o", tmp_path / "a.html").exit_code == 0
+    assert own_memory.search(image=photo)[0].id == object
+    damage("UPDATE looks SET vectors = x'0102'")
+    with pytest.raises(firsthand.MemoryFileError, match="damaged"):
+        firsthand.open(own_memory.path).search(image=photo)

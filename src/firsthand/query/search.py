@@ -13,6 +13,7 @@ from firsthand.errors import SettingError
 from firsthand.query.embedded import Compared, Embedded
 from firsthand.query.views import Advance, Encoder, Use, Views
 from firsthand.query.vocabulary import shares, vocabulary
+from firsthand.store.connection import explained
 from firsthand.store.schema import OBJECTS, PLACES, Kind
 
 if TYPE_CHECKING:
@@ -80,7 +81,7 @@ class Search:
         among: Among = None,
         most_spans: float = math.inf,
     ) -> Compared:
-        with self._lock:
+        with self._lock, explained(self._path):
             embedded = self._embedded.setdefault((kind, encoder.id), Embedded(Views(self._path, kind, encoder, use)))
             return embedded.compare(queries, progress, among, most_spans)
 

@@ -3,9 +3,10 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple, Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
+from PIL import Image
 
 from firsthand.errors import MemoryFileError
 from firsthand.perception.observation import Thumbnail, feature_bytes
@@ -14,9 +15,6 @@ from firsthand.query.pictures import views_of
 from firsthand.store.reader import Reader, reading
 from firsthand.store.schema import Kind
 from firsthand.store.writer import writing
-
-if TYPE_CHECKING:
-    from PIL.Image import Image
 
 Advance = Callable[[float, float], None]
 Key = tuple[int, float, bytes]  # a span's recording, start and feature: the same again after a rebuild
@@ -27,7 +25,7 @@ READ_AT_ONCE = 500  # objects, so as not to hold up a writer
 class Encoder(Protocol):
     id: str
 
-    def embed(self, pictures: Sequence["Image"]) -> np.ndarray:
+    def embed(self, pictures: Sequence[Image.Image]) -> np.ndarray:
         """[pictures, size], of unit length."""
 
 
@@ -74,12 +72,12 @@ class Views:
         done, may_save = 0, True
         while done < len(missing):
             progress(done, len(missing))
-            views: dict[Key, list[Thumbnail]] = {}
+            views: dict[Key, list[Image.Image]] = {}
             with reading(self.path) as reader:
                 while done < len(missing) and sum(map(len, views.values())) < SAVED_EVERY:
                     (id, key), done = missing[done], done + 1
-                    views[key] = _spread(views_of(reader, self.kind, id), self.use.views)
-            pictures = [opened(view) for own in views.values() for view in own]
+                    views[key] = list(_readable(_spread(views_of(reader, self.kind, id), self.use.views)))
+            pictures = [view for own in views.values() for view in own]
             vectors = map(feature_bytes, self.encoder.embed(pictures) if pictures else ())
             self.unsaved |= {key: b"".join(next(vectors) for _ in own) for key, own in views.items()}
             may_save = may_save and self._saved()  # trying on could slip in between an indexer's commits
@@ -92,6 +90,13 @@ class Views:
             writer.commit()
             self.unsaved = {}
         return not self.unsaved
+
+
+def _readable(views: list[Thumbnail]) -> Iterator[Image.Image]:
+    """One damaged picture must not stand in the way of every search."""
+    for view in views:
+        with suppress(OSError, Image.DecompressionBombError):
+            yield opened(view)
 
 
 def _spread(views: list[Thumbnail], most: int) -> list[Thumbnail]:

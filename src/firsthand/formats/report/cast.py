@@ -2,6 +2,7 @@
 
 import io
 from base64 import b64encode
+from contextlib import suppress
 
 from PIL import Image, ImageOps
 
@@ -40,14 +41,17 @@ class Cast:
         for first in range(0, len(wanted), PICTURES_A_READ):
             with reading(self._memory_path) as reader:
                 rules += [
-                    f".{kind}-{id}{{background-image:url({_data_uri(jpeg)})}}\n"
+                    f".{kind}-{id}{{background-image:url({uri})}}\n"
                     for kind, id in wanted[first : first + PICTURES_A_READ]
-                    if (jpeg := identity_picture(reader, KINDS[kind], id))
+                    if (jpeg := identity_picture(reader, KINDS[kind], id)) and (uri := _data_uri(jpeg))
                 ]
         return "".join(rules)
 
 
-def _data_uri(jpeg: bytes) -> str:
-    small = io.BytesIO()
-    ImageOps.fit(Image.open(io.BytesIO(jpeg)), PICTURE_SIZE).save(small, "JPEG", quality=75, optimize=True)
-    return f"data:image/jpeg;base64,{b64encode(small.getvalue()).decode()}"
+def _data_uri(jpeg: bytes) -> str | None:
+    """None for a damaged picture, which is no reason to go without the report."""
+    with suppress(OSError, Image.DecompressionBombError):
+        small = io.BytesIO()
+        ImageOps.fit(Image.open(io.BytesIO(jpeg)), PICTURE_SIZE).save(small, "JPEG", quality=75, optimize=True)
+        return f"data:image/jpeg;base64,{b64encode(small.getvalue()).decode()}"
+    return None
