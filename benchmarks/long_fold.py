@@ -11,6 +11,8 @@ import argparse
 import sys
 import time
 from collections import defaultdict
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from pathlib import Path
 from statistics import mean, median
 from tempfile import TemporaryDirectory
@@ -27,7 +29,7 @@ from firsthand.memory.records import RecordedFile
 from firsthand.memory.settings import Settings
 from firsthand.perception.observation import STRETCH_S, Candidate, Hand, Motion, Observation, Thumbnail, feature_bytes
 from firsthand.query import search
-from firsthand.store.codec import decode_features, unit_rows
+from firsthand.store.codec import decode_features
 from firsthand.store.filing import Filing
 from firsthand.store.reader import reading
 from firsthand.store.writer import writing
@@ -40,6 +42,10 @@ MODEL = "synthetic"
 PHOTOS, COMPARED_HOURS = 21, 12
 HANDS = (Hand("left", 0.9, (0.1, 0.6, 0.4, 1.0), 0.9), Hand("right", 0.9, (0.6, 0.6, 0.9, 1.0), 0.9))
 BOXES = {"left": (0.2, 0.4, 0.4, 0.6), "right": (0.6, 0.4, 0.8, 0.6), None: (0.45, 0.1, 0.55, 0.2)}
+
+
+def unit_rows(rows):
+    return rows / np.sqrt(np.einsum("ij,ij->i", rows, rows))[:, None]
 
 
 def directions(rng, count, size=128):
@@ -174,9 +180,9 @@ def measure(path):
     memory = firsthand.open(path)
     _, ever = search_for(memory, 1)
     rows = {"loading what the fold knows": [loading], "the first photo ever, which averages the views": [ever]}
-    _, rows["a photo, in a memory just opened"] = zip(
-        *(search_for(firsthand.open(path), one) for one in interactions), strict=True
-    )
+    with ProcessPoolExecutor(1, max_tasks_per_child=1) as fresh:
+        rows["the first photo of a process"] = [one for _, one in fresh.map(partial(search_for, memory), interactions)]
+    search_for(memory, 2)  # it notices that the first one wrote to the file
     found, rows["later photos"] = zip(*(search_for(memory, one) for one in interactions), strict=True)
     print_table("Milliseconds", {name: {"median": median(own), "worst": max(own)} for name, own in rows.items()})
     print(f"\n{sum(found)} of {PHOTOS} photos found their object first.")

@@ -1,15 +1,17 @@
 """Comparing vectors with the views of each object or place, from as little of the file as will do."""
 
 from collections.abc import Collection
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
+from firsthand.perception.observation import unit
 from firsthand.query.means import mean_views
 from firsthand.query.views import Advance, Views
-from firsthand.store.codec import decode_features, unit_rows
+from firsthand.store.codec import decode_features
 from firsthand.store.connection import file_version
+
+MEANS_AT_ONCE = 1024
 
 
 class Compared(NamedTuple):
@@ -18,54 +20,38 @@ class Compared(NamedTuple):
     pictured: int  # how many the whole memory has with a picture
 
 
-class _Loaded(NamedTuple):
-    wanted: list[int]
-    ids: np.ndarray
-    starts: np.ndarray  # of each id's vectors
-    vectors: np.ndarray
-    means: np.ndarray
-
-
 class Embedded:
-    """Keeps what it has read until the file changes."""
+    """Keeps what it has read until the file changes. It stays as stored: making room for floats costs the most."""
 
     def __init__(self, views: Views) -> None:
         self._views = views
         self._version: object = None
         self._records: np.ndarray | None = None
-        self._loaded: _Loaded | None = None
+        self._stored: dict[int, bytes] = {}  # the views that were last compared
 
     def compare(
         self, queries: np.ndarray, progress: Advance, among: Collection[int] | None, most_spans: float
     ) -> Compared:
         """With those that have a picture or, if they have over `most_spans`, with those of the nearest mean view."""
-        use, size = self._views.use, queries.shape[1]
-        self._refresh(size, progress)
-        chosen = np.flatnonzero(self._is_pictured)
-        pictured = len(chosen)
-        if among is not None:
-            chosen = chosen[np.isin(self._ids[chosen], list(among))]
-        rough = (self._means @ queries.T)[chosen]
-        if use.mean_share == 1 or not len(chosen):
-            return Compared(self._ids[chosen], rough, pictured)
-        nearest = chosen[np.argsort(-rough.max(1), kind="stable")]
-        wanted = sorted(self._ids[nearest[self._spans[nearest].cumsum() <= most_spans]].tolist())
-        if not self._loaded or self._loaded.wanted != wanted:
-            self._loaded = self._load(wanted, size, progress)
-        _, ids, starts, vectors, means = self._loaded
-        best = np.maximum.reduceat(vectors @ queries.T, starts)
-        return Compared(ids, (1 - use.mean_share) * best + use.mean_share * means @ queries.T, pictured)
+        use, version = self._views.use, file_version(self._views.path)
+        if self._records is None or self._version != version:
+            self._records = mean_views(self._views, queries.shape[1], self._records, progress)
+            self._stored, self._version = {}, version
+        ids, means = self._records["id"], self._records["mean"]
+        blocks = np.array_split(means, len(means) // MEANS_AT_ONCE + 1)
+        rough = np.concatenate([block.astype(np.float32) @ queries.T for block in blocks])
+        is_pictured = means.view(np.uint16).any(1)
+        chosen = np.flatnonzero(is_pictured if among is None else is_pictured & np.isin(ids, list(among)))
+        if use.mean_share == 1:
+            return Compared(ids[chosen], rough[chosen], int(is_pictured.sum()))
+        nearest = chosen[np.argsort(-rough[chosen].max(1), kind="stable")]
+        wanted = ids[nearest[self._records["spans"][nearest].clip(max=use.spans).cumsum() <= most_spans]].tolist()
+        kept = {id: self._stored[id] for id in wanted if id in self._stored}
+        self._stored = kept | dict(self._views.of([id for id in wanted if id not in kept], progress))
+        cosines = {id: self._cosines(own, queries) for id, own in sorted(self._stored.items()) if own}
+        table = np.array(list(cosines.values())).reshape(-1, len(queries))
+        return Compared(np.array(list(cosines), int), table, int(is_pictured.sum()))
 
-    def _refresh(self, size: int, progress: Advance) -> None:
-        if self._version != (version := file_version(self._views.path)):
-            records = self._records = mean_views(self._views, size, self._records, progress)
-            self._ids, self._spans = records["id"], records["spans"].clip(max=self._views.use.spans)
-            self._means = records["mean"].astype(np.float32)
-            self._is_pictured, self._loaded, self._version = self._means.any(1), None, version
-
-    def _load(self, owners: list[int], size: int, progress: Advance) -> _Loaded:
-        stored = {owner: own for owner, own in sorted(self._views.of(owners, progress)) if own}
-        vectors = decode_features(list(stored.values()), size)
-        edges = np.cumsum([0, *(len(own) // size for own in stored.values())])
-        sums = np.array([vectors[start:end].sum(0) for start, end in pairwise(edges)], np.float32).reshape(-1, size)
-        return _Loaded(owners, np.array(list(stored), int), edges[:-1], vectors, unit_rows(sums))
+    def _cosines(self, stored: bytes, queries: np.ndarray) -> np.ndarray:
+        vectors, share = decode_features([stored], queries.shape[1]), self._views.use.mean_share
+        return (1 - share) * (vectors @ queries.T).max(0) + share * queries @ unit(vectors.sum(0))

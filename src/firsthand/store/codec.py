@@ -69,13 +69,8 @@ def decode_observation(row: ObservationRow) -> Observation:
 def decode_features(blobs: Sequence[bytes], size: int | None = None) -> np.ndarray:
     """[features, size], each exactly as `feature_from` gives it. Without `size`, a blob is one feature."""
     rows = np.frombuffer(b"".join(blobs), np.int8).reshape((-1, size) if size else (len(blobs), -1))
-    return unit_rows(rows.astype(np.float32))
-
-
-def unit_rows(rows: np.ndarray) -> np.ndarray:
-    """In place."""
-    rows /= np.maximum(np.sqrt(np.einsum("ij,ij->i", rows, rows)), 1e-12)[:, None]
-    return rows
+    features = rows.astype(np.float32)
+    return features / np.maximum(np.sqrt(np.einsum("ij,ij->i", features, features)), 1e-12)[:, None]
 
 
 def encode_box(box: Box) -> bytes:
