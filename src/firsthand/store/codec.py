@@ -8,6 +8,8 @@ from contextlib import contextmanager
 from datetime import datetime, timedelta
 from typing import Any
 
+import numpy as np
+
 from firsthand.geometry import SIDES, Box, clipped
 from firsthand.memory.records import RecordedFile, TimedBox
 from firsthand.perception.observation import Candidate, Hand, Motion, Observation, feature_bytes, feature_from
@@ -61,6 +63,14 @@ def decode_observation(row: ObservationRow) -> Observation:
         feature_from(class_token),
         Motion(*MOTION.unpack(motion)) if motion else None,
     )
+
+
+@undamaged()
+def decode_features(blobs: Sequence[bytes], size: int | None = None) -> np.ndarray:
+    """[features, size], each exactly as `feature_from` gives it. Without `size`, a blob is one feature."""
+    rows = np.frombuffer(b"".join(blobs), np.int8).reshape((-1, size) if size else (len(blobs), -1))
+    features = rows.astype(np.float32)
+    return features / np.maximum(np.sqrt(np.einsum("ij,ij->i", features, features)), 1e-12)[:, None]
 
 
 def encode_box(box: Box) -> bytes:
