@@ -6,10 +6,12 @@ import subprocess
 import sys
 
 import pytest
+from PIL import Image
 
 from firsthand import InputError
 from firsthand.formats import rows
 from firsthand.formats.rows import LARGEST_FILE, MOST_ROWS
+from firsthand.video.images import read_image
 
 CAP = 400 << 20
 HEADER = "start_s,end_s,label\n"
@@ -63,3 +65,20 @@ def test_a_video_over_the_limit(tmp_path):
     os.truncate(video, 400_000_000)
     assert "over the limit of 8192x8192" in refusal("index", video, "-o", tmp_path / "m")
     assert not (tmp_path / "m").exists()
+
+
+def test_an_image_over_the_limit_alone_or_among_frames(small_memory, tmp_path):
+    (frames := tmp_path / "frames").mkdir()
+    Image.new("1", (13000, 13000)).save(image := frames / "1.png")
+    for call in (
+        ("ask", small_memory.path, "when", "--image", image),
+        ("index", frames, "--fps", "4", "-o", tmp_path / "m"),
+    ):
+        assert "over the limit of 8192x8192" in refusal(*call)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(("name", "mode", "size"), [("a.png", "1", (8192, 8192)), ("a.jpg", "L", (12000, 9000))])
+def test_an_image_at_the_limit_and_a_larger_photo_are_read(tmp_path, name, mode, size):
+    Image.new(mode, size).save(tmp_path / name)
+    assert read_image(tmp_path / name).width == 720

@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+import warnings
 from collections.abc import Iterator
 from datetime import datetime
 from itertools import pairwise
@@ -11,7 +12,7 @@ from statistics import median
 from PIL import Image, ImageOps
 
 from firsthand.errors import InputError
-from firsthand.video.frame import LONGEST_SIDE, TIME_TOLERANCE_S, Frame, Sampler, fitted
+from firsthand.video.frame import LONGEST_SIDE, MOST_PIXELS, TIME_TOLERANCE_S, Frame, Sampler, fitted
 
 IMAGE_SUFFIXES = {".bmp", ".jpeg", ".jpg", ".png", ".tif", ".tiff", ".webp"}
 LONGEST_FRAME_STEP_S = 10.0
@@ -20,12 +21,16 @@ LONGEST_FRAME_STEP_S = 10.0
 def read_image(path: Path, *, full_size: bool = False) -> Image.Image:
     """An image file, upright and in RGB. It is reduced as a video's frames are, unless `full_size`."""
     try:
-        with Image.open(path) as image:
+        with warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning):
+            image = Image.open(path)
+        with image:
             if not full_size:
                 image.draft("RGB", (LONGEST_SIDE, LONGEST_SIDE))
+            if image.width * image.height > MOST_PIXELS:  # a JPEG counts as it will be decoded
+                raise Image.DecompressionBombError
             picture = as_rgb(ImageOps.exif_transpose(image))
     except Image.DecompressionBombError as error:
-        raise InputError(f"{path}: the image is too large") from error
+        raise InputError(f"{path}: the image is over the limit of 8192x8192 pixels") from error
     except (OSError, ValueError, SyntaxError) as error:
         raise InputError(f"{path}: {getattr(error, 'strerror', None) or 'not a readable image'}") from error
     return picture if full_size else reduced(picture)
@@ -54,7 +59,7 @@ class FrameFolder:
         if fps is None:
             raise InputError(f"{path}: a folder of frames has no times; give its frame rate with --fps")
         if (first := next(filter(self._read, self._files), None)) is None:
-            raise InputError(f"{path}: none of its images can be read")
+            raise InputError(f"{path}: none of its images can be read; {self.fault}")
         self.size = read_image(first, full_size=True).size
         self.started_at: datetime | None = None
         numbers = _frame_numbers(self._files)
