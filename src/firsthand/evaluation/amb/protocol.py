@@ -11,6 +11,7 @@ from firsthand.api import Memory, index
 from firsthand.evaluation.amb.questions import Question
 from firsthand.indexing.report import Progress
 from firsthand.memory.settings import PAPER
+from firsthand.perception.observation import SAMPLE_HZ
 from firsthand.video.frame import Frame
 from firsthand.video.source import Source
 
@@ -44,6 +45,7 @@ class Video:
             path,
             join=True,
             fps=self.fps,
+            sample_hz=SAMPLE_HZ,  # with none left out, which the paper's thresholds need
             detector=lambda: Detector(large=self.large),
             progress=self.progress,
         )
