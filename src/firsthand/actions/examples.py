@@ -88,10 +88,13 @@ class Examples:
         return Windows(cuts.video, end, end)
 
     def _elsewhere(self, cuts: Windows, chance: np.random.Generator) -> Windows:
-        if not self._settings.any_time:
-            return cuts
         run, offsets = self._run_at(cuts.video, cuts.end), self._offsets[cuts.video]
         anywhere = chance.integers(self._starts[run], self._ends[run]) - offsets
+        if not self._settings.any_time:
+            # A cut that stayed in the middle would teach that an action has as long to go as it has lasted.
+            is_middle = cuts.end + offsets == (self._starts[run] + self._ends[run]) // 2
+            end = np.where(is_middle, anywhere, cuts.end)
+            return Windows(cuts.video, end, end)
         usual = (chance.uniform(*USUAL_SHARES, len(cuts)) * self._frames[cuts.video]).astype(int)
         is_usual = (chance.random(len(cuts)) >= self._settings.any_time) & (self._label_at(cuts.video, usual) >= 0)
         end = np.where(is_usual, usual, anywhere)
