@@ -1,12 +1,9 @@
 import functools
-import itertools
 
 import numpy as np
 import pytest
 
 from firsthand.actions import metrics
-from firsthand.actions.data import runs
-from firsthand.actions.smoothing import best_path
 
 
 def frames(text):
@@ -52,19 +49,3 @@ def test_the_class_mean_weighs_classes_alike():
 def test_ties_and_unknown_classes_gain_nothing_in_top_k():
     assert metrics.in_top(np.ones((4, 3)), np.array([0, 1, 2, 7]), 2).tolist() == [True, True, False, False]
     assert metrics.in_top(np.array([[0.1, 0.7, 0.2]] * 3), np.arange(3), 2).tolist() == [False, True, True]
-
-
-@pytest.mark.parametrize("seed", range(8))
-def test_smoothing_finds_the_best_of_all_paths(seed):
-    chance = np.random.default_rng(seed)
-    evidence, follows, durations = (chance.normal(size=(rows, 3)) for rows in (5, 4, 5))
-    np.fill_diagonal(follows, -np.inf)
-
-    def score(path):
-        starts, ends, labels = runs(np.array(path))
-        return (
-            evidence[range(5), path].sum()
-            + (follows[[3, *labels[:-1]], labels] + durations[ends - starts - 1, labels]).sum()
-        )
-
-    assert tuple(best_path(evidence, follows, durations)) == max(itertools.product(range(3), repeat=5), key=score)

@@ -1,4 +1,5 @@
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -6,8 +7,11 @@ import safetensors.torch
 import torch
 from action_samples import FPS, QUICK, TINY, cooking, tiny_model
 
-from firsthand.actions import Dataset, Segment, Video, checkpoint, evaluate, load, tensor_file, train
+from firsthand.actions import Dataset, Segment, Video, checkpoint, evaluate, load, train
+from firsthand.actions.card import Card
+from firsthand.actions.examples import Examples
 from firsthand.actions.recipes import choose_settings
+from firsthand.actions.snippets import windows_of
 from firsthand.errors import InputError, ModelError, OutputError, SettingError
 
 UNSEEN = cooking(2, seed=1)
@@ -69,20 +73,20 @@ def test_a_model_carries_its_own_segmenter(tmp_path):
     assert (future[0].start_s, future[-1].end_s) == (9, 16)
 
 
-@pytest.mark.parametrize("stop_at", [4, 9, 11])
-def test_a_resumed_run_ends_as_an_unbroken_one(tmp_path, monkeypatch, stop_at):
+@pytest.mark.parametrize(("task", "stop_at"), [("next", 4), ("next", 9), ("next", 11), ("segment", 11)])
+def test_a_resumed_run_ends_as_an_unbroken_one(tmp_path, monkeypatch, task, stop_at):
     monkeypatch.setattr(checkpoint, "EVERY_S", 0)
-    options, calls = TINY | {"members": 2, "epochs": 3}, []
+    options, calls = TINY | {"members": 2 if task == "next" else 1, "epochs": 3}, []
 
     def interrupt(*report):
         calls.append(report)
         if len(calls) == stop_at:
             raise KeyboardInterrupt
 
-    train(cooking(), "next", tmp_path / "whole", **options)
+    train(cooking(), task, tmp_path / "whole", **options)
     with pytest.raises(KeyboardInterrupt):
-        train(cooking(), "next", tmp_path / "resumed", progress=interrupt, **options)
-    train(cooking(), "next", tmp_path / "resumed", progress=interrupt, **options)
+        train(cooking(), task, tmp_path / "resumed", progress=interrupt, **options)
+    train(cooking(), task, tmp_path / "resumed", progress=interrupt, **options)
     assert (tmp_path / "resumed").read_bytes() == (tmp_path / "whole").read_bytes()
     assert len(calls) <= 2 + 12 + 2  # two openings, twelve steps, and one epoch again
     assert sorted(one.name for one in tmp_path.iterdir()) == ["resumed", "whole"]
@@ -184,6 +188,7 @@ def test_scales_follow_the_labels_unless_a_preset_or_a_change_gives_them():
         (lambda: tiny_model("next", width=1.5), SettingError, "whole number from 1"),
         (lambda: tiny_model("next", dropout="nan"), SettingError, "dropout must be"),
         (lambda: tiny_model("segment", input="labels"), SettingError, "its input is features"),
+        (lambda: tiny_model("next", u_net=True), SettingError, "u_net is for the task segment"),
         (lambda: tiny_model("next", output="/no/such/folder/model"), OutputError, "folder does not exist"),
         (lambda: tiny_model("segment", Dataset([Video("v", 1, {}, [Segment(0, 1, "a")])])), InputError, "no features"),
         (lambda: tiny_model("next", Dataset([Video("v", 1, frames=9)])), InputError, "no video has a labelled"),
@@ -205,7 +210,7 @@ def test_a_wrong_call_names_its_cause(call, error, words):
         call()
 
 
-def test_a_file_that_is_no_model_is_refused(tmp_path, monkeypatch):
+def test_a_file_that_is_no_model_is_refused(tmp_path):
     path = tmp_path / "model"
     tiny_model("next", output=path)
     whole = path.read_bytes()
@@ -216,6 +221,27 @@ def test_a_file_that_is_no_model_is_refused(tmp_path, monkeypatch):
     path.write_bytes(whole.replace(b'\\"width\\": 16', b'\\"width\\": 17'))
     with pytest.raises(ModelError, match="damaged"):
         load(path)
-    monkeypatch.setattr(tensor_file, "VERSION", 2)
-    with pytest.raises(ModelError, match="format version 1"):
+    path.write_bytes(whole.replace(b'\\"version\\": 2', b'\\"version\\": 3'))
+    with pytest.raises(ModelError, match="format version 3"):
         load(path)
+
+
+def test_files_of_version_1_predict_as_they_did():
+    """They were trained on `cooking()` by the release that wrote that version, which also gave these answers."""
+    folder, video = Path(__file__).parent / "version1", cooking(1, seed=1).videos[0]
+    segmenter, anticipator, forecaster = (load(folder / f"{task}.safetensors") for task in ("segment", "next", "dense"))
+    scores = segmenter.scores([video], windows_of([(0, 30, 34)]))["action"]
+    assert scores[0, :3] == pytest.approx([0.0027, 0.9867, 0.0095], abs=1e-4)
+    assert evaluate(segmenter, Dataset([video])).figures["f1_50"] == 100
+    assert anticipator.next_action(video, 10)[0] == ("boil", pytest.approx(0.949, abs=0.03))  # from its own segments
+    future = [(one.label, one.end_s) for one in forecaster.forecast(video, 8, 6)]
+    assert future == [("cup", 8.4), ("boil", 12.8), ("pour", 14)]
+
+
+def test_dense_training_cuts_do_not_give_away_what_is_left_of_an_action():
+    data = cooking()
+    examples = Examples(data.videos, Card.of(data, choose_settings(data, "dense", "paper")))
+    drawn = examples.draw(np.arange(len(examples)), np.random.default_rng(0))
+    middles = [{sum(video.span(one)) // 2 for one in video.segments} for video in data.videos]
+    cuts = zip(drawn.windows.video, drawn.windows.end, strict=True)
+    assert np.mean([cut in middles[video] for video, cut in cuts]) < 0.25

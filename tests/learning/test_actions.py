@@ -25,7 +25,7 @@ def work(tmp_path):
 
 def test_from_a_few_labels_to_the_time_of_each_step(run, work, tmp_path):
     memory, labels, truth = work
-    options = "--labels", labels, "--task", "segment", "--set", "members=1", "--json"
+    options = "--labels", labels, "--task", "segment", "--set", "members=1", "--set", "epochs=6", "--json"
     trained = json.loads(run("actions", "train", memory.path, "-o", model := tmp_path / "model", *options).stdout)
     assert trained["held_out"]["accuracy"] > 85 > 50 > trained["held_out"]["baseline"]["accuracy"]
     marked = memory.add_action(2, 0, 1, "mine")

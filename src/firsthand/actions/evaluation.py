@@ -9,21 +9,21 @@ import numpy as np
 
 from firsthand.actions import metrics
 from firsthand.actions.data import MOST_CLASSES, UNLABELLED, Dataset, Segment, Video, segments_of
+from firsthand.actions.grammar import transitions
 from firsthand.actions.model import Model
 from firsthand.actions.protocol import (
     OBSERVED_PERCENT,
     PREDICTED_PERCENT,
+    background_classes,
     dense_cell,
     last_labels,
     next_cuts,
     segment_windows,
 )
 from firsthand.actions.scores import Scores, completed
-from firsthand.actions.smoothing import transitions
 from firsthand.actions.snippets import Windows
 from firsthand.errors import InputError
 
-BACKGROUND = "background"
 UNKNOWN = (MOST_CLASSES, MOST_CLASSES)  # the verb and noun of a class that has none
 
 
@@ -143,7 +143,7 @@ def _segmentation(model: Model, data: Dataset, classes: list[str]) -> Evaluation
     timelines = {video.name: model.segment(video) for video in data.videos}
     truths = [video.frame_labels(classes) for video in data.videos]
     guesses = [replace(video, segments=timelines[video.name]).frame_labels(classes) for video in data.videos]
-    background = [number for number, name in enumerate(classes) if name == BACKGROUND]
+    background = background_classes(classes)
     commonest = model.statistics["class_counts"].argmax()
     baseline = metrics.segmentation_scores([(np.full_like(one, commonest), one) for one in truths], background)
     figures = metrics.segmentation_scores(list(zip(guesses, truths, strict=True)), background)

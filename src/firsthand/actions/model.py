@@ -14,15 +14,18 @@ from firsthand.actions.card import Card
 from firsthand.actions.data import MOST_FRAMES, Segment, Video, segments_of
 from firsthand.actions.examples import as_tensor
 from firsthand.actions.forecasters import build_network
+from firsthand.actions.grammar import transitions
 from firsthand.actions.inputs import Inputs, feature_tables
 from firsthand.actions.network import Network
 from firsthand.actions.protocol import last_labels, segment_windows, sliding_windows, window_step
 from firsthand.actions.scores import Scores, completed, fused
 from firsthand.actions.settings import DECODING, Settings
 from firsthand.actions.simulation import simulated
-from firsthand.actions.smoothing import smoothed, transitions
+from firsthand.actions.smoothing import smoothed
 from firsthand.actions.snippets import Windows, windows_of
 from firsthand.actions.tensor_file import prefixed, read_tensors, under, write_tensors
+from firsthand.actions.tracks import changes_of, track_of
+from firsthand.actions.u_net import UNet
 from firsthand.errors import ModelError, SettingError
 from firsthand.perception.hardware import choose_hardware
 
@@ -30,6 +33,7 @@ Ranking = list[tuple[str, float]]
 BATCH_NUMBERS = 1 << 22  # in the widest layer of a non-local block
 UNSAMPLED = 0.003  # the share of a label that no simulated future has
 MOST_MOMENTS = 256  # at which one dense future is computed
+U_NET_SHARE = 0.75  # of a step's probabilities
 
 
 class Model:
@@ -40,11 +44,13 @@ class Model:
         card: Card,
         statistics: Mapping[str, np.ndarray],
         networks: Sequence[Network],
+        u_nets: Sequence[UNet],
         segmenter: "Model | None",
         device: torch.device,
     ) -> None:
         self.card, self.statistics, self._segmenter, self._device = card, statistics, segmenter, device
         self._networks = [network.to(device).eval() for network in networks]
+        self._u_nets = [network.to(device).eval() for network in u_nets]
 
     @property
     def settings(self) -> Settings:
@@ -65,9 +71,9 @@ class Model:
         if not video.frames:
             return []
         step = window_step(video, self.settings.window_s)
-        scores = self.scores([video], sliding_windows([video], self.settings.window_s))["action"]
+        scores, changes = self._steps(video)
         if self.settings.smoothing:
-            labels = smoothed(scores, step / video.fps, self.card.typical_s, self.statistics)
+            labels = smoothed(scores, changes, step / video.fps, self.card, self.statistics)
         else:
             labels = scores.argmax(1)
         return segments_of(labels.repeat(step)[: video.frames], self.classes, video.fps)
@@ -100,11 +106,11 @@ class Model:
         return segments_of(labels, self.classes, video.fps, past.frames)
 
     def decoding(self, **changes: Any) -> "Model":
-        """The same networks, with another `balance`, `smoothing` or `length_given`."""
+        """The same networks, with another `balance`, `smoothing`, `tally` or `length_given`."""
         if fixed := sorted(changes.keys() - set(DECODING)):
             raise SettingError(f"{fixed[0]} cannot change after training; {', '.join(DECODING)} can")
         card = replace(self.card, settings=self.settings.changed(**changes))
-        return Model(card, self.statistics, self._networks, self._segmenter, self._device)
+        return Model(card, self.statistics, self._networks, self._u_nets, self._segmenter, self._device)
 
     def futures(
         self, videos: Sequence[Video], cuts: Windows, horizons: np.ndarray, remaining: np.ndarray
@@ -148,10 +154,23 @@ class Model:
         description = {"card": asdict(self.card), "segmenter": None}
         tensors = prefixed("statistics", {name: torch.from_numpy(one) for name, one in self.statistics.items()})
         tensors |= prefixed("networks", torch.nn.ModuleList(self._networks).state_dict())
+        tensors |= prefixed("u_nets", torch.nn.ModuleList(self._u_nets).state_dict())
         if self._segmenter:
             description["segmenter"], inner = self._segmenter._contents()
             tensors |= prefixed("segmenter", inner)
         return description, tensors
+
+    def _steps(self, video: Video) -> tuple[np.ndarray, np.ndarray]:
+        """Each step's class probabilities, and how much the features change before it."""
+        tables = feature_tables([video], self.card, self.statistics)
+        windows = sliding_windows([video], self.settings.window_s)
+        scores = self._answers(Inputs([video], self.card, tables), windows, {})["action"]
+        changes = np.zeros(len(windows))
+        if "spreads" in self.statistics:  # files of version 1 have no axes
+            changes = changes_of(track := track_of(video, self.card, tables, self.statistics))
+            if votes := [network.probabilities(track.to(self._device)).cpu().numpy() for network in self._u_nets]:
+                scores += U_NET_SHARE * (np.mean(votes, 0) - scores)
+        return completed({"action": scores}, self.card, self.statistics["class_counts"])["action"], changes
 
     @torch.no_grad()
     def _answers(self, inputs: Inputs, windows: Windows, question: Scores) -> Scores:
@@ -189,8 +208,12 @@ def _restored(description: dict[str, Any], tensors: dict[str, Tensor], device: t
     statistics = {name: one.numpy() for name, one in under("statistics", tensors).items()}
     networks = [build_network(card, modalities, statistics) for modalities in card.streams * card.settings.members]
     torch.nn.ModuleList(networks).load_state_dict(under("networks", tensors))
+    u_nets = [
+        UNet(len(statistics["spreads"]), len(card.classes)) for _ in range(card.settings.u_net * card.settings.members)
+    ]
+    torch.nn.ModuleList(u_nets).load_state_dict(under("u_nets", tensors))
     segmenter = description["segmenter"] and _restored(description["segmenter"], under("segmenter", tensors), device)
-    return Model(card, statistics, networks, segmenter, device)
+    return Model(card, statistics, networks, u_nets, segmenter, device)
 
 
 def _before(video: Video, at_s: float | None) -> Video:

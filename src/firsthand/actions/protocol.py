@@ -11,6 +11,7 @@ from firsthand.actions.snippets import Windows, windows_of
 OBSERVED_PERCENT = (20, 30)
 PREDICTED_PERCENT = (10, 20, 30, 50)
 STEPS_PER_WINDOW = 2
+BACKGROUND = "background"
 
 
 def next_cuts(videos: Sequence[Video], gap_s: float) -> tuple[Windows, list[Segment]]:
@@ -34,15 +35,26 @@ def window_step(video: Video, window_s: float) -> int:
     return max(round(window_s * video.fps / STEPS_PER_WINDOW), 1)
 
 
+def step_spans(video: Video, window_s: float) -> tuple[np.ndarray, np.ndarray]:
+    """The first frame and the end of each step."""
+    step = window_step(video, window_s)
+    firsts = np.arange(0, video.frames, step)
+    return firsts, np.minimum(firsts + step, video.frames)
+
+
 def sliding_windows(videos: Sequence[Video], window_s: float) -> Windows:
     """A window around each step of `window_step` frames."""
     rows = []
     for number, video in enumerate(videos):
-        step, length = window_step(video, window_s), max(round(window_s * video.fps), 1)
-        firsts = np.arange(0, video.frames, step)
-        starts = (firsts + np.minimum(firsts + step, video.frames) - length) // 2
+        length = max(round(window_s * video.fps), 1)
+        starts = (np.add(*step_spans(video, window_s)) - length) // 2
         rows.append(np.stack([np.full(len(starts), number), starts, starts + length]))
     return Windows(*np.hstack(rows))
+
+
+def background_classes(classes: Sequence[str]) -> list[int]:
+    """Those whose stretches are not counted as segments."""
+    return [number for number, name in enumerate(classes) if name == BACKGROUND]
 
 
 def dense_cell(frames: int, observed_percent: int, predicted_percent: int) -> tuple[int, int]:

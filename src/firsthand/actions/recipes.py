@@ -55,7 +55,7 @@ AROUND_A_WINDOW = {"pooling": "mean", "mixing": 0.5, "dropout": 0.1, "coupling":
 DEFAULT_BY_TASK: dict[str, dict[str, Any]] = {
     "next": {"any_time": 0.25},
     "dense": {"any_time": 0.25, "balance": 0.9, "simulation": True, "members": 3, "epoch_steps": 40},
-    "segment": AROUND_A_WINDOW,
+    "segment": AROUND_A_WINDOW | {"u_net": True, "tally": True, "members": 3},
     "recognise": AROUND_A_WINDOW,
 }
 MANY_CLASSES, MANY_SEGMENTS = 200, 20_000
@@ -94,7 +94,10 @@ def _sized(settings: Settings, data: Dataset) -> dict[str, Any]:
     """The default grows with what there is to learn."""
     sizes: dict[str, Any] = {}
     if settings.reads_features:
-        sizes |= {"projection": min(max(2 * len(data.classes), 32), 128), "epochs": 60}
+        sizes |= {
+            "projection": min(max(2 * len(data.classes), 32), 128),
+            "epochs": 30 if settings.task == "segment" else 60,
+        }
     elif settings.task == "next":
         sizes["coupling"] = "separate"  # beside the history, attention adds nothing and takes four times as long
     if not settings.anticipates:

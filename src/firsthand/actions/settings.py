@@ -44,7 +44,7 @@ RANGES = {
     "seed": (0, 2**32),
 }
 MOST_SCALES = 8
-DECODING = ("balance", "smoothing", "length_given")  # these can change without training again
+DECODING = ("balance", "smoothing", "tally", "length_given")  # these can change without training again
 
 
 @dataclass(frozen=True)
@@ -78,6 +78,7 @@ class Settings:
     activity_loss: bool = True  # [Z]
     verb_noun_loss: bool = True
     history: bool = False  # also give the exact order and lengths of the observed labels
+    u_net: bool = False  # each member of a segmenter also has a temporal U-Net
 
     # Decoding
     decoder: str = "greedy"  # of the dense future
@@ -86,6 +87,7 @@ class Settings:
     length_given: bool = True  # the direct decoder and the simulation are told where the video ends
     balance: float = 0.0  # probabilities are divided by the class frequencies to this power
     smoothing: bool = False  # segment with learned transitions and durations
+    tally: bool = False  # ... and with how often and how long each action is done in a video
 
     # Training
     members: int = 1  # networks in the ensemble, each of which holds out other people
@@ -110,6 +112,8 @@ class Settings:
             raise SettingError("without aggregation there is one coupling block: give one spanning_snippets")
         if self.anticipates and self.centring:
             raise SettingError("centring looks at the whole video, so anticipation cannot use it")
+        if self.u_net and self.task != "segment":
+            raise SettingError(f"u_net is for the task segment, not {self.task}")
         if not self.anticipates and self.input not in ("auto", "features"):
             raise SettingError(f"the task {self.task} finds the labels, so its input is features, not {self.input}")
 

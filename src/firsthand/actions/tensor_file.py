@@ -12,7 +12,7 @@ from torch import Tensor
 from firsthand.errors import ModelError
 from firsthand.store.files import replace_file
 
-VERSION = 1
+VERSION = 2  # 1 had no U-Nets, and fewer statistics for decoding segments
 
 
 def write_tensors(path: Path, kind: str, description: Any, tensors: Mapping[str, Tensor]) -> None:
@@ -31,8 +31,10 @@ def read_tensors(path: Path, kind: str) -> tuple[Any, dict[str, Tensor]]:
             header = json.loads((file.metadata() or {})["firsthand"])
             if header["kind"] != kind:
                 raise ValueError(header["kind"])
-            if header["version"] != VERSION:
-                raise ModelError(f"{path}: has format version {header['version']}; this firsthand reads {VERSION}")
+            if header["version"] not in range(1, VERSION + 1):
+                raise ModelError(
+                    f"{path}: has format version {header['version']}; this firsthand reads up to {VERSION}"
+                )
             return header["description"], {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
     except OSError as error:
         raise ModelError(f"{path}: cannot be read: {error}") from error

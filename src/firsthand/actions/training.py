@@ -1,6 +1,7 @@
 """Training a model: a network for each member and modality, resumable from a checkpoint."""
 
 import itertools
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
@@ -12,17 +13,22 @@ import torch
 
 from firsthand.actions.card import Card
 from firsthand.actions.checkpoint import Checkpoint
+from firsthand.actions.crops import Crops
 from firsthand.actions.data import Dataset, Video
 from firsthand.actions.examples import Examples
 from firsthand.actions.feature_table import feature_scale
-from firsthand.actions.fitting import Fit, Part
+from firsthand.actions.fitting import Fit, Part, Source
 from firsthand.actions.forecasters import build_network
+from firsthand.actions.grammar import segment_statistics
 from firsthand.actions.inputs import Inputs, feature_tables
 from firsthand.actions.model import Model
 from firsthand.actions.network import Network
 from firsthand.actions.recipes import choose_settings
+from firsthand.actions.settings import Settings
 from firsthand.actions.simulation import fit_simulation
-from firsthand.actions.smoothing import segment_statistics
+from firsthand.actions.tally import tally_statistics
+from firsthand.actions.tracks import track_of, track_statistics
+from firsthand.actions.u_net import UNet
 from firsthand.errors import InputError, OutputError
 from firsthand.perception.hardware import choose_hardware
 
@@ -68,7 +74,8 @@ def train(
     with torch.random.fork_rng([]):
         for one in cards:
             model, checkpoint = _trained(data, one, segmenter, path, hardware.device, progress or (lambda *_: None))
-            segmenter = model
+            # It will see videos only up to a cut, whose tally is not that of a whole one.
+            segmenter = model.decoding(tally=False)
             checkpoints.append(checkpoint)
     if path:
         model.save(path)
@@ -86,29 +93,54 @@ def _trained(
     tables = feature_tables(labelled, card, statistics)
     segmented = {one.name: segmenter.segment(one) for one in labelled} if segmenter else {}
 
-    def part(videos: Sequence[Video]) -> Part:
-        observed = [replace(one, segments=segmented[one.name]) for one in videos] if segmented else videos
-        examples = Examples(videos, card)
-        return Part(examples, Inputs(observed, card, tables)) if len(examples) else part(labelled)
-
-    checkpoint, networks = Checkpoint(output, card, labelled, statistics), list[Network]()
+    checkpoint, networks = Checkpoint(output, card, labelled, statistics), list[Any]()
     jobs = list(itertools.product(range(settings.members), card.streams))
-    for number, (member, modalities) in enumerate(jobs):
-        torch.manual_seed(settings.seed * len(jobs) + number)
-        network = build_network(card, modalities, statistics)
+    count = len(jobs) + settings.u_net * settings.members
+
+    def part(videos: Sequence[Video], modalities: Sequence[str]) -> Part:
+        if not len(examples := Examples(videos, card)):
+            return part(labelled, modalities)
+        observed = [replace(one, segments=segmented[one.name]) for one in videos] if segmented else videos
+        return Part(examples, Inputs(observed, card, tables), modalities, settings.mixing)
+
+    def add(build: Callable[[], Network | UNet], own: Settings, training: Source, held_out: Source | None) -> None:
+        number = len(networks)
+        torch.manual_seed(settings.seed * count + number)
+        network = build()
         if weights := checkpoint.finished(number):
             network.load_state_dict(weights)
             networks.append(network)
-            continue
-        fit = Fit(network, settings, [settings.seed, number], device)
+            return
+        fit = Fit(network, own, [settings.seed, number], device)
         if state := checkpoint.unfinished(number):
             fit.resume(state)
-        training, held_out = (part(one.videos) for one in data.hold_out(member, HELD_OUT_PARTS))
         while not fit.is_done:
-            fit.epoch(training, held_out, partial(progress, f"{settings.task}: network {number + 1} of {len(jobs)}"))
+            fit.epoch(training, held_out, partial(progress, f"{settings.task}: network {number + 1} of {count}"))
             checkpoint.keep(networks, fit)
         networks.append(fit.best)
-    return Model(card, statistics, networks, segmenter, device), checkpoint
+
+    for member, modalities in jobs:
+        training, held_out = (part(one.videos, modalities) for one in data.hold_out(member, HELD_OUT_PARTS))
+        add(partial(build_network, card, modalities, statistics), settings, training, held_out)
+    if settings.task == "segment":
+        torch.manual_seed(settings.seed)
+        statistics |= tally_statistics(labelled, card) | track_statistics(labelled, card, tables)
+    if settings.u_net:
+        tracks = [track_of(video, card, tables, statistics) for video in labelled]
+        crops = Crops(labelled, tracks, card, statistics["spreads"])
+        for _ in range(settings.members):
+            add(partial(UNet, tracks[0].shape[1], len(card.classes)), _for_u_nets(settings, len(crops)), crops, None)
+    return Model(card, statistics, networks[: len(jobs)], networks[len(jobs) :], segmenter, device), checkpoint
+
+
+def _for_u_nets(settings: Settings, examples: int) -> Settings:
+    """Their input is degraded too much to be learned by heart, so they train on everyone and to the end."""
+    return settings.changed(
+        patience=settings.epochs,
+        epoch_steps=settings.epoch_steps or math.ceil(examples / settings.batch_size),
+        batch_size=max(settings.batch_size // 10, 3),  # of crops, each with hundreds of steps
+        learning_rate=min(3 * settings.learning_rate, 1),
+    )
 
 
 def _statistics(videos: Sequence[Video], card: Card) -> dict[str, np.ndarray]:

@@ -1,0 +1,117 @@
+import itertools
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+from action_samples import CLASSES, FPS, QUICK, cooking, tiny_model
+
+from firsthand.actions import Dataset, Segment, Video, consensus, evaluate, load, model, train, u_net
+from firsthand.actions.card import Card
+from firsthand.actions.data import runs
+from firsthand.actions.grammar import segment_statistics
+from firsthand.actions.paths import Chain, Paths, drawn_paths
+from firsthand.actions.recipes import choose_settings
+from firsthand.actions.smoothing import smoothed
+from firsthand.actions.tally import tally_statistics
+from firsthand.actions.tracks import changes_of
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_paths_are_drawn_as_often_as_they_are_likely(seed):
+    chance = np.random.default_rng(seed)
+    evidence, openings, durations = chance.normal(size=(3, 5, 3))
+    follows = chance.random((4, 3)) * (1 - np.eye(4, 3)) + 1e-12
+
+    def odds(path):
+        starts, ends, labels = runs(path)
+        own = openings[starts, labels] + durations[ends - starts - 1, labels]
+        return np.exp(evidence[range(5), path].sum() + own.sum()) * follows[[3, *labels[:-1]], labels].prod()
+
+    every = np.array(list(itertools.product(range(3), repeat=5)))
+    expected = np.average(np.eye(3)[every], 0, list(map(odds, every)))
+    drawn = drawn_paths(Chain(np.arange(3), follows, durations), evidence, openings, 8000)
+    assert drawn.shares == pytest.approx(expected, abs=0.025)
+
+
+@pytest.mark.parametrize("chunk", [2, 256])
+def test_a_segment_that_most_paths_have_nearby_beats_the_commonest_path(monkeypatch, chunk):
+    monkeypatch.setattr(consensus, "CHUNK", chunk)
+    texts = ["aaaaaaaaaa"] * 2 + ["aabbbbaaaa", "aaabbbbaaa", "aaabbbbbaa", "aaaabbbbaa"]
+    labels = np.array([[letter == "b" for letter in text] for text in texts], int)
+    paths = Paths(len(texts), np.vstack([np.stack(runs(one), 1) for one in labels]), np.eye(2)[labels].mean(0))
+    assert consensus.consensus(paths, 4, [0]).tolist() == labels[3].tolist()
+
+
+def decoder(*routines):
+    """Trained on ten videos of each routine, in which every letter lasts ten steps. A dot is a pause."""
+    videos = [
+        Video(
+            f"{text}{copy}",
+            1,
+            {"x": np.zeros((10 * len(text), 1))},
+            [Segment(10 * place, 10 * place + 10, letter) for place, letter in enumerate(text)],
+        )
+        for text in routines
+        for copy in range(10)
+    ]
+    card = Card.of(data := Dataset(videos), choose_settings(data, "segment"))
+    statistics = segment_statistics(videos, card) | tally_statistics(videos, card)
+
+    def decode(*stretches, **changes):
+        """A stretch is one letter, or the odds of several."""
+        odds = np.array([[one.count(name) + 1e-3 for name in card.classes] for one in stretches]).repeat(10, 0)
+        own = replace(card, settings=card.settings.changed(**changes))
+        labels = smoothed(odds / odds.sum(1, keepdims=True), np.zeros(len(odds)), 1, own, statistics)
+        return "".join(card.classes[label] for label in runs(labels)[2])
+
+    return decode
+
+
+def test_a_pause_does_not_forget_what_is_due():
+    decode = decoder(".a.b.c.d")
+    assert decode(*".a.", "bdd", *".c.", "bbd", tally=False) == ".a.b.c.d"
+
+
+def test_the_tally_settles_doubt_but_does_not_hide_a_skipped_step():
+    decode = decoder(*map("".join, itertools.permutations("abcd")))
+    assert decode(*"abc", "aad", tally=False) == "abca"
+    assert decode(*"abc", "aad") == "abcd"
+    assert decode(*"abca") == "abca"
+    assert decode(*"abc" * 3, "aad") == "abc" * 3 + "a"  # far longer than any video that was tallied
+
+
+def test_an_action_may_last_far_longer_than_any_in_training():
+    assert decoder(".a.b.c")(*".", *"a" * 30, *".b") == ".a.b"
+
+
+def test_the_features_change_most_at_their_step():
+    track = torch.randn(60, 8, generator=torch.Generator().manual_seed(0)) + 5 * (torch.arange(60) >= 23)[:, None]
+    assert changes_of(track).argmax() == 23
+    assert changes_of(torch.ones(60, 8)) == pytest.approx(0, abs=1e-6)
+
+
+def test_a_long_track_gives_the_same_in_chunks(monkeypatch):
+    network, track = u_net.UNet(4, 3).eval(), torch.randn(1500, 4)
+    whole = network.probabilities(track)
+    monkeypatch.setattr(u_net, "CHUNK", 512)
+    assert torch.allclose(network.probabilities(track), whole, atol=1e-5)
+
+
+def test_the_u_nets_alone_segment_noisier_people_after_a_round_trip(tmp_path, monkeypatch):
+    train(cooking(), "segment", tmp_path / "model", **QUICK | {"learning_rate": 0.004})
+    monkeypatch.setattr(model, "U_NET_SHARE", 1)
+    figures = evaluate(load(tmp_path / "model").decoding(smoothing=False), cooking(2, seed=1, noise=0.6)).figures
+    assert figures["accuracy"] > 80
+
+
+@pytest.mark.parametrize("frames", [1, 2, 7])
+def test_a_short_or_still_video_is_covered(frames):
+    found = tiny_model("segment").segment(Video("v", FPS, {"features": np.zeros((frames, 12))}))
+    assert (found[0].start_s, found[-1].end_s) == (0, frames / FPS) and found[0].label in CLASSES
+
+
+def test_features_that_never_vary_can_be_trained_on():
+    data = cooking()
+    still = Dataset([replace(one, features={"features": np.ones((one.frames, 3))}) for one in data.videos])
+    assert evaluate(tiny_model("segment", still), still).figures["accuracy"] > 0
