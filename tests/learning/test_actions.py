@@ -6,6 +6,9 @@ import pytest
 from support import memory_of, random_observations, routine
 
 from firsthand import InputError, ModelError
+from firsthand.learning.videos import video_of
+from firsthand.store.reader import reading
+from firsthand.video.frame import slot_of
 
 QUICK = {"members": 1, "epochs": 4, "epoch_steps": 25}
 
@@ -99,3 +102,13 @@ def test_objects_are_anticipated_from_identities_as_they_were_known(tmp_path, se
     for count in range(9 + seed, len(seen), 37):
         cut = memory_of(tmp_path / f"cut{count}", earlier, seen[:count])
         assert whole.anticipate(2, seen[count].time_s) == cut.anticipate()
+
+
+def test_a_sample_that_was_left_out_repeats_the_one_before_even_at_the_cut(scene_memory):
+    with reading(scene_memory.path) as reader:
+        slots = {slot_of(one.time_s, 4) for one in reader.observations(1)}
+    spared = next(slot for slot in range(max(slots)) if slot not in slots)
+    for until_s in ((spared + 1) / 4, (spared + 4) / 4):
+        video = video_of(scene_memory.path, scene_memory.recordings()[0], ["scene"], 4, [], until_s=until_s)
+        (rows,) = video.features.values()
+        assert rows[spared].any() and (rows[spared] == rows[spared - 1]).all()

@@ -50,25 +50,31 @@ class Describer:
         slot = slot_of(observation.time_s, self._rate_hz)
         if slot < self.rows_given:
             return []
-        before, self._last = self._last, self._row(observation)
-        blank = {name: np.zeros_like(values) for name, values in self._last.items()}
-        held_on = [before or blank] * min(slot - self.rows_given, round(LONGEST_GAP_S * self._rate_hz))
-        missing, self.rows_given = slot - self.rows_given - len(held_on), slot + 1
-        return [*held_on, *[blank] * missing, self._last]
+        row = self._row(observation, steps=1 + (slot > self.rows_given))
+        before = self.held_until(slot, row)
+        self._last, self.rows_given = row, slot + 1
+        return [*before, row]
 
-    def _row(self, observation: Observation) -> Row:
+    def held_until(self, slot: int, like: Row) -> list[Row]:
+        """Rows for the slots without a frame before this one: the last row again, and after a while blank ones."""
+        blank, count = {name: np.zeros_like(values) for name, values in like.items()}, slot - self.rows_given
+        held_on = [self._last or blank] * min(count, round(LONGEST_GAP_S * self._rate_hz))
+        return held_on + [blank] * (count - len(held_on))
+
+    def _row(self, observation: Observation, steps: int) -> Row:
+        """`steps` is 2 after a sample that was left out, in which time the hands have moved further."""
         time_s = observation.time_s
         observation = self._sides.corrected(Moment(observation, time_s, time_s + 1 / self._rate_hz)).observation
         if motion := observation.motion:
             self._motion = np.array([math.log1p(motion.speed), abs(motion.dx), abs(motion.dy)])
         row = {
             "scene": np.concatenate([observation.class_token, self._motion]),
-            "hands": np.concatenate([self._hand(observation, side) for side in SIDES]),
+            "hands": np.concatenate([self._hand(observation, side, steps) for side in SIDES]),
             "place": observation.scene,
         }
         return {name: values.astype(np.float16) for name, values in row.items()}
 
-    def _hand(self, observation: Observation, side: str) -> np.ndarray:
+    def _hand(self, observation: Observation, side: str, steps: int) -> np.ndarray:
         """Whether it is seen and holds something, where both are, how both moved, and how the thing looks."""
         hand = next((one for one in observation.hands if one.side == side and one.score >= SURE_HAND), None)
         held = next((one for one in observation.candidates if hand and one.hand == side), None)
@@ -77,6 +83,7 @@ class Describer:
         now = hand_box, held_box, look
         before, self._hands[side] = self._hands.get(side, now), now
         hand_move, held_move, turn = (np.abs(a - b) * (a.any() and b.any()) for a, b in zip(now, before, strict=True))
+        hand_move, held_move = hand_move / steps, held_move / steps
         flags = [bool(hand), hand.holding if hand else 0, held.score if held else 0, np.linalg.norm(turn)]
         sizes = np.sqrt(np.concatenate([box[2:] - box[:2] for box in (hand_box, held_box)]).clip(0))
         return np.concatenate([flags, hand_box, held_box, sizes, np.sqrt(hand_move), np.sqrt(held_move), look])

@@ -1,7 +1,7 @@
 """Recordings as the videos that Temporal Aggregates takes."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -32,8 +32,13 @@ def video_of(
     frames = max(math.ceil(until_s * rate_hz - 1e-6), 1)
     example = Describer(rate_hz).rows(first)[-1]
     features = {name: np.zeros((frames, len(example[modality])), np.float16) for name, modality in names.items()}
-    rows = (row for one in observations_of(path, recording.id, until_s if names else 0) for row in describer.rows(one))
-    for number, row in zip(range(frames), rows, strict=False):
+
+    def rows() -> Iterator[Row]:
+        for observation in observations_of(path, recording.id, until_s):
+            yield from describer.rows(observation)
+        yield from describer.held_until(frames, example)
+
+    for number, row in zip(range(frames if names else 0), rows(), strict=False):
         for name, modality in names.items():
             features[name][number] = row[modality]
     segments = [Segment(one.start_s, one.end_s, one.label) for one in actions if one.start_s < until_s]
