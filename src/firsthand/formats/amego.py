@@ -1,6 +1,8 @@
 """A memory as the two JSON files for each video that AMEGO's released code writes."""
 
 import json
+from collections.abc import Callable
+from functools import lru_cache, partial
 
 from firsthand.formats.job import Job, as_text
 from firsthand.formats.text import file_stems
@@ -13,15 +15,17 @@ from firsthand.store.schema import OBJECTS, PLACES, Kind
 
 def amego_files(job: Job) -> dict[str, Write]:
     stems = file_stems(job.timeline.recordings)
+    jobs = list(job.each_recording())
+    frames = lru_cache(1)(lambda number: Frames(jobs[number]))  # numbering them reads the whole video
     return {
-        f"{folder}/{stems[one.recording.id]}.json": as_text(make)(one)
-        for one in job.each_recording()
+        f"{folder}/{stems[one.recording.id]}.json": as_text(partial(make, partial(frames, number)))(one)
+        for number, one in enumerate(jobs)
         for folder, make in (("HOI_AMEGO", _interactions), ("LS_AMEGO", _visits))
     }
 
 
-def _interactions(job: Job) -> str:
-    frames, features, tracklets = Frames(job), _Features(job, OBJECTS), []
+def _interactions(numbered: Callable[[], Frames], job: Job) -> str:
+    frames, features, tracklets = numbered(), _Features(job, OBJECTS), []
     for one in job.timeline.interactions:
         boxes, during = dict(frames.boxes(one)), frames.during(one.start_s, one.end_s)
         numbers = list(boxes or during)
@@ -39,8 +43,8 @@ def _interactions(job: Job) -> str:
     return json.dumps(tracklets) + "\n"
 
 
-def _visits(job: Job) -> str:
-    frames, features = Frames(job), _Features(job, PLACES)
+def _visits(numbered: Callable[[], Frames], job: Job) -> str:
+    frames, features = numbered(), _Features(job, PLACES)
     segments = [
         {
             "cluster": one.place,

@@ -3,6 +3,7 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from operator import itemgetter
 
 from firsthand.formats.job import Job
 from firsthand.geometry import Box, clipped, in_pixels
@@ -25,13 +26,11 @@ class Run:
         return self.boxes[0][0]
 
     def box_at(self, time_s: float) -> Box:
-        index = bisect_right(self.boxes, time_s, key=lambda box: box[0])
-        (before_s, *before), (after_s, *after) = (
-            self.boxes[max(index - 1, 0)],
-            self.boxes[min(index, len(self.boxes) - 1)],
-        )
+        index = bisect_right(self.boxes, time_s, key=itemgetter(0))
+        before_s, x0, y0, x1, y1 = self.boxes[max(index - 1, 0)]
+        after_s, u0, v0, u1, v1 = self.boxes[min(index, len(self.boxes) - 1)]
         share = (time_s - before_s) / (after_s - before_s) if after_s > before_s else 0.0
-        return clipped(a + share * (b - a) for a, b in zip(before, after, strict=True))
+        return x0 + share * (u0 - x0), y0 + share * (v0 - y0), x1 + share * (u1 - x1), y1 + share * (v1 - y1)
 
 
 def runs_of(interaction: Interaction, sample_step_s: float) -> list[Run]:
@@ -41,7 +40,7 @@ def runs_of(interaction: Interaction, sample_step_s: float) -> list[Run]:
         if interaction.start_s - TIME_TOLERANCE_S <= box[0] < interaction.end_s:
             if not groups or box[0] - groups[-1][-1][0] > max(LONGEST_GAP_S, 1.5 * sample_step_s):
                 groups.append([])
-            groups[-1].append(box)
+            groups[-1].append((box[0], *clipped(box[1:])))
     return [Run(boxes, min(boxes[-1][0] + sample_step_s, interaction.end_s)) for boxes in groups]
 
 
