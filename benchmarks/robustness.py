@@ -63,7 +63,7 @@ def kills(folder, scene, count):
                 time.sleep(rng.random() / 4)
                 process.send_signal(rng.choice([signal.SIGKILL, signal.SIGKILL, signal.SIGINT]))
             reached_s = float([last, *lines][-1])
-        recordings = firsthand.open(path).recordings() if path.exists() and path.stat().st_size else []
+        recordings = firsthand.open(path).recordings() if path.exists() else []
         if recordings and recordings[0].complete:
             if contents(path) != expected:
                 raise SystemExit(f"after {len(redone_s)} kills the memory differs from the undisturbed one")

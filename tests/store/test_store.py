@@ -69,3 +69,13 @@ def test_readers_work_beside_a_writer_and_a_second_writer_is_refused(own_memory)
             own_memory.rebuild()
     assert own_memory.timeline() == before
     assert list(own_memory.path.parent.iterdir()) == [own_memory.path]
+
+
+def test_a_new_memory_opens_before_its_first_commit_and_goes_if_none_comes(tmp_path):
+    with writing(path := tmp_path / "m", create=True) as writer:
+        writer.add_recording()
+        assert firsthand.open(path).recordings() == []
+    assert not list(tmp_path.iterdir())
+    path.touch()
+    with pytest.raises(MemoryFileError, match="the file is empty"):
+        firsthand.open(path)

@@ -92,6 +92,8 @@ def _checked_version(database: sqlite3.Connection, path: Path) -> int:
     (application,), (version,) = (
         database.execute(f"PRAGMA {name}").fetchone() for name in ("application_id", "user_version")
     )
+    if not path.stat().st_size:
+        raise MemoryFileError(f"{path}: the file is empty; `firsthand index` can start a memory in it")
     if application != APPLICATION_ID:
         raise MemoryFileError(f"{path}: {NOT_A_MEMORY}")
     if version > FORMAT_VERSION:

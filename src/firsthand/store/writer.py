@@ -28,7 +28,7 @@ class Writer(Reader):
 
     def __init__(self, database: sqlite3.Connection, path: Path, wait_s: float) -> None:
         super().__init__(database)
-        self._path = path
+        self._path, self.commits = path, 0
         database.execute("PRAGMA foreign_keys = ON")
         database.execute("PRAGMA secure_delete = ON")  # no picture may linger in a free page
         database.execute(f"PRAGMA busy_timeout = {wait_s * 1000:.0f}")
@@ -38,6 +38,7 @@ class Writer(Reader):
 
     def commit(self) -> None:
         self.execute("COMMIT")
+        self.commits += 1
         if self._begin() != self._version:  # a writer slipped in between the two statements
             raise MemoryFileError(f"{self._path}: {OTHER_WRITER}")
 
@@ -127,9 +128,11 @@ def writing(path: Path, *, create: bool = False, wait_s: float = 0.5) -> Iterato
     is_new = not path.exists()
     with closing(connect(path, for_writing=True, create=create)) as database, explained(path):
         writer = Writer(database, path, wait_s)
+        if is_new := is_new and not writer.recordings():  # another writer may have come first
+            writer.commit()  # so that the file opens after a kill, however early
         try:
             yield writer
         finally:
             database.close()
-            if is_new and not path.stat().st_size:
+            if is_new and writer.commits == 1:
                 path.unlink()
