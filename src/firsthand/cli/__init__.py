@@ -1,5 +1,7 @@
 """The command line: a thin client of the library."""
 
+import atexit
+import gc
 from typing import Any
 
 import click
@@ -36,3 +38,4 @@ COMMANDS += [watch, actions]
 @click.version_option(package_name="firsthand")
 def main() -> None:
     """A searchable memory of first-person video: which object each hand held, when and where."""
+    atexit.register(gc.freeze)  # or leaving would search all of torch's objects for garbage

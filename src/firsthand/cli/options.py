@@ -1,6 +1,7 @@
 """Options that several commands share."""
 
 import functools
+import gc
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -36,9 +37,14 @@ def detector_options(command: Command) -> Command:
     @functools.wraps(command)
     def wrapped(heads: Path | None, backbone: Path | None, device: str | None, **rest: Any) -> None:
         def load_detector(large: bool = False) -> "Detector":
-            from firsthand.perception.detector import Detector
+            gc.disable()  # importing torch makes little garbage, and searching for some slows it by a fifth
+            try:
+                from firsthand.perception.detector import Detector
 
-            return Detector(heads, backbone, device, large)
+                return Detector(heads, backbone, device, large)
+            finally:
+                gc.freeze()
+                gc.enable()
 
         command(load_detector=load_detector, **rest)
 

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,7 @@ from firsthand.errors import InputError, SettingError
 from firsthand.learning.features import LONGEST_CONTEXT_S, MODALITIES, modalities_of
 from firsthand.learning.videos import video_of
 from firsthand.memory.records import Action, Recording
+from firsthand.perception.hardware import one_thread
 from firsthand.query.summary import grouped
 from firsthand.store.reader import reading
 
@@ -89,14 +91,20 @@ def train_on_memory(
     training, held_out = data.hold_out(0, HELD_OUT_PARTS)
     judged, figures = sum(len(video.segments) for video in held_out.videos), None
     if judged >= FEWEST_JUDGED and count - judged >= FEWEST_JUDGED:
-        model = actions.train(training, task, progress=lambda *now: progress("for the score", *now[1:]), **options)
+        model = _train(training, task, progress=lambda *now: progress("for the score", *now[1:]), **options)
         figures = actions.evaluate(model, held_out).figures
         figures |= {"segments": judged, "held_out": _in_words(training, held_out)}
         del figures["videos_trained_on"]
-    model = actions.train(data, task, output, progress=progress, **options)
+    model = _train(data, task, output, progress=progress, **options)
     too_few = f"{count} labelled actions are too few to judge the model by; {HELD_OUT_PARTS * FEWEST_JUDGED} would do"
     facts = {"task": task, "input": model.settings.input, "segments": count, "classes": list(data.classes)}
     return facts | {"held_out": figures, "caveat": None if figures else too_few}
+
+
+def _train(*arguments: Any, **options: Any) -> actions.Model:
+    # The default's networks are too small to gain from more cores, and under the viewer sharing them doubles the time.
+    with one_thread() if options.get("method", "default") == "default" else nullcontext():
+        return actions.train(*arguments, **options)
 
 
 def score_on_memory(model: actions.Model, path: Path, given: Sequence[Action]) -> dict[str, Any]:
