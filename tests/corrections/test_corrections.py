@@ -145,7 +145,7 @@ def test_corrections_to_an_unfinished_recording_survive_its_resumption(clip, det
 
     video, path = clip("a.mp4", 0, 16), tmp_path / "m"
     with pytest.raises(KeyboardInterrupt):
-        firsthand.index(video, path, detector=detector, progress=stop)
+        firsthand.index(video, path, detector=detector, progress=stop, sample_hz=4)
     memory = firsthand.open(path)
     memory.rename("first", object=(first := memory.interactions()[0]).object)
     memory.add(1, 1, 2, hand="right", name="added")

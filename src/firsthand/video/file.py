@@ -39,6 +39,7 @@ class VideoFile:
         with self._opened() as (container, stream):
             self.duration_s = _declared_duration_s(container, stream)
             self._has_times = av.format.Flags.no_timestamps not in av.format.Flags(container.format.flags)
+            self._may_jump = av.format.Flags.ts_discont in av.format.Flags(container.format.flags)
             # AVI stamps frames in the order stored, which for these codecs is not the order shown.
             self._by_dts = container.format.name == "avi" and stream.codec_context.name in ("h264", "hevc")
             width, height = stream.codec_context.width, stream.codec_context.height
@@ -93,15 +94,20 @@ class VideoFile:
         return Clock(self._first_s, self.step_s, self._has_times)
 
     def _decoded(self, packets: Iterable[av.Packet]) -> Iterator[Any]:
+        damaged = f"{self.path}: the file is damaged; some frames were left out"
         try:
             for packet in packets:
+                # Half a frame ends a cut file. Its error would take along the frames in the decoder's other threads.
+                if packet.is_corrupt and not self._may_jump:
+                    self.fault = damaged
+                    continue
                 try:
                     for frame in packet.decode():
                         if self._by_dts and isinstance(frame, av.VideoFrame):
                             frame.pts = frame.dts
                         yield frame
                 except av.InvalidDataError:
-                    self.fault = f"{self.path}: the file is damaged; some frames were left out"
+                    self.fault = damaged
         except av.FFmpegError as error:
             self.fault = f"{self.path}: reading stopped early: {error.strerror}"
 

@@ -34,7 +34,6 @@ class SeekableFile(VideoFile):
     def __init__(self, path: Path, fps: float | None, found_s: float) -> None:
         super().__init__(path, fps)
         with self._opened() as (container, stream):
-            self._may_jump = av.format.Flags.ts_discont in av.format.Flags(container.format.flags)
             jumps = self._may_jump and abs(self.duration_s - found_s) > DURATION_TOLERANCE_S
             self._can_seek = self._first_s is not None and not jumps
             self.has_sound = _sound_of(container) is not None
