@@ -16,6 +16,9 @@ from firsthand.cli.terminal import print_json
 @click.option("--model", type=PATH, help="A model for the task next, to anticipate actions with.")
 @click.option("--tag", "tags", multiple=True, help="Tag the recording. May be repeated.")
 @click.option("--fps", type=float, help="The frame rate to ask of a webcam, or that of a file without times.")
+@click.option(
+    "--sample-hz", type=float, help="Frames to look at in each second, as for index. 4 gives prompter events."
+)
 @settings_options
 @detector_options
 def watch(
@@ -24,6 +27,7 @@ def watch(
     model: Path | None,
     tags: tuple[str, ...],
     fps: float | None,
+    sample_hz: float | None,
     method: str | None,
     changes: tuple[str, ...],
     load_detector: LoadDetector,
@@ -34,7 +38,9 @@ def watch(
     Ctrl-C ends the recording. An address with a password can be given as FIRSTHAND_SOURCE.
     """
     settings, detector = chosen_settings(output, method, changes), load_detector()
-    watching = firsthand.Watch(source, output, fps=fps, model=model, tags=tags, settings=settings, detector=detector)
+    watching = firsthand.Watch(
+        source, output, fps=fps, model=model, tags=tags, sample_hz=sample_hz, settings=settings, detector=detector
+    )
     before = {number: signal.signal(number, lambda *_: watching.stop()) for number in (signal.SIGINT, signal.SIGTERM)}
     try:
         for event in watching:
