@@ -14,6 +14,14 @@ from firsthand.evaluation.scene.render import Scene
 from firsthand.evaluation.scene.script import demo_script
 
 
+@pytest.fixture(scope="session", autouse=True)
+def private_state_folder(tmp_path_factory):
+    """Keeps the tests' receipts out of the user's own state folder."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("FIRSTHAND_STATE", str(tmp_path_factory.mktemp("state")))
+        yield
+
+
 @pytest.fixture(scope="session")
 def detector():
     return firsthand.Detector()

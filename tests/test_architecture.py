@@ -4,6 +4,7 @@ from support import ROOT
 
 LAYERS = [
     ("errors", "geometry"),
+    ("base",),
     ("video",),
     ("perception",),
     ("memory",),
@@ -11,6 +12,7 @@ LAYERS = [
     ("query", "actions"),
     ("corrections",),
     ("indexing",),
+    ("importers",),
     ("formats",),
     ("learning",),
     ("live", "api"),

@@ -102,12 +102,15 @@ class Memory(Asker, Corrector, Marker, Learner):
         *,
         recording: Reference | None = None,
         object: Reference | None = None,
+        overwrite: bool = False,
         progress: Callable[[Progress], None] | None = None,
     ) -> list[Path]:
         """Write an export or the report, and return its files. The format follows the suffix unless it is given."""
         from firsthand.formats.exports import export
 
-        return export(self.path, Path(path), format, recording=recording, object=object, progress=progress)
+        return export(
+            self.path, Path(path), format, recording=recording, object=object, overwrite=overwrite, progress=progress
+        )
 
     def rebuild(self, settings: Settings | None = None) -> None:
         """Fold the stored observations again, without the videos. Corrections stay, but ids may change."""

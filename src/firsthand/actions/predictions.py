@@ -5,8 +5,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from firsthand.actions.data import Segment, Video
+from firsthand.base.outputs import make_folder, save_file
 from firsthand.errors import OutputError
-from firsthand.store.files import make_folder, replace_file
 
 
 def write_predictions(folder: Path, videos: Sequence[Video], timelines: Mapping[str, Sequence[Segment]]) -> None:
@@ -21,4 +21,4 @@ def write_predictions(folder: Path, videos: Sequence[Video], timelines: Mapping[
             classes = sorted({str(one.label) for one in timelines[video.name]})
             lines = [f"{name}\n" for name in (*classes, "")]
             labels = replace(video, segments=timelines[video.name]).frame_labels(classes)
-            replace_file(folder / f"{video.name}.txt", "".join(lines[label] for label in labels).encode())
+            save_file(folder / f"{video.name}.txt", "".join(lines[label] for label in labels).encode())

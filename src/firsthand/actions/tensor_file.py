@@ -9,8 +9,8 @@ import safetensors
 import safetensors.torch
 from torch import Tensor
 
+from firsthand.base.outputs import save_file
 from firsthand.errors import ModelError
-from firsthand.store.files import replace_file
 
 VERSION = 2  # 1 had no U-Nets, and fewer statistics for decoding segments
 
@@ -18,9 +18,7 @@ VERSION = 2  # 1 had no U-Nets, and fewer statistics for decoding segments
 def write_tensors(path: Path, kind: str, description: Any, tensors: Mapping[str, Tensor]) -> None:
     # One key, because safetensors writes several in no fixed order.
     metadata = {"firsthand": json.dumps({"kind": kind, "version": VERSION, "description": description})}
-    replace_file(
-        path, safetensors.torch.save({name: one.cpu().contiguous() for name, one in tensors.items()}, metadata)
-    )
+    save_file(path, safetensors.torch.save({name: one.cpu().contiguous() for name, one in tensors.items()}, metadata))
 
 
 def read_tensors(path: Path, kind: str) -> tuple[Any, dict[str, Tensor]]:

@@ -166,7 +166,7 @@ def evaluate(
         return
     from firsthand.actions import evaluate, load, plot_timelines
     from firsthand.actions.predictions import write_predictions
-    from firsthand.store.files import replace_file
+    from firsthand.base.outputs import save_file
 
     if plot and plot.suffix.lower() != ".svg":
         raise SettingError(f"--plot {plot}: the plot is SVG, so its name must end in .svg")
@@ -177,7 +177,7 @@ def evaluate(
     if predictions:
         write_predictions(predictions, data.videos, result.timelines)
     if plot:
-        replace_file(plot, plot_timelines(data.videos, result.timelines).encode())
+        save_file(plot, plot_timelines(data.videos, result.timelines).encode())
 
 
 @actions.command()
@@ -197,7 +197,7 @@ def benchmark(
     """Train and score every fold of DATA, and print the means beside the paper's and a trivial baseline."""
     from firsthand.actions import benchmark
     from firsthand.actions.readers import splits_of
-    from firsthand.store.files import make_folder
+    from firsthand.base.outputs import make_folder
 
     folds = [(source.read("train", one), source.read("test", one)) for one in splits_of(source.folder) or [1]]
     if models:
@@ -244,12 +244,12 @@ def submit(
 ) -> None:
     """Write the file for the EPIC-KITCHENS-100 anticipation or recognition challenge. Nothing is sent."""
     from firsthand.actions import epic_submission, load
-    from firsthand.store.files import replace_file
+    from firsthand.base.outputs import save_file
 
     model = load(model_file, device).decoding(**_changes(changes))
     data = _source_for(model, folder, None).read("test" if validation else "challenge", None)
     submission = epic_submission(model, data, sls)
-    replace_file(output, json.dumps(submission).encode())
+    save_file(output, json.dumps(submission).encode())
     say(f"{output}: {len(submission['results'])} segments.")
 
 

@@ -117,14 +117,14 @@ def _shown(images: tuple[Path, ...], frame: str | None, boxes: tuple[str, ...]) 
 def _saved(answer: "Answer", folder: Path) -> list[str | None]:
     from hashlib import sha256
 
-    from firsthand.store.files import make_folder, replace_file
+    from firsthand.base.outputs import make_folder, save_file
 
     make_folder(folder)
     files: list[str | None] = []
     for result in answer.results:
         if jpeg := result.picture():  # named by content too, so that no other picture is overwritten
             file = folder / f"r{result.recording}-{result.start_s:08.1f}s-{sha256(jpeg).hexdigest()[:6]}.jpg"
-            replace_file(file, jpeg)
+            save_file(file, jpeg)
         files.append(str(file) if jpeg else None)
     return files
 

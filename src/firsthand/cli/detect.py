@@ -67,12 +67,12 @@ def _in_words(hand: "DetectedHand") -> str:
 
 
 def _save_drawn(picture: "Image", hands: list["DetectedHand"], folder: Path, stem: str) -> None:
+    from firsthand.base.outputs import make_folder, save_file
     from firsthand.perception.drawing import draw_hands
-    from firsthand.store.files import make_folder, replace_file
 
     make_folder(folder)
     # Images of different folders may share a name, and DIR may be where they lie.
     names = (folder / f"{stem}.detected{f'-{number}' if number > 1 else ''}.jpg" for number in count(1))
     jpeg = io.BytesIO()
     draw_hands(picture, hands).save(jpeg, "JPEG", quality=90)
-    replace_file(next(name for name in names if not name.exists()), jpeg.getvalue())
+    save_file(next(name for name in names if not name.exists()), jpeg.getvalue())

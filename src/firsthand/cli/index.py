@@ -93,9 +93,9 @@ def rebuild(path: Path, method: str | None, changes: tuple[str, ...]) -> None:
 @click.pass_context
 def demo(context: click.Context, video: Path | None, folder: Path) -> None:
     """Index a rendered scene, or VIDEO, and show its memory."""
+    from firsthand.base.outputs import make_folder
     from firsthand.evaluation.scene.render import Scene
     from firsthand.evaluation.scene.script import demo_script
-    from firsthand.store.files import make_folder
 
     make_folder(folder)
     if video is None:

@@ -20,6 +20,9 @@ Command = Callable[..., None]
 LoadDetector = Callable[..., "Detector"]
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+overwrite_option = click.option(
+    "--overwrite", is_flag=True, help="Replace a file that firsthand did not write, or that has changed since."
+)
 backbone_option = click.option(
     "--backbone", type=PATH, metavar="DIR", help="A folder with DINOv2's model.safetensors, in place of the hub."
 )

@@ -4,11 +4,11 @@ import json
 from collections.abc import Callable
 from functools import lru_cache, partial
 
+from firsthand.base.outputs import Write
 from firsthand.formats.job import Job, as_text
 from firsthand.formats.text import file_stems
 from firsthand.formats.tracks import Frames
 from firsthand.perception.observation import feature_from
-from firsthand.store.files import Write
 from firsthand.store.reader import reading
 from firsthand.store.schema import OBJECTS, PLACES, Kind
 

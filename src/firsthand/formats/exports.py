@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from firsthand.base.outputs import Write, save_files
 from firsthand.errors import OutputError, SettingError
 from firsthand.formats.amego import amego_files
 from firsthand.formats.boris import as_boris
-from firsthand.formats.destinations import beside, spare_videos
+from firsthand.formats.destinations import beside
 from firsthand.formats.elan import as_eaf
 from firsthand.formats.job import Job, as_text, read_job
 from firsthand.formats.label_studio import CONFIG_START, as_config, as_tasks
@@ -23,7 +24,6 @@ from firsthand.formats.webvtt import as_vtt
 from firsthand.indexing.report import Progress
 from firsthand.query.names import Reference
 from firsthand.query.timeline import Timeline
-from firsthand.store.files import Write, replace_files
 from firsthand.store.reader import reading
 
 
@@ -84,6 +84,7 @@ def export(
     *,
     recording: Reference | None = None,
     object: Reference | None = None,
+    overwrite: bool = False,
     progress: Callable[[Progress], None] | None = None,
 ) -> list[Path]:
     """Write the memory, or only one recording or one object's interactions. Returns the files written."""
@@ -91,8 +92,14 @@ def export(
     job = read_job(memory_path, recording, object, chosen.has_boxes, progress or (lambda _: None))
     writers = _planned(chosen, job, output)
     with reading(memory_path) as reader:
-        spare_videos(writers, [file for one in reader.recordings() for file in one.files])
-    replace_files(writers, make_folders=output not in writers)
+        videos = [Path(file) for indexed in reader.recordings() for file in indexed.files]
+    save_files(
+        writers,
+        overwrite=overwrite,
+        inputs=videos,
+        writes_video=chosen.name in ("mp4", "clips"),
+        make_folders=output not in writers,
+    )
     return list(writers)
 
 

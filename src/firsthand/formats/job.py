@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from firsthand.base.outputs import Write
 from firsthand.indexing.report import Progress
 from firsthand.memory.records import Interaction, Recording
 from firsthand.query.names import Reference, find, find_recording
 from firsthand.query.summary import by_recording
 from firsthand.query.timeline import Timeline
-from firsthand.store.files import Write
 from firsthand.store.reader import Reader, reading
 from firsthand.store.schema import OBJECTS
 

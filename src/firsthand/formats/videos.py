@@ -5,6 +5,7 @@ from pathlib import Path
 
 from PIL import Image
 
+from firsthand.base.outputs import Write
 from firsthand.formats.job import Job
 from firsthand.formats.lanes import PLACE, Labels, Mark
 from firsthand.formats.text import csv_text, file_stem, file_stems
@@ -13,7 +14,6 @@ from firsthand.indexing.report import Progress
 from firsthand.memory.records import Interaction
 from firsthand.perception.drawing import COLOURS, PLACE_COLOUR, draw_box, draw_caption
 from firsthand.query.summary import merged
-from firsthand.store.files import Write
 from firsthand.video.frame import TIME_TOLERANCE_S
 
 # Where each lane's captions begin: the corner's x and y, in 0..1.

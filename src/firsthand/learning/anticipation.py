@@ -10,11 +10,11 @@ import numpy as np
 import safetensors
 import safetensors.numpy
 
+from firsthand.base.outputs import save_file
 from firsthand.errors import InputError, ModelError
 from firsthand.learning.moments import Past, known_at, moment_of, stored_past
 from firsthand.learning.routine import PRIOR, examples, fitted, guesses
 from firsthand.query.names import Reference, label_of
-from firsthand.store.files import replace_file
 from firsthand.store.reader import Reader, reading
 from firsthand.store.schema import OBJECTS, PLACES
 
@@ -57,7 +57,7 @@ def train_routine(path: Path, output: Path) -> tuple[int, dict[str, Any] | None]
     if not seen:
         raise InputError(f"{path}: too little was picked up to learn from; give --labels to learn actions")
     earlier, later = seen[: 2 * len(seen) // 3], seen[2 * len(seen) // 3 :]
-    replace_file(output, safetensors.numpy.save({"weights": fitted(seen)}, {"firsthand": json.dumps(HEADER)}))
+    save_file(output, safetensors.numpy.save({"weights": fitted(seen)}, {"firsthand": json.dumps(HEADER)}))
     if len(later := [(cues[:-1], answer) for cues, answer in later if answer < len(cues) - 1]) < FEWEST_JUDGED:
         return len(seen), None
 

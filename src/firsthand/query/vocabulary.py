@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from firsthand.base.outputs import save_cache
 from firsthand.errors import OutputError
-from firsthand.store.files import replace_file
 from firsthand.store.schema import Kind
 
 if TYPE_CHECKING:
@@ -32,7 +32,7 @@ def vocabulary(words: "Words", kind: Kind) -> tuple[list[str], np.ndarray]:
     vectors = words.embed_texts(names)
     with suppress(OutputError):
         if file:
-            replace_file(file, vectors.tobytes())
+            save_cache(file, vectors.tobytes())
     return names, vectors
 
 

@@ -11,6 +11,7 @@ from PIL import Image, ImageEnhance
 from torch import Tensor
 from torch.nn import functional as F
 
+from firsthand.base.outputs import save_file
 from firsthand.errors import InputError
 from firsthand.formats.coco import read_coco
 from firsthand.geometry import Box, clipped
@@ -18,7 +19,6 @@ from firsthand.perception.features import Projection
 from firsthand.perception.looks import LOOK_SIZE, Describer
 from firsthand.perception.thumbnails import OBJECT_SIDE, cropped
 from firsthand.perception.weights import weights_bytes
-from firsthand.store.files import replace_file
 from firsthand.training.projections import fit_objects
 from firsthand.video.images import read_image
 
@@ -47,7 +47,7 @@ def fit_looks(labels: Sequence[Path], output: Path, progress: Callable[[str, flo
     projection = Projection(describer.size, LOOK_SIZE)
     fit_objects(projection, [*zip(things, clean, strict=True), *zip(things, spoiled, strict=True)])
     _contrast(projection, things, clean, spoiled, rng)
-    replace_file(output, weights_bytes(projection))
+    save_file(output, weights_bytes(projection))
 
 
 def _spoiled(picture: Image.Image, box: Box, rng: random.Random) -> Image.Image:

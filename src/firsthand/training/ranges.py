@@ -9,6 +9,7 @@ from pathlib import Path
 import torch
 from torch import Tensor, nn
 
+from firsthand.base.outputs import save_file
 from firsthand.formats.coco import read_coco
 from firsthand.perception.backbone import Backbone, load_backbone
 from firsthand.perception.heads import ADAPTED_LAYERS
@@ -16,7 +17,6 @@ from firsthand.perception.integer import Ranges
 from firsthand.perception.models import backbone_file
 from firsthand.perception.network import patch_grid, pixels_of
 from firsthand.perception.weights import SHIPPED_HEADS, load_heads, weights_bytes, weights_id
-from firsthand.store.files import replace_file
 from firsthand.video.images import read_image
 
 FRAMES = 256
@@ -31,7 +31,7 @@ def fit_ranges(labels: Sequence[Path], output: Path, progress: Callable[[str, fl
     load_heads(SHIPPED_HEADS, backbone).heads.adapt(backbone)
     files = [frame.path for path in labels for frame in read_coco(path)]
     chosen = random.Random(0).sample(files, min(FRAMES, len(files)))
-    replace_file(output, weights_bytes(measure_ranges(backbone, chosen, partial(progress, "ranges")), made_for))
+    save_file(output, weights_bytes(measure_ranges(backbone, chosen, partial(progress, "ranges")), made_for))
 
 
 @torch.no_grad()

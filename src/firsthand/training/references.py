@@ -11,10 +11,10 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
+from firsthand.base.outputs import make_folder
 from firsthand.errors import InputError
 from firsthand.formats.coco import LabelledFrame, LabelledHand, Region, run_lengths, write_coco
 from firsthand.geometry import clipped
-from firsthand.store.files import make_folder
 from firsthand.training.segmenter import Segmenter
 from firsthand.video.frame import TIME_TOLERANCE_S
 from firsthand.video.images import read_image

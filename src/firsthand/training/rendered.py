@@ -6,12 +6,12 @@ from pathlib import Path
 import numpy as np
 import torch
 
+from firsthand.base.outputs import make_folder
 from firsthand.evaluation.scene.render import Scene
 from firsthand.evaluation.scene.script import VIEW, random_script
 from firsthand.formats.coco import LabelledFrame, LabelledHand, Region, run_lengths, write_coco
 from firsthand.geometry import SIDES, clipped
 from firsthand.perception.boxes import mask_boxes
-from firsthand.store.files import make_folder
 
 FIRST_SEED = 1000  # the demo and the tests use seeds below this
 FRAMES_A_SCENE = 5

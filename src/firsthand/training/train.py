@@ -8,6 +8,7 @@ from pathlib import Path
 
 import torch
 
+from firsthand.base.outputs import save_file
 from firsthand.errors import InputError, OutputError
 from firsthand.formats.coco import read_coco
 from firsthand.perception.backbone import load_backbone
@@ -16,7 +17,6 @@ from firsthand.perception.hardware import choose_hardware
 from firsthand.perception.models import backbone_file, large_backbone_file
 from firsthand.perception.network import Network
 from firsthand.perception.weights import SHIPPED_HEADS, Trained, load_heads, weights_bytes
-from firsthand.store.files import replace_file
 from firsthand.training.fit import Recipe, fit_heads
 from firsthand.training.projections import fit_projections
 
@@ -55,7 +55,7 @@ def train_heads(
     if from_scratch:
         network = Network(published, copy.deepcopy(trained.heads), hardware)
         fit_projections(trained.projections, network, frames, partial(progress, "features"))
-    replace_file(output, weights_bytes(trained))
+    save_file(output, weights_bytes(trained))
 
 
 def fit_large_projections(labels: Sequence[Path], output: Path, progress: Callable[[str, float, float], None]) -> None:
@@ -64,4 +64,4 @@ def fit_large_projections(labels: Sequence[Path], output: Path, progress: Callab
     network = Network(published, load_heads(SHIPPED_HEADS, published).heads, choose_hardware(), describer)
     projections, frames = Projections(describer.width), [frame for path in labels for frame in read_coco(path)]
     fit_projections(projections, network, frames, partial(progress, "features"))
-    replace_file(output, weights_bytes(projections))
+    save_file(output, weights_bytes(projections))

@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from firsthand.api import PathLike
+from firsthand.base.outputs import save_files
 from firsthand.errors import InputError, OutputError
 from firsthand.evaluation.amb.crops import choose_crops
 from firsthand.evaluation.amb.facts import Facts
@@ -17,7 +18,6 @@ from firsthand.evaluation.amb.sequences import sequences
 from firsthand.evaluation.amb.truth import EITHER, Truth, recall_of
 from firsthand.evaluation.amb.videos import digest, frame_rate
 from firsthand.query.summary import grouped
-from firsthand.store.files import replace_files
 from firsthand.store.schema import OBJECTS
 
 
@@ -39,7 +39,7 @@ def make_amb(truths: Sequence[Truth], folder: PathLike, seed: int = 0) -> dict[s
     texts = {folder / MANIFEST: manifest_text(listings)}
     for template, file in files.items():
         texts[file] = as_columns(Entry(f"{template}_{n:06d}", *one) for n, one in enumerate(by_template[template]))
-    replace_files({file: partial(Path.write_text, data=text) for file, text in texts.items()}, make_folders=True)
+    save_files({file: partial(Path.write_text, data=text) for file, text in texts.items()}, make_folders=True)
     return {template: len(by_template[template]) for template in TEMPLATES}
 
 

@@ -10,6 +10,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+from firsthand.base.outputs import make_folder, save_cache
 from firsthand.errors import InputError, SettingError
 from firsthand.evaluation.amb.files import read_json
 from firsthand.evaluation.amb.protocol import Method, Thing, Video
@@ -18,7 +19,6 @@ from firsthand.evaluation.amb.videos import Shelf, cut, digest, recording_of
 from firsthand.formats.text import file_stem
 from firsthand.indexing.report import Progress
 from firsthand.memory.records import Recording
-from firsthand.store.files import make_folder, replace_file
 
 Advance = Callable[[str, float, float], None]
 Answered = tuple[dict[Entry, Sequence[float]], list[Problem]]
@@ -58,7 +58,7 @@ class Sitting:
             video = Video(files, fps, recording.duration_s, folder, self.large, indexed)
             scores = self._asked(video, recording, rate, entries) if entries else []
             if self.name:
-                replace_file(saved, json.dumps(scores).encode())
+                save_cache(saved, json.dumps(scores).encode())
         return dict(zip(entries, scores, strict=True)), [Problem(one.id, f"it reaches {past}", 1) for one in late]
 
     def _asked(self, video: Video, recording: Recording, rate: float, entries: list[Entry]) -> list[list[float]]:

@@ -10,9 +10,9 @@ from pathlib import Path
 import numpy as np
 from PIL.Image import Image
 
+from firsthand.base.outputs import make_folder, save_cache
 from firsthand.evaluation.amb.protocol import Thing
 from firsthand.query.views import Encoder
-from firsthand.store.files import make_folder, replace_file
 
 BATCH = 16
 
@@ -41,7 +41,7 @@ class Vectors:
                 for file, vector in zip(missing, self._encoder.embed(list(missing.values())), strict=True):
                     known[file] = vector
                     np.save(content := io.BytesIO(), vector)
-                    replace_file(file, content.getvalue())
+                    save_cache(file, content.getvalue())
             rows += [known[file] for file, _ in batch]
         return np.array(rows)
 

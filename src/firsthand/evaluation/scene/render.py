@@ -10,10 +10,10 @@ import av
 import numpy as np
 from PIL import Image
 
+from firsthand.base.outputs import save_file
 from firsthand.evaluation.scene import sprites
 from firsthand.evaluation.scene.script import PLACE_WIDTH, VIEW, Point, Script
 from firsthand.geometry import SIDES, Side
-from firsthand.store.files import replace_file
 
 MARGIN = 20  # room for the head to sway
 SHOULDERS: dict[Side, Point] = {"left": (110, 720), "right": (530, 720)}
@@ -84,7 +84,7 @@ class Scene:
             for number in range(round(self.script.duration_s * fps)):
                 container.mux(stream.encode(av.VideoFrame.from_image(self.shot(number / fps).picture)))
             container.mux(stream.encode())
-        replace_file(path, file.getvalue())
+        save_file(path, file.getvalue())
 
 
 def _turned(sprite: sprites.Sprite, point: Point, degrees: float) -> tuple[Image.Image, tuple[int, int]]:
