@@ -11,7 +11,9 @@ from torch import Tensor, nn
 from firsthand.actions.card import Card
 from firsthand.actions.data import Video
 from firsthand.actions.fitting import Fit
-from firsthand.actions.tensor_file import prefixed, read_tensors, under, write_tensors
+from firsthand.actions.tensor_file import encode_tensors, prefixed, read_tensors, under
+from firsthand.base.outputs import save_cache
+from firsthand.errors import ModelError
 
 EVERY_S = 15.0
 
@@ -40,9 +42,20 @@ class Checkpoint:
     def keep(self, finished: Sequence[nn.Module], fit: Fit) -> None:
         if self._path and time.monotonic() - self._written_at >= EVERY_S:
             tensors = prefixed("networks", nn.ModuleList(finished).state_dict())
-            write_tensors(self._path, "checkpoint", None, tensors | prefixed(f"fit.{len(finished)}", fit.state()))
+            tensors |= prefixed(f"fit.{len(finished)}", fit.state())
+            if not _is_foreign(self._path):
+                save_cache(self._path, encode_tensors("checkpoint", None, tensors))
             self._written_at = time.monotonic()
 
     def remove(self) -> None:
-        if self._path:
+        if self._path and not _is_foreign(self._path):
             self._path.unlink(missing_ok=True)
+
+
+def _is_foreign(path: Path) -> bool:
+    """Return whether something other than a checkpoint lies at `path`."""
+    try:
+        read_tensors(path, "checkpoint")
+    except ModelError:
+        return path.exists()
+    return False

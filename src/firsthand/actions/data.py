@@ -4,6 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Protocol
 
 import numpy as np
@@ -102,6 +103,7 @@ class Dataset:
     verbs_and_nouns: Mapping[str, tuple[int, int]] = field(default_factory=dict)  # for every class, or for none
     subsets: Mapping[str, frozenset[str]] = field(default_factory=dict)  # segment ids that are also scored apart
     split: int | None = None  # the fold that this is a part of
+    sources: tuple[Path, ...] = ()  # the files and folders that it was read from, which no output may replace
 
     def __post_init__(self) -> None:
         if not self.videos:

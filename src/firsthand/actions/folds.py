@@ -1,7 +1,8 @@
 """Training and scoring on every fold of a data set, beside the published figures."""
 
 import time
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,7 @@ from firsthand.actions.data import Dataset
 from firsthand.actions.evaluation import evaluate
 from firsthand.actions.protocol import OBSERVED_PERCENT, PREDICTED_PERCENT
 from firsthand.actions.training import train
+from firsthand.base.outputs import check_output
 
 CELLS = [f"obs{observed}_pred{predicted}" for observed in OBSERVED_PERCENT for predicted in PREDICTED_PERCENT]
 
@@ -45,6 +47,10 @@ def benchmark(
     task: str,
     name: str | None = None,
     models: Path | None = None,
+    *,
+    method: str = "default",
+    overwrite: bool = False,
+    inputs: Collection[Path] = (),
     **options: Any,
 ) -> dict[str, Any]:
     """Train on the first of each pair and score the second. `options` are those of `train`.
@@ -52,14 +58,25 @@ def benchmark(
     Gives the `mean` and the `folds`, and what the paper `published` if `name` is breakfast or 50salads. With the
     folder `models`, each fold's model is kept there.
     """
-    results, published = [], None
-    for number, (training, test) in enumerate(folds, 1):
-        output = models / f"{task}-{options.get('method', 'default')}-{number}.safetensors" if models else None
+    folds = list(folds)
+    inputs = [*inputs, *(source for fold in folds for part in fold for source in part.sources)]
+    outputs = fold_paths(models, task, method, len(folds)) if models else []
+    for path in outputs:
+        check_output(path, overwrite=overwrite, inputs=inputs)
+
+    results = []
+    published = None
+    for (training, test), output in zip_longest(folds, outputs):
         began = time.monotonic()
-        model = train(training, task, output, **options)
+        model = train(training, task, output, method=method, overwrite=overwrite, inputs=inputs, **options)
         results.append({"training_s": time.monotonic() - began} | evaluate(model, test).figures)
         published = PUBLISHED.get((name, task, model.settings.input))
     return {"mean": _mean(results), "folds": results, "published": published}
+
+
+def fold_paths(folder: Path, task: str, method: str, folds: int) -> list[Path]:
+    """Return where each fold's model is kept."""
+    return [folder / f"{task}-{method}-{number}.safetensors" for number in range(1, folds + 1)]
 
 
 def _mean(folds: Sequence[Any]) -> Any:

@@ -1,7 +1,7 @@
 """A trained model: what it predicts for a video, and its file."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
@@ -23,9 +23,10 @@ from firsthand.actions.settings import DECODING, Settings
 from firsthand.actions.simulation import simulated
 from firsthand.actions.smoothing import smoothed
 from firsthand.actions.snippets import Windows, windows_of
-from firsthand.actions.tensor_file import prefixed, read_tensors, under, write_tensors
+from firsthand.actions.tensor_file import encode_tensors, prefixed, read_tensors, under
 from firsthand.actions.tracks import changes_of, track_of
 from firsthand.actions.u_net import UNet
+from firsthand.base.outputs import save_file
 from firsthand.errors import ModelError, SettingError
 from firsthand.perception.hardware import choose_hardware
 
@@ -147,8 +148,9 @@ class Model:
             scores["action"] = (scores["action"] + follows[last_labels(videos, windows, self.classes)]) / 2
         return completed(scores, self.card, self.statistics["class_counts"])
 
-    def save(self, path: str | Path) -> None:
-        write_tensors(Path(path), "action model", *self._contents())
+    def save(self, path: str | Path, *, overwrite: bool = False, inputs: Collection[Path] = ()) -> None:
+        """Write the model. `overwrite` lets it replace someone's file, but never one of `inputs`."""
+        save_file(Path(path), encode_tensors("action model", *self._contents()), overwrite=overwrite, inputs=inputs)
 
     def _contents(self) -> tuple[dict[str, Any], dict[str, Tensor]]:
         description = {"card": asdict(self.card), "segmenter": None}

@@ -9,16 +9,16 @@ import safetensors
 import safetensors.torch
 from torch import Tensor
 
-from firsthand.base.outputs import save_file
 from firsthand.errors import ModelError
 
 VERSION = 2  # 1 had no U-Nets, and fewer statistics for decoding segments
 
 
-def write_tensors(path: Path, kind: str, description: Any, tensors: Mapping[str, Tensor]) -> None:
+def encode_tensors(kind: str, description: Any, tensors: Mapping[str, Tensor]) -> bytes:
+    """Return the content of the file."""
     # One key, because safetensors writes several in no fixed order.
     metadata = {"firsthand": json.dumps({"kind": kind, "version": VERSION, "description": description})}
-    save_file(path, safetensors.torch.save({name: one.cpu().contiguous() for name, one in tensors.items()}, metadata))
+    return safetensors.torch.save({name: tensor.cpu().contiguous() for name, tensor in tensors.items()}, metadata)
 
 
 def read_tensors(path: Path, kind: str) -> tuple[Any, dict[str, Tensor]]:

@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -29,6 +29,7 @@ from firsthand.actions.simulation import fit_simulation
 from firsthand.actions.tally import tally_statistics
 from firsthand.actions.tracks import track_of, track_statistics
 from firsthand.actions.u_net import UNet
+from firsthand.base.outputs import check_output
 from firsthand.errors import InputError, OutputError
 from firsthand.perception.hardware import choose_hardware
 
@@ -55,17 +56,21 @@ def train(
     preset: str | None = None,
     device: str | None = None,
     progress: Progress | None = None,
+    overwrite: bool = False,
+    inputs: Collection[Path] = (),
     **changes: Any,
 ) -> Model:
     """Train for `task`: next, dense, segment or recognise. `changes` are fields of `Settings`.
 
     With `output` the model is saved there, and the same call continues a run that was broken off.
+    `overwrite` lets it replace someone's file, but never one of `inputs` or of the data set.
     `progress` is called with what is being done, how much of it is done, and how much there is.
     """
     card = Card.of(data, choose_settings(data, task, method, preset, **changes))
     path, hardware = Path(output) if output else None, choose_hardware(device)
-    if path and (path.is_dir() or not path.parent.is_dir()):
-        raise OutputError(f"{path}: {'is a folder' if path.is_dir() else 'its folder does not exist'}")
+    inputs = [*inputs, *data.sources]
+    if path:
+        check_model_path(path, overwrite=overwrite, inputs=inputs)
     cards = [card]
     if card.settings.reads_segmentation:
         shared = {name: value for name, value in changes.items() if name in SHARED_WITH_SEGMENTER}
@@ -78,10 +83,17 @@ def train(
             segmenter = model.decoding(tally=False)
             checkpoints.append(checkpoint)
     if path:
-        model.save(path)
+        model.save(path, overwrite=overwrite, inputs=inputs)
     for checkpoint in checkpoints:
         checkpoint.remove()
     return model
+
+
+def check_model_path(path: Path, *, overwrite: bool, inputs: Collection[Path]) -> None:
+    """Raise OutputError now if the model could not be saved after its training."""
+    check_output(path, overwrite=overwrite, inputs=inputs)
+    if not path.parent.is_dir():
+        raise OutputError(f"{path}: its folder does not exist")
 
 
 def _trained(

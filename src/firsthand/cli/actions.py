@@ -1,6 +1,7 @@
 """The commands that train and use action models."""
 
 import functools
+import itertools
 import json
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -10,8 +11,9 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import firsthand
+from firsthand.base.outputs import check_output, make_folder, save_file
 from firsthand.cli.memory_actions import anticipate, import_, labels_options, predict
-from firsthand.cli.options import PATH, Command, device_option, json_option
+from firsthand.cli.options import PATH, Command, device_option, json_option, overwrite_option
 from firsthand.cli.terminal import print_json, printable, progress_bar, say
 from firsthand.errors import SettingError
 
@@ -101,6 +103,7 @@ def actions() -> None:
 @split_option
 @labels_options
 @click.option("--group-by", metavar="KEY", help="For a memory: hold out whole values of this tag.")
+@overwrite_option
 @json_option
 @training_options
 def train(
@@ -110,14 +113,16 @@ def train(
     output: Path,
     method: str,
     split: int | None,
+    overwrite: bool,
     as_json: bool,
     **own: Any,
 ) -> None:
     """Train on DATA: a memory, or a data set's training videos. The same command continues a broken-off run."""
+    check_output(output, overwrite=overwrite, inputs=[source.folder, *own["labels"]])
     if _is_memory(source.folder, own, split=split, fps=source.fps):
         with progress_bar() as advance:
             own |= {"modalities": source.modalities, "method": method, "progress": advance}
-            trained = firsthand.open(source.folder).train_actions(task, output, **own, **options)
+            trained = firsthand.open(source.folder).train_actions(task, output, overwrite=overwrite, **own, **options)
         say(f"{output}: trained for {task} from {trained['input']}, on {trained['segments']} examples.")
         if trained["caveat"]:
             say(f"No score: {trained['caveat']}.")
@@ -131,7 +136,7 @@ def train(
 
     data = source.read("train", split)
     with progress_bar() as advance:
-        model = train(data, task, output, method=method, progress=advance, **options)
+        model = train(data, task, output, method=method, progress=advance, overwrite=overwrite, **options)
     say(f"{output}: trained for {task} from {model.settings.input}, on {len(data.videos)} videos.")
     if as_json:
         print_json({"task": task, "input": model.settings.input, "videos": len(data.videos)})
@@ -147,6 +152,7 @@ def train(
 @labels_options
 @set_option
 @device_option
+@overwrite_option
 @json_option
 def evaluate(
     model_file: Path,
@@ -157,6 +163,7 @@ def evaluate(
     plot: Path | None,
     changes: tuple[str, ...],
     device: str | None,
+    overwrite: bool,
     as_json: bool,
     **own: Any,
 ) -> None:
@@ -165,25 +172,30 @@ def evaluate(
         _print_figures(firsthand.open(folder).evaluate_actions(model_file, **own), as_json)
         return
     from firsthand.actions import evaluate, load, plot_timelines
-    from firsthand.actions.predictions import write_predictions
-    from firsthand.base.outputs import save_file
+    from firsthand.actions.predictions import prediction_path, write_predictions
 
     if plot and plot.suffix.lower() != ".svg":
         raise SettingError(f"--plot {plot}: the plot is SVG, so its name must end in .svg")
     model = load(model_file, device).decoding(**_changes(changes))
     data = _source_for(model, folder, fps).read("test", split or model.card.split)
+    inputs = [model_file, folder]
+    outputs = [prediction_path(predictions, video) for video in data.videos] if predictions else []
+    for path in filter(None, [plot, *outputs]):
+        check_output(path, overwrite=overwrite, inputs=inputs)
+
     result = evaluate(model, data)
     _print_figures(result.figures, as_json)
     if predictions:
-        write_predictions(predictions, data.videos, result.timelines)
+        write_predictions(predictions, data.videos, result.timelines, overwrite=overwrite, inputs=inputs)
     if plot:
-        save_file(plot, plot_timelines(data.videos, result.timelines).encode())
+        save_file(plot, plot_timelines(data.videos, result.timelines).encode(), overwrite=overwrite, inputs=inputs)
 
 
 @actions.command()
 @click.option("--task", "tasks", multiple=True, type=TASK, help="May be repeated. Default: all that DATA allows.")
 @click.option("--method", "methods", multiple=True, type=METHOD, default=["default"], help="May be repeated.")
 @click.option("--models", type=PATH, metavar="DIR", help="Keep each fold's model here.")
+@overwrite_option
 @json_option
 @training_options
 def benchmark(
@@ -192,21 +204,31 @@ def benchmark(
     tasks: tuple[str, ...],
     methods: tuple[str, ...],
     models: Path | None,
+    overwrite: bool,
     as_json: bool,
 ) -> None:
     """Train and score every fold of DATA, and print the means beside the paper's and a trivial baseline."""
     from firsthand.actions import benchmark
+    from firsthand.actions.folds import fold_paths
     from firsthand.actions.readers import splits_of
-    from firsthand.base.outputs import make_folder
 
     folds = [(source.read("train", one), source.read("test", one)) for one in splits_of(source.folder) or [1]]
+    reads_features = folds[0][0].widths and options["input"] in ("auto", "features")
+    tasks = tasks or tuple(TASK.choices if reads_features else ["next", "dense"])
     if models:
+        for task, method in itertools.product(tasks, methods):
+            for path in fold_paths(models, task, method, len(folds)):
+                check_output(path, overwrite=overwrite, inputs=[source.folder])
         make_folder(models)
+
     name, results = source.folder.resolve().name.lower(), {}
-    for task in tasks or TASK.choices[: 4 if folds[0][0].widths and options["input"] in ("auto", "features") else 2]:
+    for task in tasks:
         with progress_bar() as advance:
             results[task] = {
-                one: benchmark(folds, task, name, models, method=one, progress=advance, **options) for one in methods
+                method: benchmark(
+                    folds, task, name, models, method=method, progress=advance, overwrite=overwrite, **options
+                )
+                for method in methods
             }
         if not as_json:
             first = results[task][methods[0]]
@@ -233,6 +255,7 @@ def benchmark(
 @click.option("--validation", is_flag=True, help="Predict the validation set, not the challenge's test set.")
 @set_option
 @device_option
+@overwrite_option
 def submit(
     model_file: Path,
     folder: Path,
@@ -241,15 +264,17 @@ def submit(
     validation: bool,
     changes: tuple[str, ...],
     device: str | None,
+    overwrite: bool,
 ) -> None:
     """Write the file for the EPIC-KITCHENS-100 anticipation or recognition challenge. Nothing is sent."""
     from firsthand.actions import epic_submission, load
-    from firsthand.base.outputs import save_file
 
+    inputs = [model_file, folder]
+    check_output(output, overwrite=overwrite, inputs=inputs)
     model = load(model_file, device).decoding(**_changes(changes))
     data = _source_for(model, folder, None).read("test" if validation else "challenge", None)
     submission = epic_submission(model, data, sls)
-    save_file(output, json.dumps(submission).encode())
+    save_file(output, json.dumps(submission).encode(), overwrite=overwrite, inputs=inputs)
     say(f"{output}: {len(submission['results'])} segments.")
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from firsthand.cli.options import PATH, json_option
+from firsthand.cli.options import PATH, json_option, overwrite_option
 from firsthand.cli.show import aligned
 from firsthand.cli.terminal import print_json, progress_bar, say
 from firsthand.errors import SettingError
@@ -63,9 +63,17 @@ def amb(folder: Path, method: str, as_json: bool, **options: Any) -> None:
 @click.option("--join", is_flag=True, help="Make the videos, in the order given, one recording.")
 @click.option("--fps", type=float, help="The frame rate of frame folders.")
 @seed_option
+@overwrite_option
 @json_option
 def make_amb(
-    inputs: tuple[Path, ...], output: Path, boxes: tuple[Path, ...], join: bool, seed: int, as_json: bool, **labels: Any
+    inputs: tuple[Path, ...],
+    output: Path,
+    boxes: tuple[Path, ...],
+    join: bool,
+    seed: int,
+    overwrite: bool,
+    as_json: bool,
+    **labels: Any,
 ) -> None:
     """Make a benchmark in AMB's format.
 
@@ -74,6 +82,8 @@ def make_amb(
     from firsthand.evaluation.amb import generate
     from firsthand.evaluation.amb.sources import labelled_truths, memory_truths
 
+    read = [path for path in (*inputs, *boxes, *labels["timelines"], labels["actions"]) if path]
+    generate.check_folder(output, overwrite=overwrite, inputs=read)
     if boxes and (labels["timelines"] or labels["actions"]):
         videos = {inputs[0].stem: inputs} if join else {path.stem: (path,) for path in inputs}
         if not join and len(videos) < len(inputs):
@@ -83,7 +93,7 @@ def make_amb(
         raise SettingError("give one memory alone, or videos with --boxes and with --timeline or --actions")
     else:
         truths = memory_truths(inputs[0])
-    counts = generate.make_amb(truths, output, seed)
+    counts = generate.make_amb(truths, output, seed, overwrite=overwrite, inputs=read)
     if as_json:
         print_json(counts)
     else:

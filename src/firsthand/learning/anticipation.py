@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +10,7 @@ import numpy as np
 import safetensors
 import safetensors.numpy
 
-from firsthand.base.outputs import save_file
+from firsthand.base.outputs import check_output, save_file
 from firsthand.errors import InputError, ModelError
 from firsthand.learning.moments import Past, known_at, moment_of, stored_past
 from firsthand.learning.routine import PRIOR, examples, fitted, guesses
@@ -49,15 +49,19 @@ def next_objects(
     ]
 
 
-def train_routine(path: Path, output: Path) -> tuple[int, dict[str, Any] | None]:
+def train_routine(
+    path: Path, output: Path, *, overwrite: bool = False, inputs: Collection[Path] = ()
+) -> tuple[int, dict[str, Any] | None]:
     """The number of pick-ups, and the score on the last third of them after training on the rest."""
+    check_output(output, overwrite=overwrite, inputs=inputs)
     with reading(path) as reader:
         last, _ = moment_of(reader.recordings(), None, None)
         seen = list(examples(sorted(stored_past(reader, last.id, math.inf))))
     if not seen:
         raise InputError(f"{path}: too little was picked up to learn from; give --labels to learn actions")
     earlier, later = seen[: 2 * len(seen) // 3], seen[2 * len(seen) // 3 :]
-    save_file(output, safetensors.numpy.save({"weights": fitted(seen)}, {"firsthand": json.dumps(HEADER)}))
+    content = safetensors.numpy.save({"weights": fitted(seen)}, {"firsthand": json.dumps(HEADER)})
+    save_file(output, content, overwrite=overwrite, inputs=inputs)
     if len(later := [(cues[:-1], answer) for cues, answer in later if answer < len(cues) - 1]) < FEWEST_JUDGED:
         return len(seen), None
 

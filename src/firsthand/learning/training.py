@@ -1,13 +1,14 @@
 """Training an action model on a memory, with a score from labels that it did not see."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from firsthand import actions
+from firsthand.actions.training import check_model_path
 from firsthand.corrections.actions import uncovered
 from firsthand.errors import InputError, SettingError
 from firsthand.learning.features import LONGEST_CONTEXT_S, MODALITIES, modalities_of
@@ -76,12 +77,15 @@ def train_on_memory(
     modalities: Sequence[str] | None = None,
     group_by: str | None = None,
     progress: Progress = lambda *_: None,
+    overwrite: bool = False,
+    inputs: Collection[Path] = (),
     **options: Any,
 ) -> dict[str, Any]:
     if task not in BY_TASK:
         raise SettingError(f"the task must be one of {', '.join(BY_TASK)}, not {task!r}")
     if unknown := set(modalities or ()) - set(MODALITIES):
         raise SettingError(f"a memory has no modality {unknown.pop()!r}; it has {', '.join(MODALITIES)}")
+    check_model_path(output, overwrite=overwrite, inputs=inputs)
     used = () if options.get("input") == "labels" else [one for one in MODALITIES if one in (modalities or MODALITIES)]
     data = dataset_of(path, known_actions(path, given), used, None, group_by)
     if len(data.classes) < 2:
@@ -95,7 +99,7 @@ def train_on_memory(
         figures = actions.evaluate(model, held_out).figures
         figures |= {"segments": judged, "held_out": _in_words(training, held_out)}
         del figures["videos_trained_on"]
-    model = _train(data, task, output, progress=progress, **options)
+    model = _train(data, task, output, progress=progress, overwrite=overwrite, inputs=inputs, **options)
     too_few = f"{count} labelled actions are too few to judge the model by; {HELD_OUT_PARTS * FEWEST_JUDGED} would do"
     facts = {"task": task, "input": model.settings.input, "segments": count, "classes": list(data.classes)}
     return facts | {"held_out": figures, "caveat": None if figures else too_few}

@@ -106,13 +106,15 @@ def test_the_command_writes_all_eight_templates_and_the_seed_decides(labelled, t
 
 
 def test_other_peoples_questions_are_not_overwritten(labelled, like_official, run):
-    before = (like_official / "Q2.json").read_bytes()
+    before = (like_official / "Q2.json").read_bytes() + b"\n"
+    (like_official / "Q2.json").write_bytes(before)
     labels = "--timeline", labelled / "timeline.csv", "--boxes", labelled / "boxes.jsonl"
-    result = run(
-        "evaluate", "make-amb", labelled / "videos/P01/videos/P01_01.MP4", "-o", like_official, *labels, "--seed", 5
-    )
-    assert result.exit_code == 1 and "not generated" in result.stderr
+    command = "evaluate", "make-amb", labelled / "videos/P01/videos/P01_01.MP4", "-o", like_official, *labels
+    result = run(*command)
+    assert result.exit_code == 1 and "--overwrite" in result.stderr
     assert (like_official / "Q2.json").read_bytes() == before
+    assert run(*command, "--overwrite").exit_code == 0
+    assert (like_official / "Q2.json").read_bytes() != before
 
 
 def test_paired_actions_give_whole_uses(tmp_path):

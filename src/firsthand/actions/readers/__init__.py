@@ -57,4 +57,4 @@ def read_dataset(
         raise InputError(f"{folder}: not a data set: it has no groundTruth folder, actions.csv or EPIC_100_*.csv")
     if missing := sorted(set(modalities or ()) - data.widths.keys()):
         raise InputError(f"{folder / missing[0]}: no features are there")
-    return replace(data, split=split)
+    return replace(data, split=split, sources=(Path(folder),))

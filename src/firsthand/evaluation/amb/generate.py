@@ -1,13 +1,13 @@
 """From true timelines to a benchmark in AMB's format."""
 
 import random
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
 from firsthand.api import PathLike
-from firsthand.base.outputs import save_files
-from firsthand.errors import InputError, OutputError
+from firsthand.base.outputs import check_output, save_files
+from firsthand.errors import InputError
 from firsthand.evaluation.amb.crops import choose_crops
 from firsthand.evaluation.amb.facts import Facts
 from firsthand.evaluation.amb.files import as_columns
@@ -21,12 +21,19 @@ from firsthand.query.summary import grouped
 from firsthand.store.schema import OBJECTS
 
 
-def make_amb(truths: Sequence[Truth], folder: PathLike, seed: int = 0) -> dict[str, int]:
+def check_folder(folder: Path, *, overwrite: bool = False, inputs: Collection[Path] = ()) -> None:
+    """Raise OutputError if a benchmark may not be written there."""
+    for name in [*(f"{template}.json" for template in TEMPLATES), MANIFEST]:
+        check_output(folder / name, overwrite=overwrite, inputs=inputs)
+
+
+def make_amb(
+    truths: Sequence[Truth], folder: PathLike, seed: int = 0, *, overwrite: bool = False, inputs: Collection[Path] = ()
+) -> dict[str, int]:
     """Write Q1.json to Q8.json and videos.json, and return the number of questions in each file."""
     folder = Path(folder)
     files = {template: folder / f"{template}.json" for template in TEMPLATES}
-    if not (folder / MANIFEST).exists() and any(file.exists() for file in files.values()):
-        raise OutputError(f"{folder}: it holds questions that were not generated; name another folder")
+    check_folder(folder, overwrite=overwrite, inputs=inputs)
     listings, asked = {}, []
     for truth in truths:
         parts, rate = truth.recording.parts, frame_rate(truth.recording)
@@ -39,7 +46,8 @@ def make_amb(truths: Sequence[Truth], folder: PathLike, seed: int = 0) -> dict[s
     texts = {folder / MANIFEST: manifest_text(listings)}
     for template, file in files.items():
         texts[file] = as_columns(Entry(f"{template}_{n:06d}", *one) for n, one in enumerate(by_template[template]))
-    save_files({file: partial(Path.write_text, data=text) for file, text in texts.items()}, make_folders=True)
+    writers = {file: partial(Path.write_text, data=text, encoding="utf-8") for file, text in texts.items()}
+    save_files(writers, overwrite=overwrite, inputs=inputs, make_folders=True)
     return {template: len(by_template[template]) for template in TEMPLATES}
 
 
