@@ -67,7 +67,7 @@ def indexed(inputs, path, detector, join=False, sample_hz=None):
 
 
 def detector_scores(data, split, cache, detector):
-    extract_frames(LABELS / f"frames-{split}.jsonl", data, cache / split, lambda *_: None)
+    extract_frames(LABELS / f"frames-{split}.jsonl", data, cache / split, lambda *_: None, overwrite=True)
     folders = {"visor-check": data / "frames/visor-check"} if split == "test" else {}
     for name, folder in (folders | {f"model-labelled, {split}": cache / split}).items():
         frames = read_coco(folder)

@@ -88,3 +88,18 @@ def test_without_a_state_folder_a_file_is_saved_and_then_counts_as_the_users(tmp
     save_file(tmp_path / "out.csv", b"first")
     with pytest.raises(OutputError, match="the file exists"):
         save_file(tmp_path / "out.csv", b"second")
+
+
+def test_a_memorys_journal_is_part_of_the_memory(tmp_path):
+    with closing(sqlite3.connect(tmp_path / "memory")) as database:
+        database.execute("CREATE TABLE meta (key)")
+    with pytest.raises(OutputError, match="this is a memory"):
+        save_file(tmp_path / "memory-wal", b"export", overwrite=True)
+    save_file(tmp_path / "lab-journal", b"export")
+
+
+@pytest.mark.skipif(os.name == "nt", reason="links need a privilege on Windows")
+def test_a_loop_of_links_is_explained(tmp_path):
+    (tmp_path / "loop").symlink_to(tmp_path / "loop")
+    with pytest.raises(OutputError, match="loop"):
+        save_file(tmp_path / "loop", b"export")

@@ -5,6 +5,7 @@ import sqlite3
 import subprocess
 import sys
 from contextlib import closing
+from pathlib import Path
 
 import av
 import numpy as np
@@ -88,7 +89,7 @@ def test_an_interrupted_export_changes_nothing(study, tmp_path, name):
     (tmp_path / "old" / "day 1.mp4").write_text("earlier")
     before = contents(tmp_path)
     with pytest.raises(KeyboardInterrupt):
-        export(study, tmp_path / name, "mp4", progress=interrupt)
+        export(study, tmp_path / name, "mp4", overwrite=True, progress=interrupt)
     assert contents(tmp_path) == before
 
 
@@ -140,3 +141,46 @@ def test_the_manual_lists_each_format_as_it_is():
     for name, format in FORMATS.items():
         (row,) = re.findall(rf"^\| `{name}` \| (.*)$", manual, re.MULTILINE)
         assert (format.suffix or "a folder") in row and row.endswith("yes |") == format.needs_video
+
+
+@pytest.mark.parametrize("name", [name for name, format in FORMATS.items() if format.file and name != "mp4"])
+def test_a_days_coding_survives_the_next_export(run, study, tmp_path, name):
+    output = tmp_path / f"a{FORMATS[name].suffix}"
+    command = ["report"] if name == "report" else ["export", "--format", name]
+    command += [study, "-o", output, "--recording", "2"]
+    assert [run(*command).exit_code for _ in range(2)] == [0, 0]
+
+    output.write_bytes(output.read_bytes() + b"coded")
+    before = contents(tmp_path)
+    refused = run(*command)
+    assert refused.exit_code == 1 and "has changed" in refused.stderr
+    assert contents(tmp_path) == before
+
+    assert run(*command, "--overwrite").exit_code == 0
+    assert not output.read_bytes().endswith(b"coded")
+
+
+@pytest.mark.parametrize("name", ["report", "label-studio"])
+@pytest.mark.parametrize("overwrite", [False, True])
+def test_an_edited_companion_is_left_alone(study, tmp_path, name, overwrite):
+    output, companion = export(study, tmp_path / f"a{FORMATS[name].suffix}", name)
+    edited = companion.read_bytes() + b"my notes"
+    companion.write_bytes(edited)
+    for _ in range(2):
+        assert export(study, output, name, overwrite=overwrite)[1].name == f"a.{name}{companion.suffix}"
+    assert companion.read_bytes() == edited
+
+
+def test_a_csv_beyond_ascii_tells_excel_that_it_is_utf8(study, tmp_path):
+    assert export(study, tmp_path / "plain.csv")[0].read_bytes().startswith(b"kind,")
+    memory = Path(shutil.copy(study, tmp_path))
+    with closing(sqlite3.connect(memory)) as database, database:
+        database.execute("UPDATE objects SET name = 'Löffel' WHERE id = 2")
+    for _ in range(2):
+        (spans,) = export(memory, tmp_path / "a.csv")
+        _, figures = export(memory, tmp_path / "b.html")
+    assert figures.name == "b.csv"
+    for file, first_column, column in ((spans, "kind", "object_name"), (figures, "scope", "name")):
+        table = pandas.read_csv(file)
+        assert file.read_bytes().startswith(b"\xef\xbb\xbf")
+        assert table.columns[0] == first_column and "Löffel" in set(table[column])

@@ -9,15 +9,16 @@ import secrets
 import shutil
 import stat
 import tempfile
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Set
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
-from firsthand.base.file_kinds import is_database, is_video
+from firsthand.base.file_kinds import is_database, is_database_journal, is_video
 from firsthand.base.receipts import has_receipt, keep_receipt, matches_receipt
 from firsthand.errors import OutputError
 
 Write = Callable[[Path], object]
+FileId = tuple[int, int]  # device and inode
 
 
 def check_output(
@@ -27,24 +28,33 @@ def check_output(
 
     `inputs` are the files and folders that the work reads.
     """
-    with _output_errors(path):
-        if path.is_dir():
-            raise OutputError(f"{path}: this is a folder; name a file")
-        if not path.is_file():
-            return
-        if is_database(path):
-            raise OutputError(f"{path}: this is a memory or another database, and is not overwritten")
+    check_outputs([path], overwrite=overwrite, inputs=inputs, writes_video=writes_video)
 
-        is_own = matches_receipt(path)
-        if _is_input(path, inputs, is_own):
-            raise OutputError(f"{path}: this is an input, and is not overwritten")
-        if is_video(path) and not (is_own and writes_video):
-            raise OutputError(f"{path}: this is a video, and is not overwritten")
 
-        if is_own or overwrite or path.stat().st_size == 0:
-            return
-        cause = "it has changed since firsthand wrote it" if has_receipt(path) else "the file exists"
-        raise OutputError(f"{path}: {cause}; choose another name, or replace it with --overwrite")
+def check_outputs(
+    paths: Iterable[Path], *, overwrite: bool = False, inputs: Collection[Path] = (), writes_video: bool = False
+) -> None:
+    """Do `check_output` for each path, looking at the inputs only once."""
+    input_ids = {file_id(source) for source in inputs} - {None}
+    for path in paths:
+        with _output_errors(path):
+            if cause := _refusal(path, overwrite, input_ids, writes_video):
+                raise OutputError(f"{path}: {cause}")
+
+
+def check_folder_of(path: Path) -> None:
+    """Raise OutputError if no file can be made beside `path`, as when its folder is missing or read-only."""
+    with _draft(path, make_folders=False):
+        pass
+
+
+def file_id(path: Path) -> FileId | None:
+    """Return what is equal for all names of one file or folder, or None if there is no such file."""
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    return status.st_dev, status.st_ino
 
 
 def save_file(path: Path, content: bytes, *, overwrite: bool = False, inputs: Collection[Path] = ()) -> None:
@@ -66,8 +76,7 @@ def save_files(
     """
 
     def check_all() -> None:
-        for path in writers:
-            check_output(path, overwrite=overwrite, inputs=inputs, writes_video=writes_video)
+        check_outputs(writers, overwrite=overwrite, inputs=inputs, writes_video=writes_video)
 
     check_all()
     with ExitStack() as stack:
@@ -101,16 +110,26 @@ def make_folder(path: Path) -> None:
         raise OutputError(f"{path}: cannot be used as a folder: {error.strerror}") from error
 
 
-def _is_input(path: Path, inputs: Collection[Path], is_own: bool) -> bool:
-    """Return whether the file is one of `inputs`, or is someone else's file in a folder among them."""
-    for source in inputs:
-        if not os.access(source, os.F_OK):
-            continue
-        if path.samefile(source):
-            return True
-        if not is_own and path.resolve().is_relative_to(source.resolve()):
-            return True
-    return False
+def _refusal(path: Path, overwrite: bool, input_ids: Set[FileId | None], writes_video: bool) -> str | None:
+    """Return why `path` may not be written, or None if it may."""
+    if path.is_dir():
+        return "this is a folder; name a file"
+    if is_database(path) or is_database_journal(path):
+        return "this is a memory or another database, and is not overwritten"
+    if not path.is_file():
+        return None
+
+    is_own = matches_receipt(path)
+    is_in_input_folder = any(file_id(folder) in input_ids for folder in path.resolve().parents)
+    if file_id(path) in input_ids or (is_in_input_folder and not is_own):
+        return "this is an input, and is not overwritten"
+    if is_video(path) and not (is_own and writes_video):
+        return "this is a video, and is not overwritten"
+
+    if is_own or overwrite or path.stat().st_size == 0:
+        return None
+    cause = "it has changed since firsthand wrote it" if has_receipt(path) else "the file exists"
+    return f"{cause}; choose another name, or replace it with --overwrite"
 
 
 @contextmanager
@@ -120,6 +139,8 @@ def _draft(path: Path, make_folders: bool) -> Iterator[Path]:
     It lies beside `path`: there a move takes one step, and on Windows the file inherits the folder's permissions.
     """
     with _output_errors(path):
+        with suppress(FileNotFoundError):
+            path.stat()  # a loop of links is an OSError here, but a RuntimeError in `resolve`
         parents = path.resolve().parents
         if _is_stream(path):
             folder = Path(tempfile.gettempdir())

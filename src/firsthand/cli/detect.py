@@ -1,14 +1,16 @@
 """The command that runs the detector on single images."""
 
 import io
-from collections.abc import Iterator
-from itertools import count, tee
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import tee
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from firsthand.cli.options import PATH, LoadDetector, detector_options, json_option
+from firsthand.base.outputs import check_outputs, file_id, make_folder, save_file
+from firsthand.cli.options import PATH, LoadDetector, detector_options, json_option, overwrite_option
 from firsthand.cli.terminal import print_json, printable, say
 from firsthand.errors import InputError
 
@@ -23,10 +25,18 @@ if TYPE_CHECKING:
 @json_option
 @click.option("--masks", is_flag=True, help="Add masks to the JSON, as COCO run lengths.")
 @click.option("--draw", type=PATH, metavar="DIR", help="Save each image with its detections drawn, in DIR.")
+@overwrite_option
 @detector_options
-def detect(images: tuple[str, ...], as_json: bool, masks: bool, draw: Path | None, load_detector: LoadDetector) -> None:
+def detect(
+    images: tuple[str, ...], as_json: bool, masks: bool, draw: Path | None, overwrite: bool, load_detector: LoadDetector
+) -> None:
     """Find the wearer's hands, and what they hold, in images."""
     from firsthand.video.images import read_image
+
+    drawings = _drawing_paths(images, draw) if draw else {}
+    check_outputs(drawings.values(), overwrite=overwrite)
+    if draw:
+        make_folder(draw)
 
     def readable() -> Iterator[tuple[str, "Image"]]:
         for name in images:
@@ -37,10 +47,10 @@ def detect(images: tuple[str, ...], as_json: bool, masks: bool, draw: Path | Non
 
     results = []
     named, pictures = tee(readable())
-    for (name, picture), hands in zip(named, load_detector().detect(one for _, one in pictures), strict=True):
+    for (name, picture), hands in zip(named, load_detector().detect(picture for _, picture in pictures), strict=True):
         results.append({"image": name, "hands": [_plain(hand, picture.size if masks else None) for hand in hands]})
         if draw:
-            _save_drawn(picture, hands, draw, Path(name).stem)
+            save_file(drawings[name], _drawn_jpeg(picture, hands), overwrite=overwrite)
         if not as_json:
             click.echo(f"{printable(name)}: {'; '.join(map(_in_words, hands)) or 'no hands'}")
     if as_json:
@@ -57,7 +67,7 @@ def _plain(hand: "DetectedHand", mask_size: tuple[int, int] | None) -> dict[str,
         mask = {"mask": run_lengths(pixel_mask(part.mask, mask_size))} if mask_size else {}
         return {"score": part.score, "box": part.box, **mask}
 
-    objects = [region(one) for one in hand.objects]
+    objects = [region(held) for held in hand.objects]
     return {"side": hand.side, **region(hand), "object_box": hand.object_box, "objects": objects}
 
 
@@ -66,13 +76,25 @@ def _in_words(hand: "DetectedHand") -> str:
     return f"{hand.side} hand {next(boxes)} " + (f"holds {' and '.join(boxes)}" if hand.objects else "is free")
 
 
-def _save_drawn(picture: "Image", hands: list["DetectedHand"], folder: Path, stem: str) -> None:
-    from firsthand.base.outputs import make_folder, save_file
+def _drawing_paths(images: Sequence[str], folder: Path) -> dict[str, Path]:
+    """Return where each image's drawing goes: never onto another's, nor onto one of the images."""
+    image_ids = {file_id(Path(name)) for name in images} - {None}
+    last_numbers: Counter[str] = Counter()
+    paths: dict[str, Path] = {}
+    for name in images:
+        stem = Path(name).stem
+        while name not in paths:
+            last_numbers[stem.casefold()] += 1
+            number = last_numbers[stem.casefold()]
+            path = folder / (f"{stem}.detected.jpg" if number == 1 else f"{stem}.detected-{number}.jpg")
+            if file_id(path) not in image_ids:
+                paths[name] = path
+    return paths
+
+
+def _drawn_jpeg(picture: "Image", hands: list["DetectedHand"]) -> bytes:
     from firsthand.perception.drawing import draw_hands
 
-    make_folder(folder)
-    # Images of different folders may share a name, and DIR may be where they lie.
-    names = (folder / f"{stem}.detected{f'-{number}' if number > 1 else ''}.jpg" for number in count(1))
     jpeg = io.BytesIO()
     draw_hands(picture, hands).save(jpeg, "JPEG", quality=90)
-    save_file(next(name for name in names if not name.exists()), jpeg.getvalue())
+    return jpeg.getvalue()

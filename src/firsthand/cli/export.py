@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 import firsthand
-from firsthand.cli.options import PATH
+from firsthand.cli.options import PATH, overwrite_option
 from firsthand.cli.terminal import progress_bar, say
 from firsthand.indexing.report import label
 from firsthand.query.times import clock
@@ -31,27 +31,34 @@ class _ListingFormats(click.Command):
 @click.option("--format", metavar="NAME", help="One of those below. Default: by the suffix of the output.")
 @recording_option
 @click.option("--object", metavar="ID_OR_NAME", help="Only this object's interactions.")
-def export(path: Path, output: Path, format: str | None, recording: str | None, object: str | None) -> None:
+@overwrite_option
+def export(
+    path: Path, output: Path, format: str | None, recording: str | None, object: str | None, overwrite: bool
+) -> None:
     """Write a memory for another tool, or as video."""
-    _write(path, output, format, recording, object)
+    _write(path, output, format, recording, object, overwrite)
 
 
 @click.command()
 @click.argument("path", metavar="MEMORY", type=PATH)
 @click.option("-o", "--output", required=True, type=PATH, metavar="FILE")
 @recording_option
-def report(path: Path, output: Path, recording: str | None) -> None:
+@overwrite_option
+def report(path: Path, output: Path, recording: str | None, overwrite: bool) -> None:
     """Write a page and a CSV on hands, objects and places."""
-    _write(path, output, "report", recording, None)
+    _write(path, output, "report", recording, None, overwrite)
 
 
-def _write(path: Path, output: Path, format: str | None, recording: str | None, object: str | None) -> None:
+def _write(
+    path: Path, output: Path, format: str | None, recording: str | None, object: str | None, overwrite: bool
+) -> None:
     with progress_bar(clock) as advance:
         written = firsthand.open(path).export(
             output,
             format,
             recording=recording,
             object=object,
+            overwrite=overwrite,
             progress=lambda step: advance(label(step.files), step.done_s, step.total_s),
         )
     say(f"Wrote {len(written)} files in {output}" if written[MOST_NAMED:] else f"Wrote {', '.join(map(str, written))}")

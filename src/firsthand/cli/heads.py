@@ -1,15 +1,15 @@
 """The commands that train the perception heads."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from pathlib import Path
 
 import click
 
-from firsthand.cli.options import PATH, backbone_option, device_option
+from firsthand.cli.options import PATH, backbone_option, device_option, overwrite_option
 from firsthand.cli.terminal import progress_bar, say
 
 POSITIVE = click.IntRange(min=1)
-Fit = Callable[[Sequence[Path], Path, Callable[[str, float, float], None]], None]
+Fit = Callable[..., None]  # takes labels, output, progress and `overwrite`
 
 
 @click.group()
@@ -24,6 +24,7 @@ def heads() -> None:
 @click.option("--steps", type=POSITIVE, help="Default: 300 to fine-tune, 4500 from scratch.")
 @click.option("--batch-size", type=POSITIVE, help="Default: 8 to fine-tune, 64 from scratch.")
 @click.option("--seed", type=click.IntRange(0, 2**32), default=0)
+@overwrite_option
 @backbone_option
 @device_option
 def train(
@@ -33,6 +34,7 @@ def train(
     steps: int | None,
     batch_size: int | None,
     seed: int,
+    overwrite: bool,
     backbone: Path | None,
     device: str | None,
 ) -> None:
@@ -50,6 +52,7 @@ def train(
             steps=steps,
             batch_size=batch_size,
             seed=seed,
+            overwrite=overwrite,
             backbone=backbone,
             device=device,
             progress=advance,
@@ -61,7 +64,8 @@ def train(
 @click.argument("references", type=PATH)
 @click.argument("data", type=PATH)
 @click.option("-o", "--output", required=True, type=PATH, metavar="DIR")
-def extract(references: Path, data: Path, output: Path) -> None:
+@overwrite_option
+def extract(references: Path, data: Path, output: Path, overwrite: bool) -> None:
     """Make a COCO folder, with masks from SAM 2.1.
 
     REFERENCES point to the footage under DATA.
@@ -69,17 +73,18 @@ def extract(references: Path, data: Path, output: Path) -> None:
     from firsthand.training.references import extract_frames
 
     with progress_bar() as advance:
-        extract_frames(references, data, output, lambda done, total: advance("masks", done, total))
+        extract_frames(references, data, output, lambda done, total: advance("masks", done, total), overwrite=overwrite)
 
 
 @heads.command()
 @click.option("-o", "--output", required=True, type=PATH, metavar="DIR")
 @click.option("--frames", type=POSITIVE, default=250, show_default=True)
-def render(output: Path, frames: int) -> None:
+@overwrite_option
+def render(output: Path, frames: int, overwrite: bool) -> None:
     """Make a COCO folder of frames of the rendered scene."""
     from firsthand.training.rendered import render_frames
 
-    render_frames(output, frames)
+    render_frames(output, frames, overwrite=overwrite)
 
 
 def _shipped(fitter: Callable[[], Fit]) -> click.Command:
@@ -88,9 +93,10 @@ def _shipped(fitter: Callable[[], Fit]) -> click.Command:
     @heads.command(fitter.__name__, help=fitter.__doc__)
     @click.argument("labels", metavar="LABELS...", nargs=-1, required=True, type=PATH)
     @click.option("-o", "--output", required=True, type=PATH, metavar="FILE")
-    def command(labels: tuple[Path, ...], output: Path) -> None:
+    @overwrite_option
+    def command(labels: tuple[Path, ...], output: Path, overwrite: bool) -> None:
         with progress_bar() as advance:
-            fitter()(labels, output, advance)
+            fitter()(labels, output, advance, overwrite=overwrite)
 
     return command
 

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 from PIL import Image, ImageDraw
 
+from firsthand.base.outputs import save_file
 from firsthand.errors import InputError
 from firsthand.geometry import Box, Side, area, clipped, in_pixels, side_named
 
@@ -102,7 +103,7 @@ def _held(attributes: Mapping[str, Any], regions: Mapping[str, Region]) -> tuple
     return tuple(regions[one] for one in ids)
 
 
-def write_coco(frames: Iterable[LabelledFrame], folder: Path) -> None:
+def write_coco(frames: Iterable[LabelledFrame], folder: Path, *, overwrite: bool = False) -> None:
     """Write `labels.json` for frames whose images already lie in `folder`."""
     images: list[dict[str, Any]] = []
     annotations: list[dict[str, Any]] = []
@@ -133,7 +134,7 @@ def write_coco(frames: Iterable[LabelledFrame], folder: Path) -> None:
             add(hand.region, frame.size, 1, attributes)
     categories = [{"id": 1, "name": "hand"}, {"id": 2, "name": "object"}]
     document = {"categories": categories, "images": images, "annotations": annotations}
-    (folder / LABELS_FILE).write_text(json.dumps(document, separators=(",", ":")))
+    save_file(folder / LABELS_FILE, json.dumps(document, separators=(",", ":")).encode(), overwrite=overwrite)
 
 
 def run_lengths(mask: np.ndarray) -> dict[str, list[int]]:

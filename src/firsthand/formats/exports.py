@@ -10,7 +10,7 @@ from firsthand.base.outputs import Write, save_files
 from firsthand.errors import OutputError, SettingError
 from firsthand.formats.amego import amego_files
 from firsthand.formats.boris import as_boris
-from firsthand.formats.destinations import beside
+from firsthand.formats.destinations import companion_path
 from firsthand.formats.elan import as_eaf
 from firsthand.formats.job import Job, as_text, read_job
 from firsthand.formats.label_studio import CONFIG_START, as_config, as_tasks
@@ -126,7 +126,8 @@ def _planned(chosen: Format, job: Job, output: Path) -> dict[Path, Write]:
     if chosen.file and not (chosen.one_recording and (recordings[1:] or output.is_dir())):
         writers = {output: chosen.file(job)}
         if (companion := chosen.companion) and (output.is_file() or not output.exists()):
-            writers[beside(output, companion.suffix, chosen.name, companion.start)] = as_text(companion.make)(job)
+            path = companion_path(output, companion.suffix, chosen.name, companion.start)
+            writers[path] = as_text(companion.make)(job)
         return writers
     if not output.is_dir() and (output.exists() or _by_suffix(output.suffix)):
         raise SettingError(

@@ -48,11 +48,13 @@ def file_stem(name: str) -> str:
 
 
 def csv_text(header: Sequence[str], rows: Iterable[Iterable[object]]) -> str:
-    text = io.StringIO()
-    table = csv.writer(text)
+    """Return a CSV file's text. Excel reads UTF-8 only after a byte order mark, which plain ASCII does without."""
+    file = io.StringIO()
+    table = csv.writer(file)
     table.writerow(header)
     table.writerows(map(_cell, row) for row in rows)
-    return text.getvalue()
+    text = file.getvalue()
+    return text if text.isascii() else "\N{BYTE ORDER MARK}" + text
 
 
 def xml_text(root: ElementTree.Element) -> str:

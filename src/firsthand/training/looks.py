@@ -11,14 +11,15 @@ from PIL import Image, ImageEnhance
 from torch import Tensor
 from torch.nn import functional as F
 
-from firsthand.base.outputs import save_file
 from firsthand.errors import InputError
 from firsthand.formats.coco import read_coco
 from firsthand.geometry import Box, clipped
 from firsthand.perception.features import Projection
 from firsthand.perception.looks import LOOK_SIZE, Describer
+from firsthand.perception.models import backbone_file
 from firsthand.perception.thumbnails import OBJECT_SIDE, cropped
 from firsthand.perception.weights import weights_bytes
+from firsthand.training.output import checked_saver
 from firsthand.training.projections import fit_objects
 from firsthand.video.images import read_image
 
@@ -28,8 +29,14 @@ TEMPERATURE = 0.07
 FRAMES_AT_ONCE = 32
 
 
-def fit_looks(labels: Sequence[Path], output: Path, progress: Callable[[str, float, float], None]) -> None:
-    frames, describer, rng = [frame for path in labels for frame in read_coco(path)], Describer(), random.Random(0)
+def fit_looks(
+    labels: Sequence[Path], output: Path, progress: Callable[[str, float, float], None], *, overwrite: bool = False
+) -> None:
+    frames = [frame for path in labels for frame in read_coco(path)]
+    save = checked_saver(output, overwrite, labels, frames, [backbone_file()])
+
+    describer = Describer()
+    rng = random.Random(0)
     things: list[Hashable] = []
     described = []
     for first in range(0, len(frames), FRAMES_AT_ONCE):
@@ -47,7 +54,7 @@ def fit_looks(labels: Sequence[Path], output: Path, progress: Callable[[str, flo
     projection = Projection(describer.size, LOOK_SIZE)
     fit_objects(projection, [*zip(things, clean, strict=True), *zip(things, spoiled, strict=True)])
     _contrast(projection, things, clean, spoiled, rng)
-    save_file(output, weights_bytes(projection))
+    save(weights_bytes(projection))
 
 
 def _spoiled(picture: Image.Image, box: Box, rng: random.Random) -> Image.Image:

@@ -9,7 +9,6 @@ from pathlib import Path
 import torch
 from torch import Tensor, nn
 
-from firsthand.base.outputs import save_file
 from firsthand.formats.coco import read_coco
 from firsthand.perception.backbone import Backbone, load_backbone
 from firsthand.perception.heads import ADAPTED_LAYERS
@@ -17,6 +16,7 @@ from firsthand.perception.integer import Ranges
 from firsthand.perception.models import backbone_file
 from firsthand.perception.network import patch_grid, pixels_of
 from firsthand.perception.weights import SHIPPED_HEADS, load_heads, weights_bytes, weights_id
+from firsthand.training.output import checked_saver
 from firsthand.video.images import read_image
 
 FRAMES = 256
@@ -24,14 +24,19 @@ FRAMES = 256
 KEPT = 0.95
 
 
-def fit_ranges(labels: Sequence[Path], output: Path, progress: Callable[[str, float, float], None]) -> None:
+def fit_ranges(
+    labels: Sequence[Path], output: Path, progress: Callable[[str, float, float], None], *, overwrite: bool = False
+) -> None:
     """The ranges of the shipped heads."""
+    frames = [frame for path in labels for frame in read_coco(path)]
+    save = checked_saver(output, overwrite, labels, frames, [backbone_file(), SHIPPED_HEADS])
+
     backbone = load_backbone(backbone_file())
     made_for = weights_id(SHIPPED_HEADS, backbone)
     load_heads(SHIPPED_HEADS, backbone).heads.adapt(backbone)
-    files = [frame.path for path in labels for frame in read_coco(path)]
+    files = [frame.path for frame in frames]
     chosen = random.Random(0).sample(files, min(FRAMES, len(files)))
-    save_file(output, weights_bytes(measure_ranges(backbone, chosen, partial(progress, "ranges")), made_for))
+    save(weights_bytes(measure_ranges(backbone, chosen, partial(progress, "ranges")), made_for))
 
 
 @torch.no_grad()

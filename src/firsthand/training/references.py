@@ -1,6 +1,7 @@
 """Turning the project's labels, which only refer to public footage, into labelled frames with masks."""
 
 import hashlib
+import io
 import json
 from collections.abc import Callable, Iterator
 from functools import cache
@@ -11,9 +12,9 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from firsthand.base.outputs import make_folder
+from firsthand.base.outputs import check_output, make_folder, save_cache
 from firsthand.errors import InputError
-from firsthand.formats.coco import LabelledFrame, LabelledHand, Region, run_lengths, write_coco
+from firsthand.formats.coco import LABELS_FILE, LabelledFrame, LabelledHand, Region, run_lengths, write_coco
 from firsthand.geometry import clipped
 from firsthand.training.segmenter import Segmenter
 from firsthand.video.frame import TIME_TOLERANCE_S
@@ -24,13 +25,16 @@ Reference = dict[str, Any]
 EVERY_FRAME_HZ = 1000.0
 
 
-def extract_frames(labels: Path, data: Path, folder: Path, progress: Callable[[int, int], None]) -> None:
+def extract_frames(
+    labels: Path, data: Path, folder: Path, progress: Callable[[int, int], None], *, overwrite: bool = False
+) -> None:
     """Write a COCO folder for the JSON lines in `labels`. A second run makes only the missing masks."""
     try:
         references = [json.loads(line) for line in labels.read_bytes().splitlines() if line.strip()]
         references.sort(key=lambda one: (one["source"], one["time_s"] or 0))
     except (OSError, ValueError, KeyError, TypeError) as error:
         raise InputError(f"{labels}: not a file of frame references: {error}") from error
+    check_output(folder / LABELS_FILE, overwrite=overwrite, inputs=[labels])
     make_folder(folder / "masks")
     segmenter = cache(Segmenter)
     frames = []
@@ -39,13 +43,16 @@ def extract_frames(labels: Path, data: Path, folder: Path, progress: Callable[[i
             name = hashlib.sha256(json.dumps([source, reference["time_s"], reference["hands"]]).encode())
             image_file = folder / f"{name.hexdigest()[:16]}.jpg"
             mask_file = folder / "masks" / f"{image_file.stem}.json"
+            if not image_file.exists():
+                jpeg = io.BytesIO()
+                picture.save(jpeg, "JPEG", quality=90)
+                save_cache(image_file, jpeg.getvalue())
             if not mask_file.exists():
-                picture.save(image_file, quality=90)
-                mask_file.write_text(json.dumps(_segmentations(segmenter(), picture, reference)))
+                save_cache(mask_file, json.dumps(_segmentations(segmenter(), picture, reference)).encode())
             hands = _hands(reference, iter(json.loads(mask_file.read_text())))
             frames.append(LabelledFrame(image_file, picture.size, reference["group"], hands))
             progress(len(frames), len(references))
-    write_coco(frames, folder)
+    write_coco(frames, folder, overwrite=overwrite)
 
 
 def referenced_pictures(path: Path, references: list[Reference]) -> Iterator[tuple[Reference, Image.Image]]:

@@ -8,8 +8,7 @@ from pathlib import Path
 
 import torch
 
-from firsthand.base.outputs import save_file
-from firsthand.errors import InputError, OutputError
+from firsthand.errors import InputError
 from firsthand.formats.coco import read_coco
 from firsthand.perception.backbone import load_backbone
 from firsthand.perception.features import Projections
@@ -18,6 +17,7 @@ from firsthand.perception.models import backbone_file, large_backbone_file
 from firsthand.perception.network import Network
 from firsthand.perception.weights import SHIPPED_HEADS, Trained, load_heads, weights_bytes
 from firsthand.training.fit import Recipe, fit_heads
+from firsthand.training.output import checked_saver
 from firsthand.training.projections import fit_projections
 
 FROM_SCRATCH = Recipe()
@@ -34,6 +34,7 @@ def train_heads(
     steps: int | None = None,
     batch_size: int | None = None,
     seed: int = 0,
+    overwrite: bool = False,
     backbone: Path | None = None,
     device: str | None = None,
     progress: Callable[[str, float, float], None] = lambda *_: None,
@@ -44,24 +45,33 @@ def train_heads(
         raise InputError(f"{labels[0]}: no hand of the wearer is labelled")
     if len(frames) > MOST_FRAMES:
         raise InputError(f"{len(frames)} labelled frames are more than the limit of {MOST_FRAMES}")
-    if output.is_dir() or not output.absolute().parent.is_dir():  # better said now than after training
-        raise OutputError(f"{output}: not a file in an existing folder")
+    backbone_path = backbone_file(backbone)
+    models = [backbone_path] if from_scratch else [backbone_path, SHIPPED_HEADS]
+    save = checked_saver(output, overwrite, labels, frames, models)
+
     recipe = FROM_SCRATCH if from_scratch else FINE_TUNING
     recipe = replace(recipe, steps=steps or recipe.steps, batch_size=batch_size or recipe.batch_size, seed=seed)
-    hardware, published = choose_hardware(device), load_backbone(backbone_file(backbone))
+    hardware = choose_hardware(device)
+    published = load_backbone(backbone_path)
     torch.manual_seed(seed)
     trained = Trained(published) if from_scratch else load_heads(SHIPPED_HEADS, published)
     fit_heads(published, trained.heads, frames, recipe, hardware, partial(progress, "training"))
     if from_scratch:
         network = Network(published, copy.deepcopy(trained.heads), hardware)
         fit_projections(trained.projections, network, frames, partial(progress, "features"))
-    save_file(output, weights_bytes(trained))
+    save(weights_bytes(trained))
 
 
-def fit_large_projections(labels: Sequence[Path], output: Path, progress: Callable[[str, float, float], None]) -> None:
+def fit_large_projections(
+    labels: Sequence[Path], output: Path, progress: Callable[[str, float, float], None], *, overwrite: bool = False
+) -> None:
     """The projections of DINOv2-base's features, under the shipped heads' masks."""
-    published, describer = load_backbone(backbone_file()), load_backbone(large_backbone_file())
+    frames = [frame for path in labels for frame in read_coco(path)]
+    save = checked_saver(output, overwrite, labels, frames, [backbone_file(), large_backbone_file(), SHIPPED_HEADS])
+
+    published = load_backbone(backbone_file())
+    describer = load_backbone(large_backbone_file())
     network = Network(published, load_heads(SHIPPED_HEADS, published).heads, choose_hardware(), describer)
-    projections, frames = Projections(describer.width), [frame for path in labels for frame in read_coco(path)]
+    projections = Projections(describer.width)
     fit_projections(projections, network, frames, partial(progress, "features"))
-    save_file(output, weights_bytes(projections))
+    save(weights_bytes(projections))

@@ -1,6 +1,5 @@
 """Drawing a script as pictures with exact masks, and as a video file."""
 
-import io
 import math
 import random
 from dataclasses import dataclass
@@ -10,7 +9,7 @@ import av
 import numpy as np
 from PIL import Image
 
-from firsthand.base.outputs import save_file
+from firsthand.base.outputs import save_files
 from firsthand.evaluation.scene import sprites
 from firsthand.evaluation.scene.script import PLACE_WIDTH, VIEW, Point, Script
 from firsthand.geometry import SIDES, Side
@@ -75,16 +74,18 @@ class Scene:
         owner = np.asarray(owners)
         return Shot(picture, {name: owner == names.index(name) + 1 for name in (*SIDES, *held.values())}, held)
 
-    def write_video(self, path: Path, fps: int = 15) -> None:
-        file = io.BytesIO()
-        with av.open(file, "w", "mp4") as container:
+    def write_video(self, path: Path, fps: int = 15, *, overwrite: bool = False) -> None:
+        """Save the whole script as an MP4."""
+        save_files({path: lambda draft: self._encode(draft, fps)}, overwrite=overwrite, writes_video=True)
+
+    def _encode(self, file: Path, fps: int) -> None:
+        with av.open(str(file), "w", "mp4") as container:
             stream = container.add_stream("h264", fps, {"preset": "veryfast", "crf": "20"})
             assert isinstance(stream, av.VideoStream)
             stream.codec_context.width, stream.codec_context.height = VIEW
             for number in range(round(self.script.duration_s * fps)):
                 container.mux(stream.encode(av.VideoFrame.from_image(self.shot(number / fps).picture)))
             container.mux(stream.encode())
-        save_file(path, file.getvalue())
 
 
 def _turned(sprite: sprites.Sprite, point: Point, degrees: float) -> tuple[Image.Image, tuple[int, int]]:
