@@ -15,13 +15,17 @@ from firsthand.cli.heads import heads
 from firsthand.cli.index import demo, index, rebuild
 from firsthand.cli.recordings import forget, tag
 from firsthand.cli.show import show
-from firsthand.cli.terminal import say
+from firsthand.cli.terminal import prepare_streams, say
 from firsthand.cli.view import view
 from firsthand.cli.watch import watch
 from firsthand.errors import FirsthandError, SettingError
 
 
 class _OneLineErrors(click.Group):
+    def main(self, *arguments: Any, **options: Any) -> Any:
+        prepare_streams()
+        return super().main(*arguments, **options)
+
     def invoke(self, context: click.Context) -> Any:
         try:
             return super().invoke(context)

@@ -1,5 +1,6 @@
 """Results go to standard output; messages and progress go to standard error."""
 
+import io
 import json
 import sys
 from collections.abc import Callable, Iterator
@@ -9,6 +10,13 @@ from typing import Any
 import click
 
 Advance = Callable[[str, float, float], None]
+
+
+def prepare_streams() -> None:
+    """Make any name printable. Redirected output is UTF-8, since Windows's default code page lacks most letters."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding=stream.encoding if stream.isatty() else "utf-8", errors="backslashreplace")
 
 
 def say(message: str) -> None:
