@@ -27,7 +27,7 @@ def visit(browser):
             viewer = stack.enter_context(Viewer(path, port=0, **options))
             page = stack.enter_context(browser.new_context(viewport={"width": 1280, "height": 800})).new_page()
             page.on("pageerror", faults.append)
-            page.on("request", lambda sent: viewer.url[:-1] in sent.url or faults.append(sent.url))
+            page.on("request", lambda sent: sent.url.startswith((viewer.url, "blob:")) or faults.append(sent.url))
             page.goto(viewer.url)
             return page
 

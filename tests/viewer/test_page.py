@@ -1,5 +1,8 @@
 import json
+import mimetypes
 import re
+import webbrowser
+from urllib.parse import urljoin
 
 import pytest
 from playwright.sync_api import expect
@@ -7,6 +10,8 @@ from support import noise, write_video
 
 import firsthand
 from firsthand.perception.thumbnails import cropped
+from firsthand.viewer.launch import opened_in_browser
+from firsthand.viewer.server import Viewer
 
 LANE_Y = {"ruler": 10, "left": 43, "right": 81, "place": 119, "action": 157}
 
@@ -59,7 +64,7 @@ def test_it_plays_on_across_joined_files_and_codecs_that_the_browser_lacks(visit
         write_video(tmp_path / "c.mp4", noise(20, (64, 96), seed=2)),
     ]
     page = visit(firsthand.index(parts, tmp_path / "m", join=True, detector=detector).path)
-    expect(video(page)).to_have_attribute("src", "/video/1/parts/0")
+    expect(video(page)).to_have_attribute("src", "video/1/parts/0")
     page.select_option("#speed", "2")
     page.keyboard.press("Space")
     expect(video(page)).to_have_attribute("src", re.compile("^blob:"))
@@ -227,3 +232,48 @@ def test_it_follows_live_video(visit, scene, detector, tmp_path):
         expect(page.locator("#still")).to_have_js_property("naturalWidth", 640)
     expect(page.locator("#live")).to_be_hidden()
     expect(page.locator(".card")).to_have_count(2)
+
+
+def test_two_viewers_open_through_their_launch_files_and_outlast_a_reload(browser, small_memory, monkeypatch):
+    with (
+        browser.new_context() as context,
+        Viewer(small_memory.path, port=0) as first,
+        Viewer(small_memory.path, port=0) as second,
+    ):
+        monkeypatch.setattr(webbrowser, "open", lambda address: context.new_page().goto(address))
+        for viewer in (first, second):
+            with opened_in_browser(viewer.url):
+                expect(context.pages[-1].locator(".card")).to_have_count(3)
+        for page, viewer in zip(context.pages, (first, second), strict=True):
+            page.reload()
+            expect(page.locator(".card")).to_have_count(3)
+            assert page.url.startswith(viewer.url)
+        assert context.cookies() == []
+
+        page.goto(urljoin(second.url, "/"))
+        expect(page.locator("body")).to_contain_text("Open the whole address that `firsthand view` printed")
+
+
+def test_the_page_runs_where_the_system_has_wrong_media_types(visit, small_memory, monkeypatch):
+    mimetypes.init()
+    for suffix in (".js", ".css", ".html", ".svg"):
+        monkeypatch.setitem(mimetypes.types_map, suffix, "text/plain")
+    assert mimetypes.guess_type("main.js")[0] == "text/plain"
+    page = visit(small_memory.path)
+    expect(page.locator(".card")).to_have_count(3)
+    expect(page.locator("body")).to_have_css("display", "grid")
+
+
+def test_a_correction_to_what_was_deleted_elsewhere_is_refused_and_the_page_catches_up(visit, small_memory):
+    page = visit(small_memory.path)
+    page.mouse.click(*point(page, "right", 16))
+    expect(page.get_by_label("End")).to_have_value("0:18.00")
+    with page.expect_request("**/api/status"):
+        page.route("**/api/status", lambda _: None)  # never answered, so the page stays stale
+    page.wait_for_timeout(600)
+    small_memory.delete(interaction=3)
+    page.keyboard.press("h")
+    expect(page.locator("#toast")).to_contain_text("There is no interaction 3. The memory was changed elsewhere")
+    expect(page.locator(".card")).to_have_count(2)
+    expect(page.locator("#editor")).to_contain_text("Click a bar")
+    assert len(small_memory.corrections()) == 1

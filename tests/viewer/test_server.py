@@ -1,21 +1,27 @@
 import json
+import os
+import re
 import signal
 import sqlite3
 import subprocess
 import sys
+import webbrowser
 from contextlib import closing
 from http.client import HTTPConnection
 from pathlib import Path
-from urllib.parse import urlsplit
+from urllib.parse import urljoin, urlsplit
+from urllib.request import url2pathname
 
 import pytest
 
+from firsthand.viewer import media, page, reads, writes
 from firsthand.viewer.guard import LARGEST_UPLOAD
 from firsthand.viewer.server import Viewer
 
 
 def fetch(url, path, body=None, **headers):
     with closing(HTTPConnection(urlsplit(url).netloc, timeout=60)) as connection:
+        path = urlsplit(url).path.removesuffix("/") + path
         headers = {name.replace("_", "-"): value for name, value in headers.items()}
         sent = {"body": json.dumps(body), "headers": {"Content-Type": "application/json"} | headers}
         connection.request(
@@ -68,6 +74,13 @@ def test_it_serves_only_the_videos_that_were_indexed(viewer, tmp_path):
         ("/api/recordings/1/boxes?start_s=NaN&end_s=1", None),
         ("/api/ask?question=when&image=%22a.jpg%22", None),
         ("/api/ask?object=1", None),
+        (f"/api/ask?question=when&object={10**400}", None),
+        (f"/pictures/object/{2**63}", None),
+        (f"/api/recordings/1/scene?time_s={'9' * 5000}", None),
+        ("/video/1/piece?start_s=1e300&end_s=1e300", None),
+        ("/video/1/piece?start_s=1e15&end_s=1e15", None),
+        ("/api/search", {"recording": 1, "time_s": 1e15}),
+        ("/api/correct/adjust", {"interaction": 1, "end_s": 10**400}),
         ("/api/correct/adjust", {"interaction": "one"}),
         ("/api/correct/adjust", {"interaction": 1, "hand": "third"}),
         ("/api/correct/cut", {}),
@@ -96,3 +109,43 @@ def test_a_bad_start_is_one_line_and_makes_no_file(run, viewer, tmp_path, monkey
     in_use = run("view", viewer.memory.path, "--port", urlsplit(viewer.url).port)
     assert (in_use.exit_code, "already in use" in in_use.stderr) == (1, True)
     assert "No such file" in run("view", "gone.mp4").stderr and not list(folder.iterdir())
+
+
+def test_every_route_needs_the_secret(small_memory):
+    with Viewer(small_memory.path, port=0) as viewer, Viewer(small_memory.path, port=0) as other:
+        secret = urlsplit(viewer.url).path.strip("/")
+        wrong_paths = ["/", urlsplit(other.url).path, f"/{secret[:-1]}/", f"/{secret}0/", "/%C3%A9/"]
+        for route in (*reads.ROUTES, *media.ROUTES, *writes.ROUTES, *page.ROUTES):
+            path = re.sub(r"{\w+}", "1", route.path)
+            for wrong_path in wrong_paths:
+                status, content = fetch(urljoin(viewer.url, wrong_path), path, {} if "POST" in route.methods else None)
+                assert status == 403 and b"firsthand view" in content and secret.encode() not in content
+        assert fetch(viewer.url, "/api/overview")[0] == 200
+        assert fetch(viewer.url, "")[0] == 307
+
+
+def test_the_browser_is_given_a_private_file_and_not_the_secret(run, small_memory, monkeypatch):
+    launches = []
+
+    def note_launch(address):
+        file = Path(url2pathname(urlsplit(address).path))
+        launches.append((address, file, file.read_text(), file.stat().st_mode))
+
+    monkeypatch.setattr(webbrowser, "open", note_launch)
+    monkeypatch.setattr(Viewer, "wait", lambda _: None)
+    url = run("view", small_memory.path, "--port", 0).stdout.strip()
+    ((address, file, content, mode),) = launches
+    assert url in content and urlsplit(url).path not in address
+    assert os.name == "nt" or not mode & 0o077
+    assert not file.parent.exists()
+
+
+def test_an_export_is_a_download_that_touches_no_file(small_memory, monkeypatch):
+    folder = small_memory.path.parent
+    monkeypatch.chdir(folder)
+    (folder / "kitchen.csv").write_text("a day of coding")
+    before = {file: file.read_bytes() for file in folder.iterdir()}
+    with Viewer(small_memory.path, port=0) as viewer:
+        for format in ("csv", "csv", "report", "elan"):
+            assert fetch(viewer.url, "/api/export", {"format": format})[0] == 200
+    assert {file: file.read_bytes() for file in folder.iterdir()} == before

@@ -1,5 +1,6 @@
 """The command that opens the viewer."""
 
+from contextlib import nullcontext
 from pathlib import Path
 
 import click
@@ -16,13 +17,11 @@ from firsthand.cli.terminal import say
 @click.option("--no-browser", is_flag=True, help="Only print the address.")
 def view(path: Path, output: Path | None, fps: float | None, port: int | None, no_browser: bool) -> None:
     """Watch, search and correct a memory in the browser. A video is indexed meanwhile."""
-    import webbrowser
-
+    from firsthand.viewer.launch import opened_in_browser
     from firsthand.viewer.server import Viewer
 
     with Viewer(path, output=output, fps=fps, port=port) as viewer:
-        say(f"Showing {viewer.memory.path}. Ctrl-C stops.")
+        say(f"Showing {viewer.memory.path} at this private address. If no page opens, paste it. Ctrl-C stops.")
         click.echo(viewer.url)
-        if not no_browser:
-            webbrowser.open(viewer.url)
-        viewer.wait()
+        with nullcontext() if no_browser else opened_in_browser(viewer.url):
+            viewer.wait()

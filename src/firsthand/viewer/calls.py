@@ -2,7 +2,6 @@
 
 import inspect
 import json
-import math
 from collections.abc import Callable
 from typing import Any
 
@@ -15,14 +14,15 @@ from firsthand.errors import SettingError
 from firsthand.viewer.session import Session
 
 Check = Callable[[Any], bool]
+LARGEST_NUMBER = 2**53  # up to which the page counts exactly
 
 
 def _whole(value: Any) -> bool:
-    return type(value) is int and 0 <= value < 2**53
+    return type(value) is int and 0 <= value < LARGEST_NUMBER
 
 
 def _number(value: Any) -> bool:
-    return _whole(value) or (type(value) is float and math.isfinite(value))
+    return _whole(value) or (type(value) is float and abs(value) < LARGEST_NUMBER)
 
 
 def _text(value: Any) -> bool:

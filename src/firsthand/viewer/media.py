@@ -74,7 +74,7 @@ def piece(session: Session, recording: int, start_s: float, end_s: float) -> Res
 
 
 def export(session: Session, format: str, recording: int | None = None, object: int | None = None) -> Response:
-    """Several files come as one ZIP."""
+    """Send an export as a download, several files as one ZIP. It is made in a private folder, and replaces nothing."""
     if format not in FORMATS:
         raise SettingError(f"there is no format {format!r}")
     folder, name = Path(mkdtemp()), session.memory.path.stem + (f"-{recording}" if recording else "")
@@ -91,7 +91,13 @@ def export(session: Session, format: str, recording: int | None = None, object: 
     except BaseException:
         shutil.rmtree(folder)
         raise
-    return FileResponse(file, filename=file.name, background=BackgroundTask(shutil.rmtree, folder))
+    # With a guessed type, a browser may change the suffix: Windows calls a CSV file an Excel workbook.
+    return FileResponse(
+        file,
+        filename=file.name,
+        media_type="application/octet-stream",
+        background=BackgroundTask(shutil.rmtree, folder),
+    )
 
 
 def _reel(session: Session, recording: int, part: int = 0) -> "tuple[Recording, Reel]":

@@ -1,6 +1,7 @@
 """Serving the viewer on loopback."""
 
 import os
+import secrets
 import socket
 import threading
 from contextlib import suppress
@@ -11,10 +12,9 @@ from starlette.applications import Starlette
 from starlette.requests import Request
 from starlette.responses import JSONResponse
 from starlette.routing import Mount
-from starlette.staticfiles import StaticFiles
 
 from firsthand.errors import FirsthandError, SettingError
-from firsthand.viewer import media, reads, writes
+from firsthand.viewer import media, page, reads, writes
 from firsthand.viewer.guard import Guard
 from firsthand.viewer.session import Session
 
@@ -22,7 +22,10 @@ USUAL_PORT = 8765
 
 
 class Viewer:
-    """Serves a memory, or a video while it is indexed, at `url` until the `with` block ends."""
+    """Serves a memory, or a video while it is indexed, at `url` until the `with` block ends.
+
+    `url` ends in a secret and a slash, and every route lies below it.
+    """
 
     def __init__(
         self,
@@ -38,15 +41,22 @@ class Viewer:
         except BaseException:
             self._socket.close()
             raise
-        self.memory, self.url = self._session.memory, f"http://127.0.0.1:{self._socket.getsockname()[1]}/"
-        files = StaticFiles(directory=Path(__file__).with_name("static"), html=True)
+        secret = secrets.token_hex(24)
+        self.memory = self._session.memory
+        self.url = f"http://127.0.0.1:{self._socket.getsockname()[1]}/{secret}/"
         app = Starlette(
-            routes=[*reads.ROUTES, *media.ROUTES, *writes.ROUTES, Mount("/", files)],
+            routes=[Mount(f"/{secret}", routes=[*reads.ROUTES, *media.ROUTES, *writes.ROUTES, *page.ROUTES])],
             exception_handlers={FirsthandError: _one_line},
         )
         app.state.session = self._session
         options = uvicorn.Config(
-            Guard(app), log_config=None, lifespan="off", ws="none", proxy_headers=False, timeout_graceful_shutdown=1
+            Guard(app, secret),
+            log_config=None,
+            access_log=False,  # a log would hold the secret
+            lifespan="off",
+            ws="none",
+            proxy_headers=False,
+            timeout_graceful_shutdown=1,
         )
         self._server = uvicorn.Server(options)
         self._thread = threading.Thread(target=self._server.run, args=([self._socket],), daemon=True)

@@ -35,7 +35,7 @@ export const actionTools = (span) => [
 
 $("#learn").onclick = async ({ target }) => {
   target.disabled = true;
-  const { held_out: score, caveat } = await post("/api/learn").finally(() => (target.disabled = false));
+  const { held_out: score, caveat } = await post("api/learn").finally(() => (target.disabled = false));
   await refresh();
   const told = score && `On labels that it had not seen, ${score.accuracy.toFixed(0)}% of the time was right; always guessing the commonest gives ${score.baseline.accuracy.toFixed(0)}%.`;
   dialog("The rest is predicted", el("p", {}, told ?? `${caveat}.`, " Predictions are outlined. Correct or confirm some, and learn again."));

@@ -40,7 +40,7 @@ function resultRow(result, ticked, onTick) {
   const { kind } = state.thing;
   const showsPlace = !result.interaction || ABOUT_PLACES.includes(question);
   const sceneS = ["taken", "left"].includes(question) ? momentOf(result) : (result.start_s + result.end_s) / 2;
-  const src = showsPlace ? url(`/api/recordings/${result.recording}/scene`, { time_s: sceneS }) : `/pictures/interaction/${result.interaction}`;
+  const src = showsPlace ? url(`api/recordings/${result.recording}/scene`, { time_s: sceneS }) : `pictures/interaction/${result.interaction}`;
   const [times, place] = [`${clock(result.start_s)} – ${clock(result.end_s)}`, result.place && labelOf("place", result.place)];
   const answer = question !== "when" && (showsPlace ? place || "place not known" : labelOf("object", result.object));
   const recording = state.memory.recordings.length > 1 && state.memory.recordings.find((one) => one.id === result.recording)?.name;
@@ -93,7 +93,7 @@ async function draw() {
     button("Delete", () => correct("delete", { [kind]: id }), ".quiet.danger", `Delete this ${kind} and all its ${SPAN[kind]}s`),
   ];
   fill(panel, el("div.row.actions", {}, actions), heading(thing), el("nav", {}, tabs), results);
-  history = get("/api/ask", { question, [kind]: id }).then((answer) => answer.results);
+  history = get("api/ask", { question, [kind]: id }).then((answer) => answer.results);
   const found = await history;
   if (drawn !== now) return;
   paged(results, found, (result) => resultRow(result, ticked, () => (splitOff.disabled = !ticked.size)));

@@ -108,7 +108,7 @@ for (const node of document.querySelectorAll("#browse .tab")) {
 $("#only-here").onclick = ({ target }) => (press(target, !isPressed(target)), draw(true));
 $("#suggest").onclick = async ({ target }) => {
   target.disabled = true;
-  const rows = await post("/api/suggest").finally(() => (target.disabled = false));
+  const rows = await post("api/suggest").finally(() => (target.disabled = false));
   state.suggestions = new Map(rows.map(([kind, id, name]) => [`${kind} ${id}`, name]));
   draw();
 };

@@ -7,7 +7,7 @@ import { correct, on, openRecording, state } from "./state.js";
 const WHOLE_MEMORY = ["report", "csv", "json"];
 
 export async function download(values) {
-  const response = await send("/api/export", values);
+  const response = await send("api/export", values);
   const [, encoded, plain] = /filename(?:\*=utf-8''(.+)|="(.+)")/.exec(response.headers.get("Content-Disposition"));
   const href = URL.createObjectURL(await response.blob());
   el("a", { href, download: plain ?? decodeURIComponent(encoded) }).click();

@@ -25,7 +25,7 @@ function remember() {
 
 async function poll() {
   try {
-    const [status, before] = [await get("/api/status"), state.memory];
+    const [status, before] = [await get("api/status"), state.memory];
     emit("status", status);
     if (status.version !== before.version || status.indexing !== before.indexing || before.live) {
       await refresh();

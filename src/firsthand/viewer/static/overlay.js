@@ -19,7 +19,7 @@ function boxesAround(time) {
   for (const wanted of [number, number + 1].filter((one) => !windows.has(one))) {
     const [own, span] = [windows, { start_s: Math.max(wanted * WINDOW_S - 2, 0), end_s: (wanted + 1) * WINDOW_S + 2 }];
     own.set(wanted, {});
-    get(`/api/recordings/${state.recording.id}/boxes`, span).then((boxes) => (own.set(wanted, boxes), redraw()));
+    get(`api/recordings/${state.recording.id}/boxes`, span).then((boxes) => (own.set(wanted, boxes), redraw()));
   }
   return windows.get(number);
 }

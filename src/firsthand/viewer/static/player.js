@@ -22,7 +22,7 @@ export function showLive(time) {
   Object.assign(state, { time, following: true, playing: false });
   active.pause();
   [current, active.hidden, $("#notice").hidden, still.hidden] = [null, true, true, false];
-  still.src = url("/api/live", { time_s: time });
+  still.src = url("api/live", { time_s: time });
   emit("time");
 }
 
@@ -64,15 +64,15 @@ async function pieceAt(time) {
   const { id, parts } = state.recording;
   const index = Math.max(parts.findLastIndex((part) => part.offset_s <= time), 0);
   const [start, end] = [parts[index].offset_s, parts[index + 1]?.offset_s ?? length()];
-  if (!ways.has(index)) ways.set(index, get(`/api/recordings/${id}/parts/${index}`).catch(({ message }) => ({ missing: message })));
+  if (!ways.has(index)) ways.set(index, get(`api/recordings/${id}/parts/${index}`).catch(({ message }) => ({ missing: message })));
   const way = await ways.get(index);
   if (way.missing) return { index, start, end, missing: way.missing };
-  if (way.as_it_is) return { index, start, end, src: `/video/${id}/parts/${index}` };
+  if (way.as_it_is) return { index, start, end, src: `video/${id}/parts/${index}` };
   // The last piece takes the remainder, so that none is too short to hold a frame.
   const last = Math.max(Math.floor((end - start - 1) / PIECE_S), 0);
   const number = Math.min(Math.floor((time - start + 1e-6) / PIECE_S), last);
   const span = { start_s: start + number * PIECE_S, end_s: number === last ? end : start + (number + 1) * PIECE_S };
-  return { index, start: span.start_s, end: span.end_s, src: url(`/video/${id}/piece`, span), isConverted: true };
+  return { index, start: span.start_s, end: span.end_s, src: url(`video/${id}/piece`, span), isConverted: true };
 }
 
 function prepare(piece) {
@@ -137,7 +137,7 @@ async function load() {
 }
 
 function showStill() {
-  const src = url(`/api/recordings/${state.recording.id}/scene`, { time_s: Math.round(state.time) });
+  const src = url(`api/recordings/${state.recording.id}/scene`, { time_s: Math.round(state.time) });
   if (still.getAttribute("src") !== src) still.src = src;
   still.hidden = false;
 }

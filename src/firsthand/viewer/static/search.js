@@ -20,12 +20,12 @@ async function run(title, asking, preview) {
 
 export function searchBox(box) {
   const values = { kind: currentKind(), recording: state.recording.id, time_s: state.time, box };
-  return run("Like the box", post("/api/search", values));
+  return run("Like the box", post("api/search", values));
 }
 
 function searchPhoto(file) {
   if (!file) return;
-  const sent = request(url("/api/search", { kind: currentKind() }), { method: "POST", body: file });
+  const sent = request(url("api/search", { kind: currentKind() }), { method: "POST", body: file });
   return run("Like the photo", sent.then((response) => response.json()), URL.createObjectURL(file));
 }
 
@@ -37,7 +37,7 @@ $("#words").oninput = () => {
 $("#search").onsubmit = (event) => {
   event.preventDefault();
   const text = $("#words").value.trim();
-  if (text) return run(`Like “${text}”`, post("/api/search", { kind: currentKind(), text }));
+  if (text) return run(`Like “${text}”`, post("api/search", { kind: currentKind(), text }));
 };
 $("#choose").onclick = () => $("#photo").click();
 $("#photo").onchange = async ({ target }) => {

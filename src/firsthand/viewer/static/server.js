@@ -1,4 +1,5 @@
 // Requests to the library. A refusal becomes an Error with the library's own message.
+// Every path is relative, since the page's own address holds the secret.
 
 export async function request(path, options) {
   const response = await fetch(path, options).catch(() => {

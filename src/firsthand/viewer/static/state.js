@@ -28,7 +28,7 @@ export function on(names, listener) {
 
 export const kindOf = (track) => (track === "left" || track === "right" ? "object" : track);
 export const labelOf = (kind, id) => (kind === "action" ? id : (state.things[kind].get(id)?.name ?? (id ? `${kind} ${id}` : `new ${kind}`)));
-export const pictureOf = (kind, id) => `/pictures/${kind}/${id}#${state.things[kind].get(id)?.seconds}`;
+export const pictureOf = (kind, id) => `pictures/${kind}/${id}#${state.things[kind].get(id)?.seconds}`;
 export const spansNow = (track) => state.lanes[track].filter((one) => one.start <= state.time && state.time < one.end);
 export const findSpan = (kind, id) => Object.values(state.lanes).flat().find((one) => one.kind === kind && one.id === id);
 
@@ -58,7 +58,7 @@ export const refresh = (recording) => reading(() => readMemory(recording));
 
 async function readRecording(id) {
   const recording = state.memory.recordings.find((one) => one.id === id) ?? state.memory.recordings[0] ?? null;
-  const rows = recording ? await get(`/api/recordings/${recording.id}/spans`) : [];
+  const rows = recording ? await get(`api/recordings/${recording.id}/spans`) : [];
   const isOther = recording?.id !== state.recording?.id || String(recording?.files) !== String(state.recording?.files);
   state.recording = recording;
   state.lanes = { left: [], right: [], place: [], action: [] };
@@ -94,7 +94,7 @@ function stack(spans) {
 }
 
 async function readMemory(recording) {
-  const memory = await get("/api/overview");
+  const memory = await get("api/overview");
   state.memory = memory;
   for (const [kind, rows] of Object.entries(memory.totals)) {
     const things = rows.map(([id, name, times, seconds, recordings]) => ({ kind, id, name, times, seconds, recordings }));
@@ -111,7 +111,11 @@ async function readMemory(recording) {
 /** The page then shows what the file holds, whether it worked or not. */
 export function correct(method, values) {
   return correcting(async () => {
-    const result = await post(`/api/correct/${method}`, values).finally(refresh);
+    const shownVersion = state.memory.version;
+    const result = await post(`api/correct/${method}`, values).finally(refresh).catch((error) => {
+      const wasStale = state.memory.version !== shownVersion;
+      throw wasStale ? new Error(`${error.message}. The memory was changed elsewhere, and the page now shows it as it is.`) : error;
+    });
     if (method === "undo") toast(result ? `Undone: ${result}` : "Nothing to undo");
     else if (!/^set_|recording$/.test(method)) toast(state.memory.undo);
     return result;
