@@ -268,9 +268,10 @@ def test_a_correction_to_what_was_deleted_elsewhere_is_refused_and_the_page_catc
     page = visit(small_memory.path)
     page.mouse.click(*point(page, "right", 16))
     expect(page.get_by_label("End")).to_have_value("0:18.00")
-    with page.expect_request("**/api/status"):
-        page.route("**/api/status", lambda _: None)  # never answered, so the page stays stale
-    page.wait_for_timeout(600)
+    unanswered = []  # with its poll held up, the page stays stale
+    page.route(re.compile("api/status"), lambda route: unanswered.append(route))
+    while not unanswered:
+        page.wait_for_timeout(100)
     small_memory.delete(interaction=3)
     page.keyboard.press("h")
     expect(page.locator("#toast")).to_contain_text("There is no interaction 3. The memory was changed elsewhere")

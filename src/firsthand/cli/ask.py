@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import firsthand
-from firsthand.cli.options import PATH, json_option
+from firsthand.cli.options import PATH, json_option, overwrite_option
 from firsthand.cli.show import aligned
-from firsthand.cli.terminal import print_json, printable, progress_bar
+from firsthand.cli.terminal import print_json, printable, progress_bar, say
 from firsthand.errors import SettingError
 from firsthand.query.times import clock, seconds
 
@@ -36,6 +36,7 @@ FIRST_ROWS = 50
 @click.option("--tag", multiple=True, help="Only recordings with this tag. May be repeated.")
 @click.option("--date", metavar="DAY[..DAY]", help="Only this day, or these, such as 2026-05-01.")
 @click.option("--pictures", type=PATH, metavar="DIR", help="Save each result's picture in DIR.")
+@overwrite_option
 @click.option("--all", "everything", is_flag=True, help=f"Print every row, not the first {FIRST_ROWS}.")
 @json_option
 def ask(
@@ -45,6 +46,7 @@ def ask(
     frame: str | None,
     boxes: tuple[str, ...],
     pictures: Path | None,
+    overwrite: bool,
     everything: bool,
     as_json: bool,
     **options: Any,
@@ -72,7 +74,10 @@ def ask(
             )
     else:
         answer = memory.ask(question, **options)
-    files = _saved(answer, pictures) if pictures else []
+    files = _save_pictures(answer, pictures, overwrite, [path, *images]) if pictures else []
+    if answer.undated_recordings:
+        ids = ", ".join(map(str, answer.undated_recordings))
+        say(f"Left out for want of a date: recording {ids}. `firsthand tag --started` gives a recording one.")
     if as_json:
         plain = answer.plain()
         for result, file in zip(plain["results"], files, strict=False):
@@ -114,7 +119,8 @@ def _shown(images: tuple[Path, ...], frame: str | None, boxes: tuple[str, ...]) 
     return shown or None
 
 
-def _saved(answer: "Answer", folder: Path) -> list[str | None]:
+def _save_pictures(answer: "Answer", folder: Path, overwrite: bool, inputs: list[Path]) -> list[str | None]:
+    """Save each result's picture in `folder`, and return its file, or None where it has no picture."""
     from hashlib import sha256
 
     from firsthand.base.outputs import make_folder, save_file
@@ -124,9 +130,17 @@ def _saved(answer: "Answer", folder: Path) -> list[str | None]:
     for result in answer.results:
         if jpeg := result.picture():  # named by content too, so that no other picture is overwritten
             file = folder / f"r{result.recording}-{result.start_s:08.1f}s-{sha256(jpeg).hexdigest()[:6]}.jpg"
-            save_file(file, jpeg)
+            if not _has_content(file, jpeg):
+                save_file(file, jpeg, overwrite=overwrite, inputs=inputs)
         files.append(str(file) if jpeg else None)
     return files
+
+
+def _has_content(file: Path, content: bytes) -> bool:
+    try:
+        return file.read_bytes() == content
+    except OSError:
+        return False
 
 
 def _print(answer: "Answer", files: list[str | None], most: int | None) -> None:
@@ -143,7 +157,7 @@ def _print(answer: "Answer", files: list[str | None], most: int | None) -> None:
     if len(rows) < len(answer.results):
         click.echo(f"  ... {len(rows)} of {len(answer.results)} (--all)")
     if len(answer.totals) < len(answer.results) and answer.totals:
-        totals = [[one.name or f"{one.kind} {one.id}", one.times, clock(one.seconds)] for one in answer.totals[:most]]
+        totals = [[total.label, total.times, clock(total.seconds)] for total in answer.totals[:most]]
         click.echo("\n" + aligned([["in all", "times", "for"], *totals]))
 
 

@@ -12,17 +12,31 @@ from firsthand.store.schema import OBJECTS
 
 
 @dataclass(frozen=True)
-class Match:
-    """An object or a place. The `score` is at most 1, and is 1 where it was named."""
-
+class _ObjectOrPlace:
     kind: str  # "object" or "place"
     id: int
     name: str | None
-    score: float
+
+    @property
+    def object(self) -> int | None:
+        """The id, if this is an object."""
+        return self.id if self.kind == "object" else None
+
+    @property
+    def place(self) -> int | None:
+        """The id, if this is a place."""
+        return self.id if self.kind == "place" else None
 
     @property
     def label(self) -> str:
         return self.name or f"{self.kind} {self.id}"
+
+
+@dataclass(frozen=True)
+class Match(_ObjectOrPlace):
+    """An object or a place. The `score` is at most 1, and is 1 where it was named."""
+
+    score: float
 
     def plain(self) -> dict[str, Any]:
         return {self.kind: self.id, "name": self.name, "score": self.score}
@@ -64,12 +78,9 @@ class Result:
 
 
 @dataclass(frozen=True)
-class Total:
+class Total(_ObjectOrPlace):
     """How often, and for how long, one object or place occurs in the results."""
 
-    kind: str
-    id: int
-    name: str | None
     times: int
     seconds: float
 
@@ -79,6 +90,7 @@ class Answer:
     """`match` is None when the question has no subject, or when the memory holds nothing like it.
 
     `alternatives` match too, though less well: one thing may have been given several ids.
+    `undated_recordings` could not be searched by the day or the time of day that was asked for.
     """
 
     question: str
@@ -86,6 +98,7 @@ class Answer:
     results: list[Result]
     totals: list[Total] = field(default_factory=list)
     alternatives: list[Match] = field(default_factory=list)
+    undated_recordings: list[int] = field(default_factory=list)
 
     def plain(self) -> dict[str, Any]:
         return {
@@ -96,4 +109,5 @@ class Answer:
             "totals": [
                 {one.kind: one.id, "name": one.name, "times": one.times, "seconds": one.seconds} for one in self.totals
             ],
+            "undated_recordings": self.undated_recordings,
         }

@@ -70,11 +70,14 @@ class Asker:
             else:
                 matches = _best(reader, kind, scores)
             label = None if action is None else find_label(reader, action)
-            moments = None if at is None else scope.moment(moment(at))
+            time = None if at is None else moment(at)
+            moments = None if time is None else scope.moment(time)
             asked = Asked(scope, kind, matches[0].id if matches else None, checked_hand(hand), moments, label)
             findings = list(asking.rule(asked)) if matches or label or not asking.subjects else []
             totals = totals_of(scope, findings, asking.sums) if asking.sums else []
-            return Answer(name, next(iter(matches), None), results_of(scope, findings, self.path), totals, matches[1:])
+            results = results_of(scope, findings, self.path)
+            undated = scope.undated if date or isinstance(time, datetime.datetime) else []
+            return Answer(name, next(iter(matches), None), results, totals, matches[1:], undated)
 
     def search(
         self, *, image: Any = None, text: str | None = None, places: bool = False, progress: Advance = lambda *_: None

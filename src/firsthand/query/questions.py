@@ -52,12 +52,12 @@ def when(asked: Asked) -> Iterable[Finding]:
 
 def after(asked: Asked) -> Iterable[Finding]:
     """[Q2]"""
-    return _neighbours(asked, "start_s > ? AND end_s > ? ORDER BY start_s")
+    return _neighbours(asked, asked.scope.next_other)
 
 
 def before(asked: Asked) -> Iterable[Finding]:
     """[Q3]"""
-    return _neighbours(asked, "start_s < ? AND end_s < ? ORDER BY start_s DESC")
+    return _neighbours(asked, asked.scope.previous_other)
 
 
 def taken(asked: Asked) -> Iterable[Finding]:
@@ -71,7 +71,11 @@ def left(asked: Asked) -> Iterable[Finding]:
 
 
 def last_left(asked: Asked) -> Iterable[Finding]:
-    return [_at_the_edge(asked.scope, whole, last, is_end=True) for whole, _, last in _handlings(asked)[-1:]]
+    closing = {whole: last for whole, _, last in _handlings(asked)}
+    if not closing:
+        return []
+    latest = asked.scope.latest(list(closing))
+    return [_at_the_edge(asked.scope, latest, closing[latest], is_end=True)]
 
 
 def used_with(asked: Asked) -> Iterator[Finding]:
@@ -126,7 +130,7 @@ def _stayed(visit: Span) -> Finding:
     return Finding(visit, None, visit, (visit.start_s + visit.end_s) / 2)
 
 
-def _neighbours(asked: Asked, beyond: str) -> Iterable[Finding]:
+def _neighbours(asked: Asked, neighbour_of: Callable[[Span, Side | None], list[Span]]) -> Iterable[Finding]:
     """For each use of the subject, or for the first one from the given time on, the next other object."""
     uses = asked.scope.spans(OBJECTS, asked.subject)
     if asked.moments is not None:
@@ -134,9 +138,7 @@ def _neighbours(asked: Asked, beyond: str) -> Iterable[Finding]:
     uses = [one for one in uses if one.hand == asked.hand] or uses
     found: dict[Span, None] = {}
     for use in uses if asked.moments is None else uses[:1]:
-        values = use.recording, asked.hand or use.hand, use.owner, use.start_s, use.end_s
-        where = f"recording = ? AND hand = ? AND +object != ? AND {beyond} LIMIT 1"
-        found |= dict.fromkeys(asked.scope.select(OBJECTS, where, values))
+        found |= dict.fromkeys(neighbour_of(use, asked.hand or use.hand))
     return map(asked.held, found)
 
 

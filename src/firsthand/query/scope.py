@@ -2,19 +2,22 @@
 
 import datetime
 import json
+from collections import Counter
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from firsthand.errors import SettingError
 from firsthand.geometry import Side
 from firsthand.memory.records import Action, Recording
 from firsthand.query.names import Reference, find_recording, has_tag, nearest
-from firsthand.query.times import days
+from firsthand.query.times import YEARS, checked_seconds, days
 from firsthand.store.reader import Reader
 from firsthand.store.schema import OBJECTS, PLACES, Kind
 
 Date = datetime.date | str
 IN_RECORDINGS = "recording IN (SELECT value FROM json_each(?))"
+OTHER_OBJECT = "recording = ? AND hand = ? AND +object != ?"  # the plus keeps SQLite on the index by time
 
 
 class Span(NamedTuple):
@@ -41,19 +44,22 @@ class Scope:
     ) -> None:
         """Any of the recordings, with all of the tags, on the day or in the range of days."""
         self.reader, self._days = reader, days(date) if date else None
-        known = reader.recordings()
+        known = [_without_absurd_dates(recording) for recording in reader.recordings()]
+        self._zone = _usual_zone(known)
         chosen = [find_recording(known, one) for one in _several(recording)] or known
         for wanted in _several(tag):
             if not any(has_tag(one, wanted) for one in known):
                 hint = nearest(wanted, (own for one in known for own in one.tags)) or "no recording has a tag yet"
                 raise SettingError(f"there is no tag {wanted!r}; {hint}")
             chosen = [one for one in chosen if has_tag(one, wanted)]
+        # These are the recordings that a day or a time of day cannot find, in whole or in part.
+        self.undated = [recording.id for recording in chosen if not all(part.started_at for part in recording.parts)]
         if self._days:
-            if chosen and not any(one.clock_at(0) for one in chosen):
+            if chosen and not any(part.started_at for recording in chosen for part in recording.parts):
                 raise SettingError("these recordings carry no date; give them one with `firsthand tag --started`")
-            chosen = [one for one in chosen if self._on_the_days(one, 0, one.duration_s)]
+            chosen = [recording for recording in chosen if self._has_part_on_the_days(recording)]
         self.is_whole = len(chosen) == len(known)
-        self.recordings = {one.id: one for one in _in_order(chosen)}
+        self.recordings = {one.id: one for one in self._in_order(chosen)}
         self._rank = {id: rank for rank, id in enumerate(self.recordings)}
         (self._longest_s,) = reader.execute("SELECT coalesce(max(end_s - start_s), 0) FROM interactions").fetchone()
 
@@ -61,7 +67,7 @@ class Scope:
         where, values = ("1", []) if owner is None else (f"{kind.identity} = ?", [owner])
         if owner is None and not self.is_whole:
             where, values = IN_RECORDINGS, [json.dumps(list(self.recordings))]  # type: ignore[list-item]
-        spans = [one for one in self.select(kind, where, values) if hand in (None, one.hand) and self._holds(one)]
+        spans = [one for one in self.select(kind, where, values) if hand in (None, one.hand) and self.includes(one)]
         return sorted(spans, key=lambda one: (self._rank[one.recording], one))
 
     def owners(self, kind: Kind) -> set[int]:
@@ -71,11 +77,29 @@ class Scope:
         return {owner for (owner,) in self.reader.execute(query, [json.dumps(list(self.recordings))])}
 
     def actions(self, label: str) -> list[Action]:
-        return sorted(filter(self._holds, self.reader.actions(label=label)), key=lambda one: self._rank[one.recording])
+        return sorted(
+            filter(self.includes, self.reader.actions(label=label)), key=lambda one: self._rank[one.recording]
+        )
 
     def interactions_during(self, span: Span) -> list[Span]:
         where = "recording = ?1 AND start_s >= ?2 - ?4 AND start_s < ?3 AND end_s > ?2 ORDER BY start_s"
         return self.select(OBJECTS, where, (*span[:3], self._longest_s))
+
+    def next_other(self, use: Span, hand: Side | None) -> list[Span]:
+        """Return the hand's first interaction with another object that both starts and ends after `use`, if any."""
+        where = f"{OTHER_OBJECT} AND start_s > ? AND end_s > ? ORDER BY start_s, end_s LIMIT 1"
+        return self.select(OBJECTS, where, (use.recording, hand, use.owner, use.start_s, use.end_s))
+
+    def previous_other(self, use: Span, hand: Side | None) -> list[Span]:
+        """Return the hand's last interaction to end, of those with another object that start and end before `use`."""
+        earlier = f"{OTHER_OBJECT} AND start_s < ? AND end_s < ?"
+        values = use.recording, hand, use.owner, use.start_s, use.end_s
+        last_begun = self.select(OBJECTS, f"{earlier} ORDER BY start_s DESC LIMIT 1", values)
+        if not last_begun:
+            return []
+        # The index is by start. Whatever ends later than that one began at most the longest hold before it.
+        where = f"{earlier} AND start_s >= ? ORDER BY end_s DESC, start_s DESC LIMIT 1"
+        return self.select(OBJECTS, where, (*values, last_begun[0].start_s - self._longest_s))
 
     def visits_during(self, span: Span) -> list[Span]:
         # Visits do not overlap, so none before the last that has begun can reach into the span.
@@ -90,7 +114,8 @@ class Scope:
     def moment(self, at: float | datetime.datetime) -> list[tuple[int, float]]:
         """A time as (recording, seconds). Several cameras may have been running at one time of day."""
         if isinstance(at, datetime.datetime):
-            return [found for one in self.recordings.values() for found in _on_the_clock(one, at)]
+            return [found for one in self.recordings.values() for found in self._on_the_clock(one, at)]
+        at = checked_seconds(at)
         if len(self.recordings) > 1:
             raise SettingError("say which recording the time is in, or give a date and time")
         for one in self.recordings.values():
@@ -98,7 +123,43 @@ class Scope:
                 raise SettingError(f"{at:g} s is outside recording {one.id}, which lasts {one.duration_s:.1f} s")
         return [(id, at) for id in self.recordings]
 
-    def _holds(self, span: Span | Action) -> bool:
+    def latest(self, spans: Sequence[Span]) -> Span:
+        """Return the span that ends last, of some that are in order. Two cameras may have run at once."""
+        ends = {
+            span: self._with_zone(end)
+            for span in reversed(spans)
+            if (end := self.recordings[span.recording].clock_at(span.end_s))
+        }
+        return max(ends, key=ends.__getitem__) if spans[-1] in ends else spans[-1]
+
+    def _in_order(self, recordings: Iterable[Recording]) -> list[Recording]:
+        """As they were indexed, except that those with a wall clock take their turns by it."""
+        by_id = {recording.id: recording for recording in sorted(recordings, key=lambda recording: recording.id)}
+        starts = {id: self._with_zone(start) for id, recording in by_id.items() if (start := recording.clock_at(0))}
+        dated = iter(sorted(starts, key=starts.__getitem__))
+        return [by_id[next(dated) if id in starts else id] for id in by_id]
+
+    def _on_the_clock(self, recording: Recording, at: datetime.datetime) -> Iterable[tuple[int, float]]:
+        for part in recording.parts:
+            if part.started_at:
+                start = self._with_zone(part.started_at)
+                # A time without a zone is read on the camera's own clock.
+                since_s = (at.replace(tzinfo=at.tzinfo or start.tzinfo) - start).total_seconds()
+                if 0 <= since_s < part.duration_s:
+                    yield recording.id, part.offset_s + since_s
+
+    def _with_zone(self, time: datetime.datetime) -> datetime.datetime:
+        """A start without a zone is in that of the other recordings, and never in this computer's."""
+        return time.replace(tzinfo=time.tzinfo or self._zone)
+
+    def _has_part_on_the_days(self, recording: Recording) -> bool:
+        ends_s = [*(part.offset_s for part in recording.parts[1:]), recording.duration_s]
+        return any(
+            self._on_the_days(recording, part.offset_s, end_s)
+            for part, end_s in zip(recording.parts, ends_s, strict=False)
+        )
+
+    def includes(self, span: Span | Action) -> bool:
         recording = self.recordings.get(span.recording)
         return recording is not None and (not self._days or self._on_the_days(recording, span.start_s, span.end_s))
 
@@ -111,18 +172,15 @@ def _several(value: object) -> Sequence[Any]:
     return [] if value is None else value if isinstance(value, list | tuple) else [value]
 
 
-def _in_order(recordings: Iterable[Recording]) -> list[Recording]:
-    """As they were indexed, except that those with a wall clock take their turns by it."""
-    by_id = sorted(recordings, key=lambda one: one.id)
-    starts = {one.id: start.timestamp() for one in by_id if (start := one.clock_at(0))}
-    dated = iter(sorted((one for one in by_id if one.id in starts), key=lambda one: starts[one.id]))
-    return [next(dated) if one.id in starts else one for one in by_id]
+def _without_absurd_dates(recording: Recording) -> Recording:
+    """Treat a start such as the year 9999 as unknown. Older memories may hold one."""
+    if all(part.started_at is None or part.started_at.year in YEARS for part in recording.parts):
+        return recording
+    return replace(recording, parts=tuple(replace(part, started_at=None) for part in recording.parts))
 
 
-def _on_the_clock(recording: Recording, at: datetime.datetime) -> Iterable[tuple[int, float]]:
-    for part in recording.parts:
-        if start := part.started_at:
-            # A time without a zone is read on the camera's own clock.
-            since_s = (at if at.tzinfo else at.replace(tzinfo=start.tzinfo)).timestamp() - start.timestamp()
-            if 0 <= since_s < part.duration_s:
-                yield recording.id, part.offset_s + since_s
+def _usual_zone(recordings: Iterable[Recording]) -> datetime.tzinfo:
+    """Return the zone that most recordings state, or UTC if none states one."""
+    starts = (recording.clock_at(0) for recording in recordings)
+    zones = Counter(start.tzinfo for start in starts if start and start.tzinfo)
+    return max(zones, key=zones.__getitem__, default=datetime.UTC)
