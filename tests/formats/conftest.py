@@ -1,8 +1,10 @@
 import io
+import shutil
 import sqlite3
 from contextlib import closing
 from datetime import UTC, datetime
 from itertools import count
+from pathlib import Path
 
 import pytest
 from PIL import Image
@@ -65,3 +67,15 @@ def study(tmp_path_factory):
         insert("visits (recording, start_s, end_s, place, feature)", visits)
         insert("thumbnails", [(1, 1.0, None, 1.0, encode_box((0, 0, 1, 1)), jpeg.getvalue())])
     return folder / "study.firsthand"
+
+
+@pytest.fixture
+def predicted_study(study, tmp_path):
+    """The study, with "pour" marked once and predicted once in recording 2."""
+    path = Path(shutil.copy(study, tmp_path))
+    with closing(sqlite3.connect(path)) as database, database:
+        database.executemany(
+            "INSERT INTO actions (recording, start_s, end_s, label, predicted) VALUES (2, ?, ?, 'pour', ?)",
+            [(0.0, 0.5, False), (1.0, 2.0, True)],
+        )
+    return path

@@ -8,6 +8,7 @@ import firsthand
 from firsthand.cli.options import PATH, overwrite_option
 from firsthand.cli.terminal import progress_bar, say
 from firsthand.indexing.report import label
+from firsthand.query.names import find_recording
 from firsthand.query.times import clock
 
 MOST_NAMED = 4
@@ -37,6 +38,8 @@ def export(
 ) -> None:
     """Write a memory for another tool, or as video."""
     _write(path, output, format, recording, object, overwrite)
+    if format and format.lower() == "label-studio":
+        _explain_serving(path, recording)
 
 
 @click.command()
@@ -62,3 +65,12 @@ def _write(
             progress=lambda step: advance(label(step.files), step.done_s, step.total_s),
         )
     say(f"Wrote {len(written)} files in {output}" if written[MOST_NAMED:] else f"Wrote {', '.join(map(str, written))}")
+
+
+def _explain_serving(path: Path, recording: str | None) -> None:
+    from firsthand.formats.served_files import served_files
+
+    recordings = firsthand.open(path).recordings()
+    exported = recordings if recording is None else [find_recording(recordings, recording)]
+    for line in served_files(exported).instructions():
+        say(line)

@@ -9,7 +9,7 @@ from typing import Any
 
 from firsthand.errors import InputError
 from firsthand.formats.job import Job
-from firsthand.formats.lanes import ACTION, LANES, PLACE, Labels, milliseconds
+from firsthand.formats.lanes import ACTION, ACTION_LANES, PLACE, Labels, milliseconds
 from firsthand.formats.tables import keyed_tags
 from firsthand.formats.text import file_stems
 from firsthand.query.summary import grouped, merged
@@ -17,7 +17,7 @@ from firsthand.query.summary import grouped, merged
 # BORIS parts modifiers at these, and reads what is in brackets as a key to press.
 RESERVED = re.compile(r"[(|),`~]")
 NO_MODIFIER = "None"
-SUBJECTS = {lane: "wearer" if lane == PLACE else lane for lane in LANES}
+WEARER = "wearer"
 OWN_BEHAVIOURS = ("hold", "visit")
 PLAYERS = 8
 
@@ -26,13 +26,14 @@ def as_boris(job: Job) -> str:
     timeline = job.timeline
     labels, names = Labels(timeline, _modifier), file_stems(timeline.recordings)
     variables = sorted({key for one in timeline.recordings for key in keyed_tags(one)})
+    subjects = dict.fromkeys(map(_subject, labels.lanes))
     project = {
         "project_format_version": "7.0",
         "project_name": job.memory_path.stem,
         "project_date": _date(None),
         "project_description": "Exported by firsthand",
         "time_format": "hh:mm:ss",
-        "subjects_conf": _numbered({"key": "", "name": name, "description": ""} for name in SUBJECTS.values()),
+        "subjects_conf": _numbered({"key": "", "name": name, "description": ""} for name in subjects),
         "behaviors_conf": _numbered(
             [
                 _behaviour("hold", "A hand holds an object", "object", labels.objects.values()),
@@ -51,6 +52,10 @@ def as_boris(job: Job) -> str:
         "converters": {},
     }
     return json.dumps(project) + "\n"
+
+
+def _subject(lane: str) -> str:
+    return WEARER if lane in (PLACE, ACTION) else lane
 
 
 def _behaviour(code: str, description: str, modifier: str, values: Iterable[str]) -> dict[str, Any]:
@@ -90,13 +95,14 @@ def _events(job: Job, labels: Labels) -> list[list[object]]:
     events = []
     for (lane, label), marks in grouped(labels.marks(job.timeline), lambda mark: (mark.lane, mark.label)).items():
         last_ms = -1
-        row = (
-            (SUBJECTS[PLACE], _code(label), "")
-            if lane == ACTION
-            else (SUBJECTS[lane], OWN_BEHAVIOURS[lane == PLACE], label)
-        )
         spans = [mark.span for mark in marks]
-        for stretch in [(one.start_s, one.end_s) for one in spans] if lane == ACTION else merged(spans):
+        if lane in ACTION_LANES:
+            row = (_subject(lane), _code(label), "")
+            stretches = [(span.start_s, span.end_s) for span in spans]
+        else:
+            row = (_subject(lane), "visit" if lane == PLACE else "hold", label)
+            stretches = merged(spans)
+        for stretch in stretches:
             for time_ms in milliseconds(*stretch):
                 last_ms = max(time_ms, last_ms + 1)
                 events.append((last_ms / 1000, *row, ""))

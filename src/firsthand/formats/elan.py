@@ -50,7 +50,7 @@ def as_eaf(job: Job) -> str:
 def _tiers(job: Job) -> dict[str, list[Annotation]]:
     lanes: dict[str, list[Annotation]] = {lane: [] for lane in (*LANES, ACTION)}
     for mark in Labels(job.timeline).marks(job.timeline):
-        lanes[mark.lane].append((*mark.milliseconds, mark.label))
+        lanes.setdefault(mark.lane, []).append((*mark.milliseconds, mark.label))
     if len(parts := job.recording.parts) > 1:
         lanes["file"] = [
             (*milliseconds(one.offset_s, one.offset_s + one.duration_s), legible(Path(one.path).name)) for one in parts

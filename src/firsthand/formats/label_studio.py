@@ -9,14 +9,16 @@ from urllib.parse import quote
 from xml.etree.ElementTree import Element, SubElement
 
 from firsthand.formats.job import Job
-from firsthand.formats.lanes import ACTION, LANES, Labels, Mark
+from firsthand.formats.lanes import ACTION, LANES, PREDICTED_ACTION, Labels, Mark
+from firsthand.formats.served_files import served_files
 from firsthand.formats.text import legible, xml_text
 from firsthand.formats.tracks import Run, runs_of
 from firsthand.memory.records import Interaction, RecordedFile
 from firsthand.video.frame import TIME_TOLERANCE_S
 
 CONFIG_START = "<!-- The labelling config for the tasks that firsthand exported beside it. -->\n"
-CONTROLS = {lane: lane.replace(" ", "_") for lane in (*LANES, ACTION)}
+# A prediction that a user takes into an annotation becomes theirs, so both kinds of action share a control.
+CONTROLS = {lane: lane.replace(" ", "_") for lane in (*LANES, ACTION)} | {PREDICTED_ACTION: ACTION}
 
 
 @dataclass(frozen=True)
@@ -39,10 +41,14 @@ class _Player:
 
 
 def as_tasks(job: Job) -> str:
-    labels, tasks = _labels(job), []
-    for one in job.each_recording():
-        reel, marks = one.reel(), labels.marks(one.timeline)
-        for index, part in enumerate(one.recording.parts):
+    labels = _labels(job)
+    addresses = served_files(job.timeline.recordings).addresses
+    tasks = []
+    for own_job in job.each_recording():
+        recording = own_job.recording
+        reel = own_job.reel()
+        marks = labels.marks(own_job.timeline)
+        for index, part in enumerate(recording.parts):
             opened = reel.part(index)
             times_s = opened.frame_times()
             mean_step_s = times_s[-1] / (len(times_s) - 1) if times_s[-1] else opened.step_s
@@ -50,11 +56,11 @@ def as_tasks(job: Job) -> str:
             player = _Player(part, len(times_s), round(1 / (opened.step_s if is_steady else mean_step_s), 6))
             results = [result for mark in marks for result in _results(mark, player, job.sample_step_s)]
             data = {
-                "video": "/data/local-files/?d=" + quote(legible(Path(part.path).as_posix()).lstrip("/")),
+                "video": "/data/local-files/?d=" + quote(legible(str(addresses[Path(part.path)]))),
                 "fps": player.fps,
-                "recording": one.recording.id,
+                "recording": recording.id,
                 "offset_s": round(part.offset_s, 4),
-                "tags": "; ".join(one.recording.tags),
+                "tags": "; ".join(recording.tags),
             }
             tasks.append({"data": data, "predictions": [{"model_version": "firsthand", "result": results}]})
     return json.dumps(tasks) + "\n"
@@ -64,7 +70,8 @@ def as_config(job: Job) -> str:
     labels, view = _labels(job), Element("View")
     SubElement(view, "Video", name="video", value="$video", frameRate="$fps", timelineHeight="160")
     SubElement(view, "VideoRectangle", name="box", toName="video")
-    controls = [(lane, "TimelineLabels", CONTROLS[lane]) for lane in labels.lanes] + [("box", "Labels", "object")]
+    lanes = (*LANES, ACTION) if labels.actions else LANES
+    controls = [(lane, "TimelineLabels", CONTROLS[lane]) for lane in lanes] + [("box", "Labels", "object")]
     for title, tag, name in controls:
         SubElement(view, "Header", value=title.capitalize(), size="5")
         control = SubElement(view, tag, name=name, toName="video")
@@ -83,6 +90,8 @@ def _results(mark: Mark, player: _Player, sample_step_s: float) -> list[dict[str
         return []
     ranges = {"ranges": [{"start": frames[0], "end": frames[-1]}], "timelinelabels": [mark.label]}
     results = [_result(mark.name, CONTROLS[mark.lane], "timelinelabels", ranges)]
+    if mark.lane == PREDICTED_ACTION:
+        results[0] |= {"id": f"predicted-{mark.name}", "meta": {"text": [PREDICTED_ACTION]}}
     if isinstance(mark.span, Interaction):
         sequence = [key for run in runs_of(mark.span, sample_step_s) for key in _key_frames(run, player)]
         track = {"framesCount": player.count, "duration": round(player.part.duration_s, 4), "labels": [mark.label]}

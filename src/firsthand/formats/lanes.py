@@ -1,4 +1,4 @@
-"""A timeline as lanes of labelled spans: left hand, right hand, place and, where there are any, action."""
+"""A timeline as lanes of labelled spans: each hand, the place, and any marked or predicted actions."""
 
 from collections.abc import Callable, Iterable
 from typing import NamedTuple, TypeVar
@@ -9,7 +9,10 @@ from firsthand.memory.records import Action, Interaction, Object, Visit
 from firsthand.query.timeline import Timeline
 
 Item = TypeVar("Item")
-PLACE, ACTION = "place", "action"
+PLACE = "place"
+ACTION = "action"
+PREDICTED_ACTION = "predicted action"  # importers leave out a tier or a subject of this name
+ACTION_LANES = (ACTION, PREDICTED_ACTION)
 LANES = (*(f"{side} hand" for side in SIDES), PLACE)
 
 
@@ -32,21 +35,32 @@ class Labels:
     """Made once for a memory, so that a thing has the same label in each recording."""
 
     def __init__(self, timeline: Timeline, clean: Callable[[str], str] = str) -> None:
-        self.objects, self.places = distinct_labels(timeline.objects, clean), distinct_labels(timeline.places, clean)
-        self.action_ids = {one: id for id, one in enumerate(sorted({one.label for one in timeline.actions}), 1)}
-        self.actions = distinct_labels([Object(id, one) for one, id in self.action_ids.items()], clean)
-        self.lanes = (*LANES, ACTION) if self.actions else LANES
+        self.objects = distinct_labels(timeline.objects, clean)
+        self.places = distinct_labels(timeline.places, clean)
+        action_labels = sorted({action.label for action in timeline.actions})
+        self.action_ids = {label: id for id, label in enumerate(action_labels, 1)}
+        self.actions = distinct_labels([Object(id, label) for label, id in self.action_ids.items()], clean)
+        self.lanes = (*LANES, *sorted({_lane_of(action) for action in timeline.actions}))
 
     def of_lane(self, lane: str) -> dict[int, str]:
-        return {PLACE: self.places, ACTION: self.actions}.get(lane, self.objects)
+        """Return the labels that a lane's spans may have, by id."""
+        if lane in ACTION_LANES:
+            return self.actions
+        return self.places if lane == PLACE else self.objects
 
     def marks(self, timeline: Timeline) -> list[Mark]:
-        """In order of recording and start."""
-        marks = [Mark(PLACE, one.place, self.places[one.place], one) for one in timeline.visits]
-        marks += [Mark(f"{one.hand} hand", one.object, self.objects[one.object], one) for one in timeline.interactions]
-        ids = self.action_ids
-        marks += [Mark(ACTION, ids[one.label], self.actions[ids[one.label]], one) for one in timeline.actions]
+        """Return every span with its lane and label, in order of recording and start."""
+        marks = [Mark(PLACE, visit.place, self.places[visit.place], visit) for visit in timeline.visits]
+        for hold in timeline.interactions:
+            marks.append(Mark(f"{hold.hand} hand", hold.object, self.objects[hold.object], hold))
+        for action in timeline.actions:
+            id = self.action_ids[action.label]
+            marks.append(Mark(_lane_of(action), id, self.actions[id], action))
         return sorted(marks, key=lambda mark: (mark.span.recording, mark.span.start_s))
+
+
+def _lane_of(action: Action) -> str:
+    return PREDICTED_ACTION if action.predicted else ACTION
 
 
 def milliseconds(start_s: float, end_s: float) -> tuple[int, int]:
