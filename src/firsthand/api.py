@@ -1,9 +1,11 @@
 """The library's front door: one call for each job."""
 
+import logging
 import os
 from collections.abc import Callable, Iterable
 from contextlib import closing
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -11,7 +13,7 @@ from firsthand.corrections.corrector import Corrector
 from firsthand.corrections.marker import Marker
 from firsthand.errors import IncompleteError, SettingError
 from firsthand.geometry import Side
-from firsthand.indexing.report import Outcome, Progress
+from firsthand.indexing.report import Outcome, Progress, left_out
 from firsthand.learning.learner import Learner, PathLike
 from firsthand.memory.records import Action, Interaction, Object, Place, Recording, Visit
 from firsthand.memory.settings import Settings
@@ -150,7 +152,7 @@ def index(
     `tags`, such as "participant=P01", are added to each recording.
     `sample_hz` (4, or 2 while the hands are steady) and `settings` default to those of an existing memory.
     `detector` may be a function that makes one, to be called only if there is new video.
-    `report` gets each input's outcome.
+    `report` gets each input's outcome. Without it, files that were left out are logged as warnings.
     `detections` is a file of another detector's hands and objects, or a folder of such files.
 
     A video that the memory holds is skipped, and one that was interrupted is resumed. If any input fails
@@ -164,7 +166,8 @@ def index(
     paths = [Path(one) for one in ([inputs] if isinstance(inputs, str | os.PathLike) else inputs)]
     if not paths:
         raise SettingError("there are no inputs to index")
-    recordings = find_recordings(paths, join)
+    discovery = find_recordings(paths, join, has_fps=fps is not None)
+    recordings = discovery.recordings
     if detections and len(recordings) > 1 and not Path(detections).is_dir():
         raise SettingError("detections for several recordings must be a folder, with a file named after each")
 
@@ -187,12 +190,16 @@ def index(
         detections=partial(read_detections, Path(detections)) if detections else None,
         progress=progress or (lambda _: None),
     )
+    not_recordings = [left_out(files, what) for what, files in discovery.left_out.items()]
     faults = []
     with closing(outcomes):
-        for outcome in outcomes:
-            faults += [] if outcome.ok else [outcome.message]
+        for outcome in chain(not_recordings, outcomes):
+            if not outcome.ok:
+                faults.append(outcome.message)
             if report:
                 report(outcome)
+            elif outcome.status == "left out":
+                logging.getLogger("firsthand").warning("%s", outcome.message)
     if faults:
         raise IncompleteError("; ".join(faults))
     return Memory(output)

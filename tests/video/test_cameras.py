@@ -26,7 +26,7 @@ def colours(path):
 
 
 def found(folder, *inputs, join=False):
-    recordings = find_recordings([folder / one for one in inputs], join)
+    recordings = find_recordings([folder / one for one in inputs], join).recordings
     return [([path.name for path in one.paths], [Path(line).name for line in one.missing]) for one in recordings]
 
 

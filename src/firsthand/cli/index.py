@@ -53,7 +53,8 @@ def index(
     outcomes: list[Outcome] = []
 
     def report(outcome: "Outcome") -> None:
-        outcomes.append(outcome)
+        if outcome.status != "left out":
+            outcomes.append(outcome)
         say(outcome.message if outcome.ok else f"Error: {outcome.message}")
 
     with progress_bar(clock) as advance:

@@ -54,6 +54,8 @@ def index_inputs(
     def opened(found: Found) -> Job:
         job = Job(tuple(map(str, found.paths)))
         try:
+            if found.error:
+                raise InputError(found.error)
             source = Source(found.paths, fps, orientation, skip_bad=found.chapters)
             source.other_faults += found.missing
             job.source, job.given = source, detections(source) if detections else None

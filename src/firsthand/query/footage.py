@@ -6,9 +6,10 @@ from typing import cast
 
 from firsthand.errors import InputError
 from firsthand.memory.records import RecordedFile, Recording
+from firsthand.video.fingerprints import is_plain
 from firsthand.video.frame import AS_IT_IS, Orientation
-from firsthand.video.reel import Reel, Seekable, Splice, Turned
-from firsthand.video.seeking import SeekableFile, SeekableFolder
+from firsthand.video.parts import Seekable, open_seekable
+from firsthand.video.reel import Reel, Splice, Turned
 
 IF_MOVED = "`firsthand index NEW_PATH -o MEMORY` notes a moved video's new location"
 
@@ -32,11 +33,12 @@ def _opened(part: RecordedFile) -> Seekable:
 def _checked(part: RecordedFile, version: tuple[int, int]) -> Seekable:
     """`version` is only the cache's key: a file that changes is checked again."""
     path = Path(part.path)
+    fingerprint = part.fingerprint.rpartition(":")[2]
     try:
-        opened = SeekableFolder(path, part.fps) if path.is_dir() else SeekableFile(path, part.fps, part.duration_s)
+        opened = open_seekable(path, part.fps, part.duration_s, plain=is_plain(fingerprint))
     except InputError as error:
         raise InputError(f"{error}; {IF_MOVED}") from error
-    if opened.fingerprint().hex() != part.fingerprint.rpartition(":")[2]:
+    if opened.fingerprint().hex() != fingerprint:
         raise InputError(f"{path}: this is no longer the video that was indexed; {IF_MOVED}")
     turn = Orientation(part.rotate, part.mirror)
     return opened if turn == AS_IT_IS else cast(Seekable, Turned(opened, turn))

@@ -1,78 +1,155 @@
-"""From what a user names to recordings: folders are searched, and a GoPro's chapters are put together."""
+"""From what a user names to recordings: folders are searched, parts are put together, and copies are left out."""
 
-import re
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from itertools import pairwise
 from pathlib import Path
-from typing import NamedTuple
 
-from firsthand.video.images import IMAGE_SUFFIXES, natural_key
+from firsthand.errors import InputError
+from firsthand.video.cameras import SceneName, extra_kind, scene_name
+from firsthand.video.encoding import SIGNATURE
+from firsthand.video.file import VideoFile, comment_of
+from firsthand.video.folders import search_folder
 
-VIDEO_SUFFIXES = {f".{one}" for one in "3gp asf avi flv m2ts m4v mkv mov mp4 mpeg mpg mts mxf ogv ts webm wmv".split()}  # noqa: SIM905
-RAW_SUFFIXES = {".264", ".265", ".h264", ".h265", ".hevc", ".mjpeg"}
-SIDECAR_SUFFIXES = {".lrv", ".thm"}  # a GoPro's small copies of each video
-# GX020017 is chapter 2 of video 17. Older cameras begin with GOPR0017, and go on with GP010017.
-CHAPTER = re.compile(r"(?P<family>G[HX]|GP)(?P<chapter>\d\d)(?P<video>\d{4})|GOPR(?P<first>\d{4})", re.IGNORECASE)
+# Names give the time in whole seconds, and a camera needs longer than this to stop and start again.
+FOLLOWS_ON_S = 1.5
+MOST_MISSING_NAMED = 20
 
 
-class Found(NamedTuple):
+@dataclass(frozen=True)
+class Found:
     """The files of one recording. Of `chapters`, one that is bad or `missing` does not fail the rest."""
 
     paths: Sequence[Path]
     chapters: bool = False
     missing: Sequence[str] = ()
+    error: str | None = None  # why there is nothing to open
 
 
-def find_recordings(inputs: Sequence[Path], join: bool) -> list[Found]:
-    named = [one for one in inputs if one.suffix.lower() not in SIDECAR_SUFFIXES] or inputs
+@dataclass(frozen=True)
+class Discovery:
+    """The recordings among the inputs, and the files that were left out, by what they are."""
+
+    recordings: list[Found]
+    left_out: dict[str, list[Path]]
+
+
+def find_recordings(inputs: Sequence[Path], join: bool = False, has_fps: bool = False) -> Discovery:
+    """Return the recordings in the order of the inputs. With `join` they are all one.
+
+    A small copy, an eye video or an export is a recording only if the inputs name nothing but such files.
+    """
+    left_out: dict[Path, str] = {}
+    footage = {path: _footage_in(path, has_fps, left_out) for path in inputs}
+    extras = _extras_among([path for paths in footage.values() for path in paths])
+    if not all(path in extras for path in inputs):
+        left_out |= extras
+
+    kept = {path: [file for file in files if file not in left_out] for path, files in footage.items()}
+    empty = [_nothing_in(path) for path, files in kept.items() if not files and path.is_dir()]
     if join:
-        found = [own for path in named for own in _put_together(_within(path), whole=path.is_dir())]
-        missing = [line for one in found for line in one.missing]
-        return [Found([path for one in found for path in one.paths], missing=missing)]
-    return _put_together([path for one in named for path in _within(one)], whole=any(map(Path.is_dir, named)))
+        groups = [found for path in inputs for found in _put_together(kept[path], whole=path.is_dir())]
+        paths = [path for found in groups for path in found.paths]
+        missing = [line for found in groups for line in found.missing]
+        recordings = empty or [Found(paths, missing=missing)]
+    else:
+        paths = [file for path in inputs for file in kept[path]]
+        recordings = _put_together(paths, whole=any(path.is_dir() for path in inputs)) + empty
+
+    by_kind = defaultdict(list)
+    for path, what in left_out.items():
+        by_kind[what].append(path)
+    return Discovery(recordings, dict(by_kind))
 
 
-def _within(path: Path) -> list[Path]:
-    """A folder's videos at any depth, or else its folders of frames. Anything else is left for opening to judge."""
+def _footage_in(path: Path, has_fps: bool, left_out: dict[Path, str]) -> list[Path]:
+    """Return a folder's videos and folders of frames. Opening judges anything else, and says why it cannot be read."""
     if not path.is_dir():
         return [path]
-    files = list(_files(path, set()))
-    if videos := [one for one in files if one.suffix.lower() in VIDEO_SUFFIXES | RAW_SUFFIXES]:
-        return videos
-    folders = list(dict.fromkeys(one.parent for one in files if one.suffix.lower() in IMAGE_SUFFIXES))
-    return [path] if path in folders or not folders else folders
+    contents = search_folder(path, has_fps)
+    left_out |= contents.left_out
+    return contents.videos + contents.frame_folders + contents.unreadable
 
 
-def _files(folder: Path, visited: set[Path]) -> Iterator[Path]:
-    if folder.resolve() in visited:  # a link that leads back
-        return
-    visited.add(folder.resolve())
-    with suppress(PermissionError):  # such as a card's lost+found
-        for path in sorted((one for one in folder.iterdir() if one.name[0] != "."), key=natural_key):
-            yield from _files(path, visited) if path.is_dir() else [path]
+def _nothing_in(folder: Path) -> Found:
+    return Found([folder], error=f"{folder}: the folder holds no videos and no images to index")
+
+
+def _extras_among(paths: Sequence[Path]) -> dict[Path, str]:
+    """Return the files that are no recordings, with what each is."""
+    names = {path: scene_name(path) for path in paths}
+    recordings = {name.recording for name in names.values() if name}
+    extras = {}
+    for path, name in names.items():
+        if what := extra_kind(path, recordings):
+            extras[path] = what
+        elif path.suffix.lower() == ".thm":
+            extras[path] = "a preview picture"
+        elif name is None and path.suffix.lower() == ".mp4" and comment_of(path) == SIGNATURE:
+            extras[path] = "a video that firsthand exported"
+    return extras
 
 
 def _put_together(paths: Sequence[Path], whole: bool) -> list[Found]:
-    """With `whole`, the paths are all that there is, so even a lone later chapter lacks its first."""
-    groups: dict[object, dict[int, Path]] = {}
-    for index, path in enumerate(paths):
-        if path.suffix.lower() == ".mp4" and (name := CHAPTER.fullmatch(path.stem)):
-            family = (name["family"] or "GP").upper()
-            number = int(name["chapter"] or 0) + (family == "GP")
-            groups.setdefault((path.parent, family, name["video"] or name["first"]), {})[number] = path
+    """Group the parts of each recording. With `whole`, the paths are all there is, so a lone part 2 lacks part 1."""
+    groups: dict[object, dict[int, SceneName] | Path] = {}
+    for position, path in enumerate(paths):
+        name = scene_name(path)
+        parts = groups.setdefault(name.recording, {}) if name else None
+        if name and isinstance(parts, dict) and name.part not in parts:
+            parts[name.part] = name
         else:
-            groups[index] = {1: path}
-    found = []
-    for chapters in groups.values():
-        files = [chapters[number] for number in sorted(chapters)]
-        absent = [number for number in range(1, max(chapters)) if number not in chapters and (whole or files[1:])]
-        missing = [f"{_chapter_name(files[-1], number)}: chapter {number} is missing" for number in absent]
-        found.append(Found(files, len(files) > 1, missing))
-    return found
+            groups[position] = path
+
+    recordings = []
+    for group in groups.values():
+        if isinstance(group, Path):
+            recordings.append(Found([group]))
+            continue
+        for names in _unbroken_runs([group[part] for part in sorted(group)]):
+            missing = _missing_parts(names) if whole or len(names) > 1 else []
+            recordings.append(Found([name.path for name in names], len(names) > 1, missing))
+    return recordings
 
 
-def _chapter_name(later: Path, number: int) -> Path:
-    family, video = later.stem[:2], later.stem[4:]
-    if family.upper() == "GP":
-        return later.with_stem(f"GOPR{video}" if number == 1 else f"{family}{number - 1:02d}{video}")
-    return later.with_stem(f"{family}{number:02d}{video}")
+def _unbroken_runs(names: list[SceneName]) -> list[list[SceneName]]:
+    """Divide files into recordings, for a camera whose names alone do not."""
+    start_format = names[0].camera.start_format
+    if start_format is None:
+        return [names]
+    runs = [[names[0]]]
+    for earlier, later in pairwise(names):
+        if _follows_on(earlier, later, start_format):
+            runs[-1].append(later)
+        else:
+            runs.append([later])
+    return runs
+
+
+def _follows_on(earlier: SceneName, later: SceneName, start_format: str) -> bool:
+    """Return whether `later` has the next number, and begins when `earlier` ends."""
+    if later.part != earlier.part + 1:
+        return False
+    try:
+        earlier_start, later_start = (datetime.strptime(name.match["start"], start_format) for name in (earlier, later))
+        duration_s = VideoFile(earlier.path, None).duration_s
+    except (ValueError, OSError, InputError):
+        return False
+    return abs((later_start - earlier_start).total_seconds() - duration_s) <= FOLLOWS_ON_S
+
+
+def _missing_parts(names: list[SceneName]) -> list[str]:
+    """Return a line for each part that should lie before the last of `names`, and is not there."""
+    last = names[-1]
+    first_part = last.camera.first_part
+    numbers = {name.part for name in names}
+    if first_part is None:
+        first_part = names[0].part
+
+    lines = []
+    for part in range(first_part, min(last.part, first_part + len(names) + MOST_MISSING_NAMED)):
+        if part not in numbers:
+            lines.append(f"{last.sibling(part)}: chapter {part - first_part + 1} is missing")
+    return lines

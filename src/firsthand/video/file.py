@@ -1,6 +1,7 @@
 """A video file, decoded as a stream by PyAV."""
 
 import hashlib
+import struct
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from datetime import datetime, timedelta
@@ -9,11 +10,13 @@ from typing import Any
 
 import av
 from av.container import InputContainer
+from av.sidedata.sidedata import SideDataContainer
 from av.video.reformatter import VideoReformatter
 from PIL import Image
 
 from firsthand.errors import InputError
 from firsthand.video.clock import Clock
+from firsthand.video.fingerprints import reading_mark
 from firsthand.video.frame import MOST_PIXELS, Frame, Sampler, fitted
 from firsthand.video.hdr import HDR, to_sdr
 from firsthand.video.thinning import can_thin, thinned
@@ -30,7 +33,9 @@ LENIENT_TAGS: dict[str, Any] = {"metadata_errors": "ignore"} if av.__version__.s
 
 
 class VideoFile:
-    def __init__(self, path: Path, fps: float | None) -> None:
+    """One file, read from its start. With `plain`, a display matrix turns the picture but does not mirror it."""
+
+    def __init__(self, path: Path, fps: float | None, *, plain: bool = False) -> None:
         self.path = path
         self.fault: str | None = None
         self._fps = fps
@@ -54,7 +59,8 @@ class VideoFile:
             self._first_s = first.time if self._has_times and first.pts is not None else None
             self._rotation = first.rotation
             self._can_thin = can_thin(stream, first) and not self._by_dts
-            self.comment = container.metadata.get("comment")
+            self._mirrors = is_flipped(first)
+            self.is_flipped = self._mirrors and not plain
             self.step_s = 1 / float(stream.guessed_rate or 25) if self._has_times else 1 / (fps or 1)
         if not self._has_times and fps is None:
             raise InputError(f"{path}: the stream has no timestamps; give its frame rate with --fps")
@@ -66,7 +72,7 @@ class VideoFile:
             for block in range(FINGERPRINT_BLOCKS):
                 file.seek(max(0, size - FINGERPRINT_BLOCK_BYTES) * block // (FINGERPRINT_BLOCKS - 1))
                 digest.update(file.read(FINGERPRINT_BLOCK_BYTES))
-        return digest.digest()
+        return digest.digest() + (reading_mark(b"flipped") if self.is_flipped else b"")
 
     def frames(self, sampler: Sampler, offset_s: float) -> Iterator[Frame]:
         clock = self._clock()
@@ -75,7 +81,7 @@ class VideoFile:
             stream.codec_context.thread_type = "AUTO"
             for frame in self._decoded(self._thinned(container.demux(stream), sampler, offset_s)):
                 if sampler.takes(time_s := offset_s + clock.time_of(frame)):
-                    yield Frame(time_s, self._picture(frame, reformatter))
+                    yield Frame(time_s, self.picture(frame, reformatter))
         found_s = clock.end_s
         if self._has_times and self.duration_s - found_s > DURATION_TOLERANCE_S:
             missing = f"{self.duration_s - found_s:.1f} s of {self.duration_s:.1f} s"
@@ -87,8 +93,9 @@ class VideoFile:
             return packets
         return thinned(packets, self._first_s, lambda time_s: sampler.slot_of(offset_s + time_s))
 
-    def _picture(self, frame: Any, reformatter: VideoReformatter) -> Image.Image:
-        return upright(frame, fitted(frame.width * self._aspect, frame.height), reformatter)
+    def picture(self, frame: Any, reformatter: VideoReformatter) -> Image.Image:
+        """Return one of the file's frames as a Frame holds it."""
+        return upright(frame, fitted(frame.width * self._aspect, frame.height), reformatter, self.is_flipped)
 
     def _clock(self) -> Clock:
         return Clock(self._first_s, self.step_s, self._has_times)
@@ -113,10 +120,8 @@ class VideoFile:
 
     @contextmanager
     def _opened(self) -> Iterator[tuple[InputContainer, av.VideoStream]]:
-        # With an absolute path and this one protocol, no name or playlist can open a connection.
-        options = {"protocol_whitelist": "file"}
         try:
-            container = av.open(str(self.path.absolute()), container_options=options, **LENIENT_TAGS)
+            container = _open_container(self.path)
         except (FileNotFoundError, PermissionError) as error:
             raise InputError(f"{self.path}: {error.strerror}") from error
         except av.FFmpegError as error:
@@ -137,6 +142,20 @@ class VideoFile:
         with self.path.open("rb") as file:
             is_mp4 = file.read(8)[4:] == b"ftyp"
         return "the recording was not finalised, so it has no index" if is_mp4 else "not a video file"
+
+
+def comment_of(path: Path) -> str | None:
+    """Return the comment in a video's header, or None if it has none or cannot be read."""
+    try:
+        with _open_container(path) as container:
+            return container.metadata.get("comment")
+    except (OSError, av.FFmpegError):
+        return None
+
+
+def _open_container(path: Path) -> InputContainer:
+    # With an absolute path and this one protocol, no name or playlist can open a connection.
+    return av.open(str(path.absolute()), container_options={"protocol_whitelist": "file"}, **LENIENT_TAGS)
 
 
 def _declared_duration_s(container: InputContainer, stream: av.VideoStream) -> float:
@@ -162,11 +181,31 @@ def _started_at(tags: dict[str, str], duration_s: float) -> datetime | None:
     return stated - timedelta(seconds=duration_s) if "com.android.version" in tags else stated  # it stamps the end
 
 
-def upright(frame: av.VideoFrame, stored_size: tuple[int, int], reformatter: VideoReformatter) -> Image.Image:
-    """The frame scaled to `stored_size`, and then turned as the file says."""
+def is_flipped(frame: av.VideoFrame) -> bool:
+    """Return whether the frame's display matrix mirrors it.
+
+    Such a matrix is a flip from top to bottom, followed by the turn that `frame.rotation` gives.
+    """
+    # `frame.side_data` would make a reference cycle, which keeps the picture until the garbage collector runs.
+    matrix = SideDataContainer(frame).get("DISPLAYMATRIX")
+    if matrix is None:
+        return False
+    x_to_x, x_to_y, _, y_to_x, y_to_y = struct.unpack_from("5i", bytes(matrix))
+    return x_to_x * y_to_y < x_to_y * y_to_x
+
+
+def upright(
+    frame: av.VideoFrame, stored_size: tuple[int, int], reformatter: VideoReformatter, flipped: bool | None = None
+) -> Image.Image:
+    """Return the frame scaled to `stored_size`, and then mirrored and turned as a player shows it.
+
+    `flipped` is read from the frame unless it is given.
+    """
     is_hdr = frame.color_trc in HDR
     scaled = reformatter.reformat(
         frame, *stored_size, "rgb48le" if is_hdr else "rgb24", interpolation="AREA", threads=1
     )
     picture = Image.fromarray(to_sdr(scaled.to_ndarray(), frame.color_trc) if is_hdr else scaled.to_ndarray())
+    if is_flipped(frame) if flipped is None else flipped:
+        picture = picture.transpose(Image.Transpose.FLIP_TOP_BOTTOM)
     return picture.rotate(frame.rotation, expand=True) if frame.rotation else picture

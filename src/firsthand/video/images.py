@@ -1,7 +1,6 @@
 """Single images, and folders of them as video."""
 
 import hashlib
-import re
 import warnings
 from collections.abc import Iterator
 from datetime import datetime
@@ -12,7 +11,10 @@ from statistics import median
 from PIL import Image, ImageOps
 
 from firsthand.errors import InputError
+from firsthand.video.cameras import is_other_stream
+from firsthand.video.fingerprints import reading_mark
 from firsthand.video.frame import LONGEST_SIDE, MOST_PIXELS, TIME_TOLERANCE_S, Frame, Sampler, fitted
+from firsthand.video.frame_names import frame_numbers, natural_key, times_in_names
 
 IMAGE_SUFFIXES = {".bmp", ".jpeg", ".jpg", ".png", ".tif", ".tiff", ".webp"}
 LONGEST_FRAME_STEP_S = 10.0
@@ -47,36 +49,56 @@ def as_rgb(image: Image.Image) -> Image.Image:
 
 
 class FrameFolder:
-    """Images in natural order. The number in a name gives the time, so gaps stay gaps."""
+    """Images as a video. The number in a name gives the time, so gaps stay gaps.
 
-    def __init__(self, path: Path, fps: float | None) -> None:
+    The number is a clock or a count of frames. With `plain` it is always a count, and depth images are frames too.
+    """
+
+    def __init__(self, path: Path, fps: float | None, *, plain: bool = False) -> None:
         self.path = path
         self.fault: str | None = None
-        files = [one for one in path.iterdir() if one.suffix.lower() in IMAGE_SUFFIXES and one.name[0] != "."]
-        self._files = sorted(files, key=natural_key)
-        if not self._files:
+        images = [file for file in path.iterdir() if file.suffix.lower() in IMAGE_SUFFIXES and file.name[0] != "."]
+        self._images = sorted(images, key=natural_key)
+        if not images:
             raise InputError(f"{path}: the folder holds no videos and no images")
-        if fps is None:
-            raise InputError(f"{path}: a folder of frames has no times; give its frame rate with --fps")
+
+        colour_images = [file for file in self._images if plain or not is_other_stream(file)]
+        self._files = colour_images or self._images
+        timed = None if plain else times_in_names(self._files, fps)
+        self._is_plain = timed is None and len(self._files) == len(images)
+        self.started_at: datetime | None = None
+        if timed:
+            self._files = timed.files
+            self._times_s = timed.times_s
+            self.started_at = timed.started_at
+            self.step_s = median(later - earlier for earlier, later in pairwise(timed.times_s))
+        else:
+            self._times_s, self.step_s = self._counted_times(fps)
+        self.duration_s = self._times_s[-1] + self.step_s
+
         if (first := next(filter(self._read, self._files), None)) is None:
             raise InputError(f"{path}: none of its images can be read; {self.fault}")
         self.size = read_image(first, full_size=True).size
-        self.started_at: datetime | None = None
-        numbers = _frame_numbers(self._files)
-        self._times_s = [(number - numbers[0]) / fps for number in numbers]
-        self.step_s = step_s = median([b - a for a, b in pairwise(self._times_s)] or [1 / fps])
+
+    def _counted_times(self, fps: float | None) -> tuple[list[float], float]:
+        """Return each frame's time and the usual step, in seconds, where the names count frames."""
+        if fps is None:
+            raise InputError(f"{self.path}: a folder of frames has no times; give its frame rate with --fps")
+        numbers = frame_numbers(self._files)
+        times_s = [(number - numbers[0]) / fps for number in numbers]
+        step_s = median([later - earlier for earlier, later in pairwise(times_s)] or [1 / fps])
         if step_s > max(LONGEST_FRAME_STEP_S, 1.5 / fps):
             raise InputError(
-                f"{path}: at {fps:g} fps the numbers in the names lie {step_s:.0f} s apart; "
+                f"{self.path}: at {fps:g} fps the numbers in the names lie {step_s:.0f} s apart; "
                 "--fps must be the count by which they rise in a second"
             )
-        self.duration_s = self._times_s[-1] + step_s
+        return times_s, step_s
 
     def fingerprint(self) -> bytes:
-        digest = hashlib.sha256(str(len(self._files)).encode())
-        for file in self._files[:: max(1, len(self._files) // 16)]:
+        digest = hashlib.sha256(str(len(self._images)).encode())
+        for file in self._images[:: max(1, len(self._images) // 16)]:
             digest.update(file.read_bytes())
-        return digest.digest()
+        return digest.digest() + (b"" if self._is_plain else reading_mark(b"by the names"))
 
     def frames(self, sampler: Sampler, offset_s: float) -> Iterator[Frame]:
         for file, time_s in zip(self._files, self._times_s, strict=True):
@@ -92,17 +114,3 @@ class FrameFolder:
         except InputError as error:
             self.fault = self.fault or f"{error}; it was left out"
             return None
-
-
-def natural_key(file: Path) -> list[str | int]:
-    pieces = re.split(r"([0-9]+)", file.stem.lower())
-    return [int(piece) if index % 2 else piece for index, piece in enumerate(pieces)]
-
-
-def _frame_numbers(files: list[Path]) -> list[int]:
-    """The last number in the names that rises from each file to the next, or else their places."""
-    numbers = [[int(digits) for digits in re.findall("[0-9]+", file.stem)] for file in files]
-    for column in zip(*(reversed(row) for row in numbers), strict=False):
-        if all(a < b for a, b in pairwise(column)):
-            return list(column)
-    return list(range(len(files)))

@@ -17,10 +17,10 @@ from firsthand.video.encoding import encode_mp4
 from firsthand.video.file import upright
 from firsthand.video.frame import TIME_TOLERANCE_S, Orientation, fitted
 from firsthand.video.hdr import HDR
-from firsthand.video.seeking import Decoded, SeekableFile, SeekableFolder
+from firsthand.video.parts import Seekable
+from firsthand.video.seeking import Decoded
 from firsthand.video.sound import unbroken
 
-Seekable = SeekableFile | SeekableFolder
 Draw = Callable[[float, Image.Image], Image.Image]
 Size = tuple[int, int]
 QUICK_STEP_S = 1 / 40  # so 50 and 60 frames a second are halved, and 30 are kept
@@ -42,7 +42,7 @@ class Turned:
         reformatter = VideoReformatter()
         with closing(self._part.shown_from(start_s)) as shown:
             for time_s, frame in shown:
-                yield time_s, self._orientation.of_picture(_picture(frame, self._part.size, reformatter))
+                yield time_s, self._orientation.of_picture(_picture(self._part, frame, self._part.size, reformatter))
 
 
 @dataclass(frozen=True)
@@ -90,7 +90,7 @@ class Reel:
         part = splice.open()
         with closing(part.shown_from(min(time_s - splice.offset_s, splice.duration_s or math.inf))) as shown:
             for _, frame in shown:
-                return _picture(frame, part.size, VideoReformatter())
+                return _picture(part, frame, part.size, VideoReformatter())
         raise InputError(f"{part.path}: no frame can be decoded at {time_s:.1f} s")
 
     def write_mp4(
@@ -134,9 +134,10 @@ def _frames(cuts: list[_Cut], size: Size, step_s: float, draw: Draw | None) -> G
     origin_s, reformatter = cuts[0].offset_s + cuts[0].start_s, VideoReformatter()
     for cut in cuts:
         inner = _within(cut.part.size, size)
+        must_redraw = draw or inner != size or cut.part.is_flipped
         for time_s, frame in _shown(cut, step_s):
-            if draw or inner != size or isinstance(frame, Image.Image) or frame.rotation or frame.color_trc in HDR:
-                picture = _picture(frame, inner, reformatter)
+            if must_redraw or isinstance(frame, Image.Image) or frame.rotation or frame.color_trc in HDR:
+                picture = _picture(cut.part, frame, inner, reformatter)
                 picture = draw(cut.offset_s + time_s, picture) if draw else picture
                 frame = av.VideoFrame.from_ndarray(
                     np.asarray(picture if inner == size else ImageOps.pad(picture, size)), "rgb24"
@@ -165,9 +166,10 @@ def _sound(cuts: list[_Cut]) -> Generator[np.ndarray]:
             yield from unbroken(blocks, cut.start_s, cut.end_s)
 
 
-def _picture(frame: Decoded, size: Size, reformatter: VideoReformatter) -> Image.Image:
+def _picture(part: Seekable, frame: Decoded, size: Size, reformatter: VideoReformatter) -> Image.Image:
     if isinstance(frame, av.VideoFrame):
-        frame = upright(frame, (size[1], size[0]) if frame.rotation % 180 == 90 else size, reformatter)
+        stored_size = (size[1], size[0]) if frame.rotation % 180 == 90 else size
+        frame = upright(frame, stored_size, reformatter, part.is_flipped)
     return frame if frame.size == size else frame.resize(size, Image.Resampling.BILINEAR)
 
 

@@ -31,13 +31,15 @@ SOUND_LEAD_S = 0.5
 class SeekableFile(VideoFile):
     """`found_s` is the length that indexing found."""
 
-    def __init__(self, path: Path, fps: float | None, found_s: float) -> None:
-        super().__init__(path, fps)
+    def __init__(self, path: Path, fps: float | None, found_s: float, *, plain: bool = False) -> None:
+        super().__init__(path, fps, plain=plain)
         with self._opened() as (container, stream):
             jumps = self._may_jump and abs(self.duration_s - found_s) > DURATION_TOLERANCE_S
             self._can_seek = self._first_s is not None and not jumps
             self.has_sound = _sound_of(container) is not None
-            self.browser_type = browser_type(path, container, stream, self._first_s, self._rotation)
+            mime_type = browser_type(path, container, stream, self._first_s, self._rotation)
+            # Not every browser applies a display matrix that mirrors.
+            self.browser_type = None if self._mirrors else mime_type
 
     def measured_s(self) -> float | None:
         """The length that decoding it all would find. None where seeking cannot be trusted to find the same."""
@@ -54,7 +56,7 @@ class SeekableFile(VideoFile):
         reformatter, start_s = VideoReformatter(), max(sampler.start_s - offset_s - 3 * TIME_TOLERANCE_S, 0)
         for time_s, frame in self.shown_from(start_s, partial(self._thinned, sampler=sampler, offset_s=offset_s)):
             if sampler.takes(offset_s + time_s):
-                yield Frame(offset_s + time_s, self._picture(frame, reformatter))
+                yield Frame(offset_s + time_s, self.picture(frame, reformatter))
 
     def frame_times(self) -> list[float]:
         """Of every frame, in order. Nothing is decoded."""
@@ -172,6 +174,7 @@ class SeekableFile(VideoFile):
 
 class SeekableFolder(FrameFolder):
     has_sound = False
+    is_flipped = False
     browser_type: str | None = None
 
     def frame_times(self) -> list[float]:

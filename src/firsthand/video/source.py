@@ -1,15 +1,17 @@
 """One timeline, made of one or more files or frame folders."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from pathlib import Path
 
 from firsthand.errors import InputError, SettingError
 from firsthand.video.file import VideoFile
+from firsthand.video.fingerprints import is_plain
 from firsthand.video.frame import AS_IT_IS, TIME_TOLERANCE_S, Frame, Orientation, Part, Sampler
-from firsthand.video.images import FrameFolder
+from firsthand.video.parts import open_part, open_seekable
+from firsthand.video.retimed import RetimedFile
 from firsthand.video.seeking import SeekableFile
 
 
@@ -17,6 +19,7 @@ class Source:
     """Opening checks each input, and decodes one frame of it. `fps` serves only inputs that have no times.
 
     With `skip_bad`, an input that cannot be opened is a fault, and an error only if all are.
+    The paths in `plain` are read as `fingerprints.is_plain` says.
     """
 
     def __init__(
@@ -25,6 +28,7 @@ class Source:
         fps: float | None = None,
         orientation: Orientation = AS_IT_IS,
         skip_bad: bool = False,
+        plain: Collection[Path] = (),
     ) -> None:
         if fps is not None and not 0 < fps < math.inf:
             raise SettingError(f"fps must be above 0, not {fps}")
@@ -34,13 +38,18 @@ class Source:
         self.other_faults: list[str] = []
         for path in paths:
             try:
-                part: Part = FrameFolder(path, fps) if path.is_dir() else VideoFile(path, fps)
+                part = open_part(path, fps, plain=path in plain)
                 self.fingerprints.append(part.fingerprint().hex())
                 self.parts.append(part)
             except (OSError, InputError) as error:
                 self.other_faults.append(f"{path}: {error.strerror}" if isinstance(error, OSError) else str(error))
                 if not skip_bad or len(self.other_faults) == len(paths):
                     raise InputError(self.other_faults[0]) from error
+
+        for earlier, later in pairwise(self.parts):
+            on_one_clock = earlier.path.parent == later.path.parent
+            if on_one_clock and isinstance(earlier, RetimedFile) and isinstance(later, RetimedFile):
+                earlier.last_until(later)
 
     @property
     def duration_s(self) -> float:
@@ -63,13 +72,17 @@ class Source:
     def measure(self) -> bool:
         """Find the true length of each file from its last frames. If that works for all, `excerpt` can be used."""
         try:
-            files = [one for one in self.parts if isinstance(one, VideoFile)]
-            lengths_s = [SeekableFile(one.path, self.fps, one.duration_s).measured_s() for one in files]
+            files = [part for part in self.parts if isinstance(part, VideoFile | RetimedFile)]
+            lengths_s = [self._measured_s(file) for file in files]
         except InputError:
             return False
         for file, length_s in zip(files, lengths_s, strict=True):
             file.duration_s = length_s or file.duration_s
         return all(lengths_s)
+
+    def _measured_s(self, file: VideoFile | RetimedFile) -> float | None:
+        seekable = file if isinstance(file, RetimedFile) else SeekableFile(file.path, self.fps, file.duration_s)
+        return seekable.measured_s()
 
     def excerpt(self, rate_hz: float, start_s: float, end_s: float = math.inf) -> "Excerpt":
         offsets_s = accumulate((part.duration_s for part in self.parts), initial=0.0)
@@ -97,7 +110,7 @@ class Excerpt:
         sampler = Sampler(self.rate_hz, self.start_s)
         for path, fingerprint, offset_s, length_s in self.parts:
             try:
-                part: Part = FrameFolder(path, self.fps) if path.is_dir() else SeekableFile(path, self.fps, length_s)
+                part = open_seekable(path, self.fps, length_s, plain=is_plain(fingerprint))
                 if part.fingerprint().hex() != fingerprint:
                     raise InputError(f"{path}: the file has changed")
             except OSError as error:

@@ -31,7 +31,9 @@ class Session:
         from firsthand.video.discovery import find_recordings
         from firsthand.video.source import Source
 
-        Source(find_recordings([path], join=False)[0].paths[:1], fps)  # a bad video is refused before anything is made
+        first = find_recordings([path], has_fps=fps is not None).recordings[0]
+        # A bad video is refused before anything is made.
+        Source(first.paths[:1], fps)
         create_memory(output := output or Path(f"{path.resolve().stem}.firsthand"))
         self.memory = Memory(output)
         self._indexer = threading.Thread(target=self._index, args=(path, fps))

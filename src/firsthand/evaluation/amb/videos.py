@@ -17,7 +17,7 @@ from firsthand.memory.records import RecordedFile, Recording
 from firsthand.perception.thumbnails import cropped
 from firsthand.query.footage import footage
 from firsthand.query.summary import grouped
-from firsthand.video.discovery import VIDEO_SUFFIXES
+from firsthand.video.folders import VIDEO_SUFFIXES
 from firsthand.video.images import reduced
 from firsthand.video.source import Source
 
