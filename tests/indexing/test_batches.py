@@ -5,7 +5,6 @@ import sys
 
 import numpy as np
 import pytest
-import torch
 from PIL import Image
 from support import contents, greys, noise, write_video
 
@@ -132,20 +131,3 @@ def test_a_full_disk_loses_nothing_and_the_same_command_goes_on(batch, tmp_path)
     assert (result.returncode, result.stderr.count("\n")) == (1, 1) and "disk" in result.stderr
     assert 0 < firsthand.open(tmp_path / "m").recordings()[0].duration_s < 60
     assert contents(indexed(batch[0], tmp_path / "m")) == batch[1]
-
-
-def test_the_batch_shrinks_when_the_device_runs_out_of_memory(scene, monkeypatch):
-    detector, pictures, sizes = firsthand.Detector(), [scene.shot(second).picture for second in (2, 4, 6)], []
-    expected, look = [[hand.box for hand in hands] for hands in detector.detect(pictures)], detector.network._look_alike
-
-    def short_of_memory(batch, *grid):
-        sizes.append(len(batch))
-        if len(batch) > 1:
-            raise torch.OutOfMemoryError
-        return look(batch, *grid)
-
-    monkeypatch.setattr(detector.network, "_look_alike", short_of_memory)
-    for _ in range(2):
-        sizes.clear()
-        assert [[hand.box for hand in hands] for hands in detector.detect(pictures)] == expected
-    assert sizes == [1, 1, 1]

@@ -12,13 +12,13 @@ from support import greys, noise
 
 import firsthand
 from firsthand.geometry import clipped, iou
-from firsthand.perception import hardware
+from firsthand.perception import hardware, onednn
 from firsthand.perception.backbone import PIXEL_MEAN, PIXEL_STD, load_backbone
 from firsthand.perception.boxes import mask_boxes
 from firsthand.perception.drawing import pixel_mask
-from firsthand.perception.models import backbone_file
+from firsthand.perception.models import WEIGHTS_FILE, backbone_file, hub_folder
 from firsthand.perception.observer import observe
-from firsthand.perception.weights import SHIPPED_HEADS
+from firsthand.perception.weights import trained_file
 from firsthand.video.frame import Frame
 
 
@@ -37,12 +37,13 @@ def test_the_lean_backbone_equals_the_published_one():
 
     pixels = torch.rand(2, 3, 70, 112, generator=torch.Generator().manual_seed(0))
     mean, std = (torch.tensor(values).view(3, 1, 1) for values in (PIXEL_MEAN, PIXEL_STD))
-    published = AutoModel.from_pretrained("facebook/dinov2-small")((pixels - mean) / std).last_hidden_state
+    folder = hub_folder("facebook/dinov2-small", ["config.json", WEIGHTS_FILE], "connect to the network")
+    published = AutoModel.from_pretrained(folder)((pixels - mean) / std).last_hidden_state
     torch.testing.assert_close(load_backbone(backbone_file())(pixels)[-1], published, atol=2e-3, rtol=0)
 
 
 def test_the_shipped_heads_are_small():
-    assert SHIPPED_HEADS.stat().st_size < 5_000_000
+    assert trained_file("heads").stat().st_size < 5_000_000
 
 
 def test_finds_each_hand_and_the_box_and_mask_of_what_it_holds(scene, detector):
@@ -59,7 +60,7 @@ def test_finds_each_hand_and_the_box_and_mask_of_what_it_holds(scene, detector):
 
 
 def test_float32_on_the_cpu_agrees_with_the_fastest_path(scene, detector, monkeypatch):
-    monkeypatch.setattr(hardware, "_cpu_has_bfloat16", lambda: False)
+    monkeypatch.setattr(onednn, "has_fast_bfloat16", lambda: False)
     monkeypatch.setattr(hardware.Hardware, "has_integers", False)
     picture = scene.shot(5.0).picture
     (fast,), (exact,) = detector.detect([picture]), firsthand.Detector(device="cpu").detect([picture])

@@ -12,7 +12,7 @@ from support import noise
 from torch.nn import functional as F
 
 import firsthand
-from firsthand.perception import hardware, integer
+from firsthand.perception import hardware, integer, onednn
 from firsthand.perception.backbone import load_backbone
 from firsthand.perception.models import backbone_file
 from firsthand.perception.network import pixels_of
@@ -22,7 +22,10 @@ from firsthand.store.reader import reading
 from firsthand.training.ranges import measure_ranges
 from firsthand.video.frame import Frame
 
-needs_integers = pytest.mark.skipif(not hardware.choose_hardware("cpu").has_integers, reason="not an x86 CPU")
+# Not by `has_integers`: a torch whose operators fail the check must fail these tests, and not skip them.
+needs_integers = pytest.mark.skipif(
+    not torch.backends.cpu.get_cpu_capability().startswith("AVX"), reason="not an x86 CPU"
+)
 TOKENS = """
 import sys, torch, firsthand
 from PIL import Image
@@ -33,7 +36,7 @@ torch.save(firsthand.Detector(device="cpu").network.look([Image.open(sys.argv[1]
 @pytest.fixture(scope="module")
 def exact():
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(hardware, "_cpu_has_bfloat16", lambda: False)
+        patch.setattr(onednn, "has_fast_bfloat16", lambda: False)
         patch.setattr(hardware.Hardware, "has_integers", False)
         return firsthand.Detector(device="cpu").network
 
@@ -61,7 +64,7 @@ def test_integers_do_not_overflow_on_a_cpu_with_avx2_only(scene, exact, tmp_path
     (picture := scene.shot(5.0).picture).save(tmp_path / "a.png")
     older = os.environ | {"ONEDNN_MAX_CPU_ISA": "AVX2", "ATEN_CPU_CAPABILITY": "avx2"}
     subprocess.run([sys.executable, "-c", TOKENS, tmp_path / "a.png", tmp_path / "tokens"], env=older, check=True)
-    assert likeness(torch.load(tmp_path / "tokens"), exact.look([picture])[0].tokens) > 0.98
+    assert 0.98 < likeness(torch.load(tmp_path / "tokens"), exact.look([picture])[0].tokens) < 0.9999
 
 
 @needs_integers

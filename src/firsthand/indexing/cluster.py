@@ -88,7 +88,7 @@ def private_home() -> Iterator[None]:
 
     home = mkdtemp(prefix="firsthand-ray-")
     atexit.register(shutil.rmtree, home, ignore_errors=True)  # the file is read some time after the start
-    Path(home, "ray_bootstrap_config.yaml").write_text("{}")
+    Path(home, "ray_bootstrap_config.yaml").write_text("{}", encoding="utf-8")
     kept = {"PYTHONUSERBASE": site.getuserbase(), "HF_HOME": HF_HOME}  # the workers' packages and models
     with _environment({"HOME": home, "USERPROFILE": home} | kept):
         yield

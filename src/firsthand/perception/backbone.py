@@ -11,6 +11,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from firsthand.errors import ModelError
+from firsthand.perception import onednn
 from firsthand.perception.hardware import Hardware
 
 PATCH = 14
@@ -29,21 +30,21 @@ class Dense(nn.Linear):
 
     def pack(self, rows: int) -> None:
         """Lay the weights out once for oneDNN, for inputs of about `rows` rows. Inference only."""
-        self.packed = torch.ops.mkldnn._reorder_linear_weight(self.weight.detach(), rows)
+        self.packed = onednn.pack_floats(self.weight.detach(), rows)
         del self.weight
 
     def forward(self, x: Tensor) -> Tensor:
         if self.packed is not None:
-            activation, variant = ("gelu", "none") if self.gelu else ("none", "")
-            return torch.ops.mkldnn._linear_pointwise(x, self.packed, self.bias, activation, [], variant)
+            return onednn.float_linear(x, self.packed, self.bias, self.gelu)
         x = super().forward(x)
         return F.gelu(x) if self.gelu else x
 
 
 def prepare(module: nn.Module, hardware: Hardware, rows: int) -> None:
     """Change a model in place, for inference on about `rows` tokens at a time."""
-    module.requires_grad_(False).eval().to(hardware.device, hardware.dtype)
-    if hardware.is_cpu and torch.backends.mkldnn.is_available():
+    module.requires_grad_(False).eval()
+    hardware.run(module.to, hardware.device, hardware.dtype)
+    if hardware.is_cpu and onednn.floats_work(hardware.dtype):
         for layer in module.modules():
             if isinstance(layer, Dense):
                 layer.pack(rows)
@@ -127,7 +128,15 @@ def load_backbone(weights_file: Path) -> Backbone:
         backbone.load_state_dict(state, assign=True)
     except (OSError, SafetensorError, KeyError, RuntimeError) as error:
         raise ModelError(f"{weights_file}: not the weights of a DINOv2 model") from error
+    check_finite(backbone, weights_file)
     return backbone.requires_grad_(False).eval()
+
+
+def check_finite(module: nn.Module, file: Path) -> None:
+    """Refuse a model from `file` that holds a NaN or an infinity, with which it would find nothing and not say so."""
+    for name, values in module.state_dict().items():
+        if not values.sum(dtype=torch.float32).isfinite():  # one pass, and no copy
+            raise ModelError(f"{file}: the weights are damaged: {name} holds NaN or infinite values")
 
 
 def _fused(published: Mapping[str, Tensor], depth: int) -> dict[str, Tensor]:

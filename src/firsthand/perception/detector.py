@@ -14,14 +14,7 @@ from firsthand.perception.hardware import choose_hardware
 from firsthand.perception.models import backbone_file, large_backbone_file
 from firsthand.perception.network import Network
 from firsthand.perception.queue import views
-from firsthand.perception.weights import (
-    LARGE_PROJECTIONS,
-    SHIPPED_HEADS,
-    load_heads,
-    load_ranges,
-    load_weights,
-    weights_id,
-)
+from firsthand.perception.weights import load_heads, load_ranges, load_weights, trained_file, weights_id
 from firsthand.video.images import as_rgb, read_image, reduced
 
 ImageLike = str | os.PathLike[str] | Image.Image
@@ -42,7 +35,7 @@ class Detector:
         device: str | None = None,
         large: bool = False,
     ) -> None:
-        hardware, heads_file = choose_hardware(device), Path(heads or SHIPPED_HEADS)
+        hardware, heads_file = choose_hardware(device), Path(heads or trained_file("heads"))
         paths = (one and Path(one).absolute() for one in (heads, backbone))
         self.arguments = *paths, device, large  # for a worker to make the same
         published = load_backbone(backbone_file(Path(backbone) if backbone else None))
@@ -52,8 +45,9 @@ class Detector:
         describer = load_backbone(large_backbone_file()) if large else None
         if describer:
             self.projections = Projections(describer.width)
-            load_weights(self.projections, LARGE_PROJECTIONS)
-            self.features_id += f"+{weights_id(LARGE_PROJECTIONS, describer)}"
+            large_file = trained_file("large")
+            load_weights(self.projections, large_file)
+            self.features_id += f"+{weights_id(large_file, describer)}"
         self.network = Network(published, trained.heads, hardware, describer, ranges)
 
     def detect(self, images: Iterable[ImageLike]) -> Iterator[list[DetectedHand]]:

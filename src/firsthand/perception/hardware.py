@@ -1,12 +1,24 @@
 """Choosing the device and the precision."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import TypeVar
 
 import torch
 
 from firsthand.errors import SettingError
+from firsthand.perception import onednn
+
+Result = TypeVar("Result")
+
+# A CPU's kernels treat a batch's last rows apart, so only a batch of one is sure to be free of its neighbours.
+# A GPU's batch is filled up to this size, which a live frame pays for in full.
+BATCH_SIZES = {"cpu": 1, "mps": 4, "cuda": 16}
+
+# torch's MPS backend kills the process when two threads use it at once. The thread starts with its first task.
+_mps_thread = ThreadPoolExecutor(1, thread_name_prefix="mps")
 
 
 @dataclass(frozen=True)
@@ -20,13 +32,26 @@ class Hardware:
 
     @property
     def batch_size(self) -> int:
-        return 2 if self.is_cpu else 16
+        return BATCH_SIZES[self.device.type]
+
+    @property
+    def needs_one_thread(self) -> bool:
+        return self.device.type == "mps"
 
     @property
     def has_integers(self) -> bool:
-        """Whether oneDNN has fast 8-bit products here."""
+        """Whether oneDNN has fast 8-bit products here, and they give the right numbers."""
         is_x86 = torch.backends.cpu.get_cpu_capability().startswith("AVX")
-        return self.is_cpu and is_x86 and torch.backends.mkldnn.is_available()
+        return self.is_cpu and is_x86 and onednn.integers_work(self.dtype)
+
+    def run(self, function: Callable[..., Result], *arguments: object) -> Result:
+        """Call a function that uses the device, on a thread that may do so. It must not call `run` itself.
+
+        torch keeps its gradient mode for each thread, so the function has to set its own.
+        """
+        if self.needs_one_thread:
+            return _mps_thread.submit(function, *arguments).result()
+        return function(*arguments)
 
     def workers(self, cores: int) -> int:
         """Threads that run the network. Past a point they only queue for the interpreter, or the GPU."""
@@ -47,7 +72,7 @@ def choose_hardware(device: str | None = None) -> Hardware:
         raise SettingError(f"device {device!r} is not available; this machine has {', '.join(usable)}")
     if device != "cpu":
         return Hardware(torch.device(device), torch.float16)
-    return Hardware(torch.device("cpu"), torch.bfloat16 if _cpu_has_bfloat16() else torch.float32)
+    return Hardware(torch.device("cpu"), torch.bfloat16 if onednn.has_fast_bfloat16() else torch.float32)
 
 
 @contextmanager
@@ -61,10 +86,6 @@ def one_thread() -> Iterator[int]:
         torch.set_num_threads(threads)
 
 
-def _cpu_has_bfloat16() -> bool:
-    # oneDNN also accepts bfloat16 on older AVX-512 CPUs, but emulates it there, slower than float32.
-    return (
-        torch.backends.mkldnn.is_available()
-        and torch.cpu._is_avx512_bf16_supported()
-        and torch.ops.mkldnn._is_mkldnn_bf16_supported()
-    )
+def is_out_of_memory(error: RuntimeError) -> bool:
+    """Return whether a GPU ran out of memory. CUDA has an error type for that, and MPS only a message."""
+    return isinstance(error, torch.OutOfMemoryError) or "MPS backend out of memory" in str(error)

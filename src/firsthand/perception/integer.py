@@ -1,7 +1,6 @@
 """The backbone's blocks in 8-bit integers, which an x86 CPU multiplies twice as fast as floats."""
 
 import math
-from functools import cache
 
 import torch
 from torch import Tensor, nn
@@ -9,6 +8,7 @@ from torch.nn import functional as F
 
 from firsthand.perception.backbone import HEAD_WIDTH, Backbone, Block, Dense, attend, split_heads
 from firsthand.perception.hardware import one_thread
+from firsthand.perception.onednn import ByteLinear, largest_weight
 
 ZERO = 128  # the byte that stands for a channel's mean
 LOWEST_GELU = -0.17
@@ -32,7 +32,7 @@ class Ranges(nn.Module):
         self.register_buffer("hidden_tops", torch.ones(depth))
 
 
-class IntegerDense:
+class IntegerDense(ByteLinear):
     """A linear layer on bytes, which stand for `(byte - zero) * step`."""
 
     def __init__(
@@ -40,19 +40,11 @@ class IntegerDense:
     ) -> None:
         """Given the `mean` of an input that is not centred, the bias makes up for the weights' rounding."""
         scaled = weight * step
-        self._scales = scaled.abs().amax(1).clamp(min=1e-12) / largest_weight()
-        rounded = scaled.div_(self._scales[:, None]).round_()
-        self._bias = bias if mean is None else bias + weight @ mean - self._scales * (rounded @ (mean / step))
-        self._packed = torch.ops.onednn.qlinear_prepack(rounded.to(torch.int8), None)
-        self._zero, self._weight_zeros = zero, torch.zeros(len(weight), dtype=torch.long)
-
-    def __call__(self, x: Tensor, dtype: torch.dtype | None, gelu_bytes: tuple[float, int] | None = None) -> Tensor:
-        """With `gelu_bytes`, a step and a zero, the result goes through GELU and comes as bytes."""
-        layer = self._packed, self._scales, self._weight_zeros, self._bias
-        activation = ("gelu", (), "none") if gelu_bytes else ("none", (), "")
-        return torch.ops.onednn.qlinear_pointwise(
-            x, 1.0, self._zero, *layer, *(gelu_bytes or (1, 0)), dtype, *activation
-        )
+        scales = scaled.abs().amax(1).clamp(min=1e-12) / largest_weight()
+        rounded = scaled.div_(scales[:, None]).round_()
+        if mean is not None:
+            bias = bias + weight @ mean - scales * (rounded @ (mean / step))
+        super().__init__(rounded.to(torch.int8), scales, bias, zero)
 
 
 class _Input:
@@ -93,12 +85,11 @@ class IntegerBlock(nn.Module):
 
     def forward(self, x: Tensor) -> Tensor:
         x = x.float()  # norms, sums and rounding are all faster so than in bfloat16
-        qkv = self._qkv(_bytes(F.layer_norm(x, x.shape[-1:], *self._norm1)), self._attention_dtype)
-        # Frame by frame, so that the weights stay in the cache and no frame's result depends on another's.
-        mixed = torch.cat([_bytes(_attend(split_heads(one))).transpose(1, 2) for one in qkv.split(1)])
-        x = self._mix(mixed.flatten(2), x.dtype).add_(x)
-        hidden = self._expand(_bytes(F.layer_norm(x, x.shape[-1:], *self._norm2)), None, self._hidden_bytes)
-        return self._reduce(hidden, x.dtype).add_(x)
+        qkv = self._qkv.to_floats(_bytes(F.layer_norm(x, x.shape[-1:], *self._norm1)), self._attention_dtype)
+        mixed = _bytes(_attend(split_heads(qkv))).transpose(1, 2).flatten(2)
+        x = self._mix.to_floats(mixed, x.dtype).add_(x)
+        hidden = self._expand.to_gelu_bytes(_bytes(F.layer_norm(x, x.shape[-1:], *self._norm2)), *self._hidden_bytes)
+        return self._reduce.to_floats(hidden, x.dtype).add_(x)
 
 
 @one_thread()  # so that the sums, and with them the memory, do not depend on the number of cores
@@ -108,16 +99,6 @@ def use_integers(backbone: Backbone, ranges: Ranges, dtype: torch.dtype) -> None
     for index, block in enumerate(backbone.blocks[1:], start=1):
         assert isinstance(block, Block)
         backbone.blocks[index] = IntegerBlock(block, ranges, index, dtype)
-
-
-@cache
-def largest_weight() -> int:
-    """A CPU without VNNI adds pairs of products in 16 bits, which weights of 8 bits overflow."""
-    packed = torch.ops.onednn.qlinear_prepack(torch.full((64, 64), 127, dtype=torch.int8), None)
-    layer = packed, torch.ones(64), torch.zeros(64, dtype=torch.long), None
-    full = torch.full((64, 64), 255, dtype=torch.uint8)
-    sums = torch.ops.onednn.qlinear_pointwise(full, 1.0, 0, *layer, 1.0, 0, torch.float32, "none", [], "")
-    return 127 if (sums == 64 * 255 * 127).all() else 63
 
 
 def _bytes(steps: Tensor) -> Tensor:

@@ -13,7 +13,7 @@ from firsthand.perception.backbone import PATCH, load_backbone, prepare
 from firsthand.perception.features import Projection
 from firsthand.perception.hardware import choose_hardware
 from firsthand.perception.models import backbone_file
-from firsthand.perception.weights import LOOK_PROJECTION, load_weights, weights_id
+from firsthand.perception.weights import load_weights, trained_file, weights_id
 
 GRID = 8  # patches a side; more found no more
 BATCH = 16
@@ -40,19 +40,24 @@ class Describer:
         for first in range(0, len(pictures), BATCH):
             squares = [one.resize((GRID * PATCH,) * 2, Image.Resampling.BICUBIC) for one in pictures[first:][:BATCH]]
             pixels = torch.from_numpy(np.stack([np.asarray(one) for one in squares])).permute(0, 3, 1, 2) / 255
-            taps = [tap.float().cpu() for tap in self.backbone(pixels.to(self._hardware.device))]
+            taps = self._hardware.run(self._taps, pixels)
             tokens = [taps[-1][:, 0], *(_middle(GRID) @ tap[:, 1:] for tap in taps)]
             parts = [*(F.normalize(one) for one in tokens), COLOUR_WEIGHT * _colours(pixels)]
             described.append(torch.cat(parts, 1))
         return torch.cat(described)
+
+    @torch.no_grad()
+    def _taps(self, pixels: Tensor) -> list[Tensor]:
+        return [tap.float().cpu() for tap in self.backbone(pixels.to(self._hardware.device))]
 
 
 class Looks(Describer):
     def __init__(self, backbone: Path | None = None) -> None:
         super().__init__(backbone)
         self._projection = Projection(self.size, LOOK_SIZE)
-        load_weights(self._projection, LOOK_PROJECTION)
-        self.id = "looks-" + weights_id(LOOK_PROJECTION, self.backbone)
+        file = trained_file("looks")
+        load_weights(self._projection, file)
+        self.id = "looks-" + weights_id(file, self.backbone)
 
     def embed(self, pictures: Sequence[Image.Image]) -> np.ndarray:
         """[pictures, LOOK_SIZE], of unit length."""

@@ -7,6 +7,14 @@ from pathlib import Path
 from firsthand.errors import ModelError
 
 WEIGHTS_FILE = "model.safetensors"
+# The commit of each model that firsthand was trained and measured with. A model's main branch may move.
+REVISIONS = {
+    "facebook/dinov2-small": "ed25f3a31f01632728cabb09d1542f84ab7b0056",
+    "facebook/dinov2-base": "f9e44c814b77203eaa57a6bdbbd535f21ede1415",
+    "facebook/sam2.1-hiera-tiny": "de431c4043854a71d8101e17995dfe596bf101a5",
+    "google/siglip-base-patch16-224": "7fd15f0689c79d79e38b1c2e2e2370a7bf2761ed",
+    "HuggingFaceTB/SmolLM2-135M-Instruct": "12fd25f77366fa6b3b4b768ec3050bf629380bac",
+}
 
 
 def backbone_file(folder: Path | None = None) -> Path:
@@ -33,14 +41,16 @@ def hub_folder(model: str, names: Sequence[str], advice: str) -> Path:
 
 
 def hub_file(model: str, name: str, advice: str) -> Path:
-    """The hub is asked only when the file is not cached."""
+    """Return a file of the model's pinned revision. The hub is asked only when it is not cached."""
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     from huggingface_hub import get_hf_file_metadata, hf_hub_download, hf_hub_url, try_to_load_from_cache
 
-    if isinstance(cached := try_to_load_from_cache(model, name), str):
+    revision = REVISIONS[model]
+    if isinstance(cached := try_to_load_from_cache(model, name, revision=revision), str):
         return Path(cached)
     try:
-        get_hf_file_metadata(hf_hub_url(model, name))  # fails at once, where a download retries for half a minute
-        return Path(hf_hub_download(model, name))
+        # This fails at once, where a download retries for half a minute.
+        get_hf_file_metadata(hf_hub_url(model, name, revision=revision))
+        return Path(hf_hub_download(model, name, revision=revision))
     except Exception as error:  # the hub passes on whatever its HTTP client of the day raises
         raise ModelError(f"{model} is not cached and could not be downloaded; {advice}") from error

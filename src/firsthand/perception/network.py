@@ -13,7 +13,7 @@ from torch.nn import functional as F
 from firsthand.errors import ModelError
 from firsthand.perception.backbone import PATCH, Backbone, prepare
 from firsthand.perception.decode import DetectedHand, decode_hands
-from firsthand.perception.hardware import Hardware
+from firsthand.perception.hardware import Hardware, is_out_of_memory
 from firsthand.perception.heads import MASK_CELLS, Heads, Prediction
 from firsthand.perception.integer import Ranges, use_integers
 
@@ -78,33 +78,48 @@ class Network:
         for module in filter(None, (backbone, heads, describer)):
             prepare(module, hardware, PATCHES * hardware.batch_size)
 
-    @torch.inference_mode()
-    def look(self, batch: Iterable[Image.Image]) -> list[View]:
-        """One pass for all pictures of the same proportions. Threads may share a network."""
-        pictures = list(batch)
-        try:
-            return self._look_at(pictures)
-        except torch.OutOfMemoryError as error:
-            if len(pictures) == 1:
-                raise ModelError("the GPU has too little free memory for one frame; try --device cpu") from error
-        half = len(pictures) // 2  # out here, so that the error no longer holds on to the batch's tensors
-        self.batch_size = min(self.batch_size, half)
-        return self.look(pictures[:half]) + self.look(pictures[half:])
+    def look(self, pictures: Iterable[Image.Image]) -> list[View]:
+        """Return a view of each picture, in order. Threads may share a network.
 
-    def _look_at(self, pictures: list[Image.Image]) -> list[View]:
+        Kernels round differently for each shape of batch. So every pass has `batch_size` pictures, and a view does
+        not depend on which pictures came with it. Only a GPU that runs out of memory changes that size.
+        """
+        return self.hardware.run(self._look_within_memory, list(pictures))
+
+    def _look_within_memory(self, pictures: list[Image.Image]) -> list[View]:
+        while True:
+            size = self.batch_size
+            try:
+                return self._look_in_batches(pictures, size)
+            except RuntimeError as error:
+                if not is_out_of_memory(error):
+                    raise
+                if size == 1:
+                    raise ModelError("the GPU has too little free memory for one frame; try --device cpu") from error
+                self.batch_size = size // 2
+
+    def _look_in_batches(self, pictures: list[Image.Image], size: int) -> list[View]:
         grids = [patch_grid(picture.width / picture.height) for picture in pictures]
         views: dict[int, View] = {}
         for grid in set(grids):
             members = [index for index, own in enumerate(grids) if own == grid]
-            views.update(zip(members, self._look_alike([pictures[i] for i in members], *grid), strict=True))
+            for first in range(0, len(members), size):
+                batch = members[first : first + size]
+                found = self._look_alike([pictures[index] for index in batch], size, *grid)
+                views.update(zip(batch, found, strict=True))
         return [views[index] for index in range(len(pictures))]
 
-    def _look_alike(self, pictures: list[Image.Image], rows: int, columns: int) -> list[View]:
+    @torch.inference_mode()
+    def _look_alike(self, pictures: list[Image.Image], size: int, rows: int, columns: int) -> list[View]:
+        """Run one pass over pictures of one grid, with black ones to fill the batch up to `size`."""
         pixels = pixels_of(pictures, rows, columns, self.hardware.device)
+        if missing := size - len(pictures):
+            pixels = torch.cat([pixels, pixels.new_zeros(missing, *pixels.shape[1:])])
         taps = self._backbone(pixels)
         prediction = Prediction(*(part.cpu() for part in self._heads(pixels, taps)))
         black = (F.avg_pool2d((pixels.mean(1) < BLACK).float(), PATCH) > BLACK_SHARE).cpu()
+        described = self._describer(pixels) if self._describer else taps
         return [
             View(decode_hands(prediction, index), tokens[0], tokens[1:].unflatten(0, (rows, columns)), black[index])
-            for index, tokens in enumerate((self._describer(pixels) if self._describer else taps)[-1].float().cpu())
+            for index, tokens in enumerate(described[-1][: len(pictures)].float().cpu())
         ]

@@ -29,7 +29,7 @@ class Queue:
 
     def __init__(self, network: Network, pool: ThreadPoolExecutor, workers: int) -> None:
         self._network, self._pool, self._filling = network, pool, _Batch()
-        self.depth = 2 * workers * network.batch_size  # pictures to add ahead, so that no worker waits
+        self.depth = workers * max(2 * network.batch_size, 4)  # pictures to add ahead, so that no worker waits
 
     def add(self, picture: Picture) -> Coming:
         batch, position = self._filling, len(self._filling.pictures)

@@ -45,21 +45,23 @@ class Words:
         with (self._folder / WEIGHTS_FILE).open("rb") as file:
             self.id = "words-" + hashlib.sha256(file.read(1 << 20)).hexdigest()[:16]
 
-    @torch.inference_mode()
     def embed(self, pictures: Sequence[Image.Image]) -> np.ndarray:
         side = self._vision.config.image_size
         squares = np.stack([np.asarray(one.resize((side, side), Image.Resampling.BICUBIC)) for one in pictures])
         pixels = (torch.from_numpy(squares).permute(0, 3, 1, 2) / 127.5 - 1).to(self._hardware.dtype)
-        return self._pooled(self._vision, pixels)
+        return self._hardware.run(self._pooled, self._vision, pixels)
 
-    @torch.inference_mode()
     def embed_texts(self, texts: Sequence[str]) -> np.ndarray:
         encoded = self._tokenizer.encode_batch(list(map(_prompt, texts)))
-        return self._pooled(self._text, torch.tensor([one.ids for one in encoded]))
+        return self._hardware.run(self._pooled, self._text, torch.tensor([one.ids for one in encoded]))
 
+    @torch.inference_mode()
     def _pooled(self, tower: Any, inputs: torch.Tensor) -> np.ndarray:
         outputs = [tower(batch.to(self._hardware.device)).pooler_output for batch in inputs.split(BATCH)]
-        return F.normalize(torch.cat(outputs).float()).cpu().numpy()
+        vectors = F.normalize(torch.cat(outputs).float()).cpu().numpy()
+        if not np.isfinite(vectors).all():  # they would be stored, and match nothing ever after
+            raise ModelError(f"{self._folder}: the weights are damaged: the model gives NaN values")
+        return vectors
 
     @cached_property
     def _tokenizer(self) -> Any:
@@ -82,7 +84,7 @@ class Words:
         tower = model.from_pretrained(
             self._folder, dtype=self._hardware.dtype, use_safetensors=True, attn_implementation="eager"
         )
-        return tower.to(self._hardware.device).eval()
+        return self._hardware.run(tower.to, self._hardware.device).eval()
 
 
 def _prompt(text: str) -> str:

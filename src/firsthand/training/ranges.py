@@ -15,7 +15,7 @@ from firsthand.perception.heads import ADAPTED_LAYERS
 from firsthand.perception.integer import Ranges
 from firsthand.perception.models import backbone_file
 from firsthand.perception.network import patch_grid, pixels_of
-from firsthand.perception.weights import SHIPPED_HEADS, load_heads, weights_bytes, weights_id
+from firsthand.perception.weights import load_heads, trained_file, weights_bytes, weights_id
 from firsthand.training.output import checked_saver
 from firsthand.video.images import read_image
 
@@ -29,11 +29,11 @@ def fit_ranges(
 ) -> None:
     """The ranges of the shipped heads."""
     frames = [frame for path in labels for frame in read_coco(path)]
-    save = checked_saver(output, overwrite, labels, frames, [backbone_file(), SHIPPED_HEADS])
+    save = checked_saver(output, overwrite, labels, frames, [backbone_file(), trained_file("heads")])
 
     backbone = load_backbone(backbone_file())
-    made_for = weights_id(SHIPPED_HEADS, backbone)
-    load_heads(SHIPPED_HEADS, backbone).heads.adapt(backbone)
+    made_for = weights_id(trained_file("heads"), backbone)
+    load_heads(trained_file("heads"), backbone).heads.adapt(backbone)
     files = [frame.path for frame in frames]
     chosen = random.Random(0).sample(files, min(FRAMES, len(files)))
     save(weights_bytes(measure_ranges(backbone, chosen, partial(progress, "ranges")), made_for))

@@ -15,7 +15,7 @@ from firsthand.perception.features import Projections
 from firsthand.perception.hardware import choose_hardware
 from firsthand.perception.models import backbone_file, large_backbone_file
 from firsthand.perception.network import Network
-from firsthand.perception.weights import SHIPPED_HEADS, Trained, load_heads, weights_bytes
+from firsthand.perception.weights import Trained, load_heads, trained_file, weights_bytes
 from firsthand.training.fit import Recipe, fit_heads
 from firsthand.training.output import checked_saver
 from firsthand.training.projections import fit_projections
@@ -46,7 +46,7 @@ def train_heads(
     if len(frames) > MOST_FRAMES:
         raise InputError(f"{len(frames)} labelled frames are more than the limit of {MOST_FRAMES}")
     backbone_path = backbone_file(backbone)
-    models = [backbone_path] if from_scratch else [backbone_path, SHIPPED_HEADS]
+    models = [backbone_path] if from_scratch else [backbone_path, trained_file("heads")]
     save = checked_saver(output, overwrite, labels, frames, models)
 
     recipe = FROM_SCRATCH if from_scratch else FINE_TUNING
@@ -54,7 +54,7 @@ def train_heads(
     hardware = choose_hardware(device)
     published = load_backbone(backbone_path)
     torch.manual_seed(seed)
-    trained = Trained(published) if from_scratch else load_heads(SHIPPED_HEADS, published)
+    trained = Trained(published) if from_scratch else load_heads(trained_file("heads"), published)
     fit_heads(published, trained.heads, frames, recipe, hardware, partial(progress, "training"))
     if from_scratch:
         network = Network(published, copy.deepcopy(trained.heads), hardware)
@@ -67,11 +67,12 @@ def fit_large_projections(
 ) -> None:
     """The projections of DINOv2-base's features, under the shipped heads' masks."""
     frames = [frame for path in labels for frame in read_coco(path)]
-    save = checked_saver(output, overwrite, labels, frames, [backbone_file(), large_backbone_file(), SHIPPED_HEADS])
+    models = [backbone_file(), large_backbone_file(), trained_file("heads")]
+    save = checked_saver(output, overwrite, labels, frames, models)
 
     published = load_backbone(backbone_file())
     describer = load_backbone(large_backbone_file())
-    network = Network(published, load_heads(SHIPPED_HEADS, published).heads, choose_hardware(), describer)
+    network = Network(published, load_heads(trained_file("heads"), published).heads, choose_hardware(), describer)
     projections = Projections(describer.width)
     fit_projections(projections, network, frames, partial(progress, "features"))
     save(weights_bytes(projections))
