@@ -2,6 +2,7 @@
 
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 
 import pytest
 import torch
@@ -9,6 +10,7 @@ from support import noise
 from torch.nn import functional as F
 
 import firsthand
+from firsthand.indexing import workers
 from firsthand.perception import hardware, onednn
 from firsthand.perception.backbone import Backbone
 from firsthand.perception.looks import Looks
@@ -103,6 +105,23 @@ def test_mps_is_used_from_one_thread_whichever_threads_index_and_search(pictures
     assert (len(detected.result()), len(embedded.result())) == (2, 3)
     assert len(threads) == 6  # three models moved, and three passes
     assert len(set(threads)) == 1
+
+
+def test_a_mac_whose_gpu_is_listed_and_cannot_allocate_uses_its_cpu(monkeypatch):
+    def allocate(*_, **__):
+        raise MPS_FULL
+
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
+    monkeypatch.setattr(torch.backends.mps, "is_available", lambda: True)
+    monkeypatch.setattr(hardware, "_mps_works", hardware._mps_works.__wrapped__)
+    monkeypatch.setattr(torch, "ones", allocate)
+    assert hardware.choose_hardware().is_cpu
+
+
+def test_windows_gets_no_more_workers_than_it_can_wait_for(monkeypatch):
+    monkeypatch.setattr(workers, "sys", SimpleNamespace(platform="win32"))
+    monkeypatch.setattr(workers, "ProcessPoolExecutor", lambda count, *_, **__: count)
+    assert workers.Processes(128)._pool == 61
 
 
 def gone(_):

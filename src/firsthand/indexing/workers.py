@@ -3,6 +3,7 @@
 import multiprocessing
 import os
 import signal
+import sys
 import threading
 from collections.abc import Callable
 from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
     from firsthand.perception.observer import Stretch
 
 ATTEMPTS = 4
+MOST_ON_WINDOWS = 61  # Python's process pool refuses more there
 LOST = f"a worker was lost {ATTEMPTS} times on the same stretch; it may be short of memory"
 
 
@@ -54,7 +56,8 @@ def _detector(arguments: tuple[Any, ...], threads: int) -> "Detector":
 
 class Processes:
     def __init__(self, count: int) -> None:
-        self.count, self._pool = count, self._start(count)
+        self.count = min(count, MOST_ON_WINDOWS) if sys.platform == "win32" else count
+        self._pool = self._start(self.count)
 
     def submit(self, detector: "Detector", excerpt: Excerpt, is_paced: bool) -> Callable[[], Observed]:
         import torch

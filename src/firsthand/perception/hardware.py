@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cache
 from typing import TypeVar
 
 import torch
@@ -65,7 +66,7 @@ class Hardware:
 
 def choose_hardware(device: str | None = None) -> Hardware:
     """The named device, or else the fastest one present, with its fastest precision."""
-    present = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available(), "cpu": True}
+    present = {"cuda": torch.cuda.is_available(), "mps": _mps_works(), "cpu": True}
     usable = [name for name, is_there in present.items() if is_there]
     device = device or usable[0]
     if device not in usable:
@@ -73,6 +74,20 @@ def choose_hardware(device: str | None = None) -> Hardware:
     if device != "cpu":
         return Hardware(torch.device(device), torch.float16)
     return Hardware(torch.device("cpu"), torch.bfloat16 if onednn.has_fast_bfloat16() else torch.float32)
+
+
+@cache
+def _mps_works() -> bool:
+    """Return whether MPS can compute. In a virtual machine torch calls it available, and cannot allocate on it."""
+
+    def multiply() -> bool:
+        square = torch.ones(64, 64, device="mps")
+        return (square @ square).sum().item() == 64**3
+
+    try:
+        return torch.backends.mps.is_available() and _mps_thread.submit(multiply).result()
+    except RuntimeError:
+        return False
 
 
 @contextmanager
