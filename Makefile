@@ -31,10 +31,10 @@ check: $(READY)
 heads: $(READY)
 	$(BIN)/firsthand heads extract labels/frames-train.jsonl "$(DATA)" -o "$(FRAMES)/train"
 	$(BIN)/firsthand heads render -o "$(FRAMES)/rendered"
-	$(BIN)/firsthand heads train "$(FRAMES)/train" "$(FRAMES)/rendered" --from-scratch \
+	$(BIN)/firsthand heads train "$(FRAMES)/train" "$(FRAMES)/rendered" --from-scratch --overwrite \
 		-o src/firsthand/perception/heads.safetensors
-	$(BIN)/firsthand heads ranges "$(FRAMES)/train" "$(FRAMES)/rendered" \
+	$(BIN)/firsthand heads ranges "$(FRAMES)/train" "$(FRAMES)/rendered" --overwrite \
 		-o src/firsthand/perception/ranges.safetensors
-	$(BIN)/firsthand heads large "$(FRAMES)/train" "$(FRAMES)/rendered" \
+	$(BIN)/firsthand heads large "$(FRAMES)/train" "$(FRAMES)/rendered" --overwrite \
 		-o src/firsthand/perception/large.safetensors
-	$(BIN)/firsthand heads looks "$(FRAMES)/train" -o src/firsthand/perception/looks.safetensors
+	$(BIN)/firsthand heads looks "$(FRAMES)/train" --overwrite -o src/firsthand/perception/looks.safetensors
