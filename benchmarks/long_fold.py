@@ -135,7 +135,7 @@ def build(path, hours):
                 costs[column].append(seconds)
             print(f"hour {hour} of {hours}", end="\r", file=sys.stderr)
             if hour in ends and len(costs) > 1:
-                counts = {table: writer.new_id(table) - 1 for table in ("objects", "places", "interactions")}
+                counts = {table: writer.meta(f"reserved_{table}") for table in ("objects", "places", "interactions")}
                 parts[f"{first} to {hour}"] = means(costs) | counts
                 costs, first = defaultdict(list), hour + 1
     print_table("Seconds an hour, in hours", parts)

@@ -115,7 +115,7 @@ class Memory(Asker, Corrector, Marker, Learner):
         )
 
     def rebuild(self, settings: Settings | None = None) -> None:
-        """Fold the stored observations again, without the videos. Corrections stay, but ids may change."""
+        """Fold the stored observations again, without the videos. Corrections stay, and so do most ids."""
         from firsthand.indexing.run import rebuild_memory
 
         rebuild_memory(self.path, settings)

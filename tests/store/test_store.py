@@ -16,7 +16,7 @@ from firsthand.store.writer import writing
 @pytest.mark.parametrize("seed", range(10))
 def test_an_observation_survives_storage(seed):
     rng = np.random.default_rng(seed)
-    things = [thing(0, box=tuple(np.sort(rng.random(4))), feature=unit(rng.normal(size=128))) for _ in range(seed % 4)]
+    things = [thing(0, box=tuple(np.sort(rng.random(4))), feature=unit(rng.normal(size=16))) for _ in range(seed % 4)]
     (original,) = observations(during(0.25, left=things[:1], right=None if seed % 2 else [], sighted=things[1:]))
     original = replace(original, motion=None) if seed % 3 else original
     stored = decode_observation(encode_observation(original))
@@ -63,7 +63,7 @@ def test_readers_work_beside_a_writer_and_a_second_writer_is_refused(own_memory)
     before = own_memory.timeline()
     with writing(own_memory.path) as writer:
         writer.commit()
-        writer.forget_findings()
+        writer.delete_recording(1)
         assert own_memory.timeline() == before
         with pytest.raises(MemoryFileError, match="another process is writing"):
             own_memory.rebuild()

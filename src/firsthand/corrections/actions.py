@@ -5,16 +5,16 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from firsthand.corrections.journal import Journal
-from firsthand.corrections.log import record_changes
-from firsthand.corrections.steps import SHORTEST_S
+from firsthand.corrections.times import SHORTEST_S
 from firsthand.errors import SettingError
 from firsthand.memory.records import Action
 from firsthand.query.names import clean_label
+from firsthand.store.actions import actions_during
 from firsthand.store.writer import Writer
 
 
 class ActionPlan:
-    """The fold never touches actions, so these changes need no steps that could be taken again."""
+    """The changes of one correction to the actions."""
 
     def __init__(self, writer: Writer) -> None:
         self.writer, self._journal = writer, Journal(writer)
@@ -26,16 +26,15 @@ class ActionPlan:
         raise SettingError(f"there is no action {id}")
 
     def remove(self, actions: Iterable[Action]) -> None:
-        for one in actions:
-            self._journal.delete("actions", one.id)
+        for action in actions:
+            self._journal.remove_action(action)
 
     def put(self, action: Action) -> int:
         """An id of 0 is a new one. A label that is known in another letter case keeps that spelling."""
-        where = "SELECT id FROM actions WHERE recording = ? AND end_s > ? AND start_s < ?"
-        for (id,) in self.writer.execute(where, (action.recording, action.start_s, action.end_s)).fetchall():
-            self.remove([other := self.action(id)])
+        for other in actions_during(self.writer, action.recording, action.start_s, action.end_s):
+            self.remove([other])
             for number, piece in enumerate(uncovered([other], [action])):
-                self._insert(replace(piece, id=0 if number else id))
+                self._insert(replace(piece, id=0 if number else other.id))
         return self._insert(action)
 
     def predict(self, recording: int, predicted: Sequence[Action]) -> None:
@@ -46,13 +45,20 @@ class ActionPlan:
             self._insert(one)
 
     def carry_out(self, summary: str) -> None:
-        if self._journal.entries:
-            record_changes(self.writer, summary, self._journal.entries)
+        self._journal.record(summary)
 
     def _insert(self, action: Action) -> int:
         id, label = action.id or self.writer.new_id("actions"), clean_label(action.label)
-        self._journal.insert(
-            "actions", vars(replace(action, id=id, label=self._spellings.setdefault(label.casefold(), label)))
+        label = self._spellings.setdefault(label.casefold(), label)
+        self._journal.add_action(
+            replace(
+                action,
+                id=id,
+                label=label,
+                predicted=bool(action.predicted),
+                start_s=float(action.start_s),
+                end_s=float(action.end_s),
+            )
         )
         return id
 

@@ -1,35 +1,49 @@
 """Boxes and a feature for a span that a user drew, from what was observed at the time."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from firsthand.corrections.anchors import Anchor, Row
-from firsthand.geometry import iou
-from firsthand.perception.observation import feature_bytes
+from firsthand.geometry import Box, iou
+from firsthand.perception.observation import Observation, feature_bytes
 from firsthand.perception.thumbnails import WEAKEST_PICTURED
 from firsthand.store.codec import decode_boxes, encode_boxes
 from firsthand.store.reader import Reader
+from firsthand.store.stored_span import StoredSpan
 
 SAME_BOX_IOU = 0.9
 
 
-def evidence(reader: Reader, span: Anchor, replaced: Sequence[Row]) -> Row:
-    """`replaced` are the rows that it takes the place of. Their boxes stand; new time takes what the hand held."""
+def with_evidence(reader: Reader, span: StoredSpan, replaced: Sequence[StoredSpan]) -> StoredSpan:
+    """Return the span with its boxes and feature.
+
+    The boxes of the spans that it replaces stand. For new time, it takes what the hand was seen to hold.
+    """
     observations = reader.observations(span.recording, span.start_s, span.end_s)
     if span.track == "place":
-        return {"feature": _summed([one.scene for one in observations])}
-    known = {box[0]: box[1:] for row in replaced for box in decode_boxes(row["boxes"])}
-    boxes, features = [], []
+        return replace(span, feature=_summed([observation.scene for observation in observations]))
+
+    known_boxes = {box[0]: box[1:] for earlier in replaced for box in decode_boxes(earlier.boxes)}
+    boxes = []
+    features = []
     for observation in observations:
-        time_s, box = observation.time_s, known.get(observation.time_s)
-        if box is None and not any(row["start_s"] <= time_s < row["end_s"] for row in replaced):
-            held = [one for one in observation.candidates if one.hand == span.track and one.score >= WEAKEST_PICTURED]
-            box = max(held, key=lambda one: one.score).box if held else None
+        time_s = observation.time_s
+        box = known_boxes.get(time_s)
+        is_new_time = not any(earlier.start_s <= time_s < earlier.end_s for earlier in replaced)
+        if box is None and is_new_time:
+            box = _held_box(observation, span.track)
         if box:
             boxes.append((time_s, *box))
-            features += [one.feature for one in observation.candidates if iou(one.box, box) > SAME_BOX_IOU][:1]
-    return {"hand": span.track, "boxes": encode_boxes(boxes), "feature": _summed(features)}
+            matching = [candidate for candidate in observation.candidates if iou(candidate.box, box) > SAME_BOX_IOU]
+            features += [candidate.feature for candidate in matching[:1]]
+    return replace(span, boxes=encode_boxes(boxes), feature=_summed(features))
+
+
+def _held_box(observation: Observation, hand: str) -> Box | None:
+    held = [candidate for candidate in observation.candidates if candidate.hand == hand]
+    best = max(held, key=lambda candidate: candidate.score, default=None)
+    return best.box if best and best.score >= WEAKEST_PICTURED else None
 
 
 def _summed(features: list[np.ndarray]) -> bytes:

@@ -1,65 +1,89 @@
-"""Changing rows in a way that can be taken back."""
+"""Changing a memory in a way that can be taken back."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
 
-from firsthand.store.schema import KINDS
+from firsthand.memory.records import Action
+from firsthand.store.actions import delete_action, insert_action
+from firsthand.store.changes import ActionAdded, ActionRemoved, Change, Regrouped, Renamed, SpanAdded, SpanRemoved
+from firsthand.store.correction_log import add_correction, delete_correction, latest_correction
+from firsthand.store.identities import cluster_size, move_cluster, name_of, set_name
+from firsthand.store.kinds import KINDS, Kind
+from firsthand.store.spans import delete_span, insert_span, move_span
+from firsthand.store.stored_span import StoredSpan
 from firsthand.store.writer import Writer
-
-# A table, a row's id, and the columns as they were: all for a deleted row, and for a new one only its recording.
-Entry = tuple[str, int, dict[str, Any]]
-BLOBS = ("feature", "room", "boxes")
-TABLES = {table: kind for kind in KINDS.values() for table in (kind.spans, kind.identities)} | {"actions": None}
 
 
 class Journal:
+    """Makes the changes of one correction, and notes each."""
+
     def __init__(self, writer: Writer) -> None:
         self._writer = writer
-        self.entries: list[Entry] = []
+        self._changes: list[Change] = []
 
-    def insert(self, table: str, row: Mapping[str, Any]) -> None:
-        self._writer.insert(table, row)
-        self._writer.reserve(table, row["id"])
-        self.entries.append((table, row["id"], {"recording": row["recording"]}))
+    def add_span(self, span: StoredSpan) -> None:
+        insert_span(self._writer, span)
+        self._changes.append(SpanAdded(span.kind.identity, span.id, span.recording, span.identity))
 
-    def update(self, table: str, id: int, **changes: object) -> None:
-        self._note(table, id, ", ".join(changes))
-        _update(self._writer, table, id, changes)
+    def remove_span(self, span: StoredSpan) -> None:
+        delete_span(self._writer, span.kind, span.id)
+        self._changes.append(SpanRemoved(span))
 
-    def delete(self, table: str, id: int) -> None:
-        self._note(table, id, "*")
-        self._writer.reserve(table, id)
-        self._writer.execute(f"DELETE FROM {table} WHERE id = ?", (id,))
+    def rename(self, kind: Kind, identity: int, name: str | None) -> None:
+        self._changes.append(Renamed(kind.identity, identity, name_of(self._writer, kind, identity)))
+        set_name(self._writer, kind, identity, name)
 
-    def _note(self, table: str, id: int, columns: str) -> None:
-        (row,) = self._writer.rows(f"SELECT {columns} FROM {table} WHERE id = ?", (id,))
-        self.entries.append((table, id, {name: one.hex() if name in BLOBS else one for name, one in row.items()}))
+    def move_cluster(self, kind: Kind, cluster: int, from_identity: int, to_identity: int) -> None:
+        move_cluster(self._writer, kind, cluster, to_identity, cluster)
+        self._changes.append(Regrouped(kind.identity, to_identity, cluster, from_identity, cluster))
+
+    def move_spans(self, spans: Sequence[StoredSpan], to_identity: int) -> None:
+        """Give some spans of one cluster to an object or a place. Unless they are all of it, they form a new one."""
+        first = spans[0]
+        kind = first.kind
+        if first.identity == to_identity or len(spans) == cluster_size(self._writer, kind, first.cluster):
+            self.move_cluster(kind, first.cluster, first.identity, to_identity)
+            return
+        cluster = self._writer.new_cluster(kind)
+        for span in spans:
+            move_span(self._writer, kind, span.id, to_identity, cluster)
+        self._changes.append(Regrouped(kind.identity, to_identity, cluster, first.identity, first.cluster))
+
+    def add_action(self, action: Action) -> None:
+        insert_action(self._writer, action)
+        self._changes.append(ActionAdded(action.id, action.recording))
+
+    def remove_action(self, action: Action) -> None:
+        delete_action(self._writer, action.id)
+        self._changes.append(ActionRemoved(action))
+
+    def record(self, summary: str) -> None:
+        """Add the changes to the log as one correction, unless there are none."""
+        if self._changes:
+            add_correction(self._writer, summary, self._changes)
 
 
-def take_back(writer: Writer, entries: Sequence[Entry]) -> None:
-    moved = set()
-    for table, id, noted in reversed(entries):
-        kind = TABLES[table]  # names from the file reach SQL only once they are known to be names
-        before = {
-            name: bytes.fromhex(one) if name in BLOBS else one for name, one in noted.items() if name.isidentifier()
-        }
-        if before.keys() <= {"recording"}:
-            writer.execute(f"DELETE FROM {table} WHERE id = ?", (id,))
-        elif "id" in before:
-            writer.insert(table, before)
-        else:
-            _update(writer, table, id, before)
-        if kind and kind.identity in before:
-            moved.add((kind, id))
-    homes = {
-        (kind, *home)
-        for kind, id in moved
-        for home in writer.execute(f"SELECT {kind.identity}, cluster FROM {kind.spans} WHERE id = ?", (id,))
-    }
-    for kind, *home in homes:  # what was indexed since follows its cluster back
-        writer.execute(f"UPDATE {kind.spans} SET {kind.identity} = ? WHERE cluster = ?", home)
+def undo_latest(writer: Writer) -> str | None:
+    """Take back the latest correction and return its summary, or None if there is none."""
+    correction = latest_correction(writer)
+    if correction is None:
+        return None
+    for change in reversed(correction.changes):
+        _take_back(writer, change)
+    delete_correction(writer, correction.id)
+    return correction.summary
 
 
-def _update(writer: Writer, table: str, id: int, changes: Mapping[str, object]) -> None:
-    columns = ", ".join(f"{name} = ?" for name in changes)
-    writer.execute(f"UPDATE {table} SET {columns} WHERE id = ?", (*changes.values(), id))
+def _take_back(writer: Writer, change: Change) -> None:
+    match change:
+        case SpanAdded():
+            delete_span(writer, KINDS[change.kind], change.id)
+        case SpanRemoved():
+            insert_span(writer, change.span)
+        case Renamed():
+            set_name(writer, KINDS[change.kind], change.identity, change.old_name)
+        case Regrouped():
+            move_cluster(writer, KINDS[change.kind], change.cluster, change.old_identity, change.old_cluster)
+        case ActionAdded():
+            delete_action(writer, change.id)
+        case ActionRemoved():
+            insert_action(writer, change.action)

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from firsthand.corrections.actions import ActionPlan
-from firsthand.corrections.plan import checked_times
+from firsthand.corrections.times import checked_times
 from firsthand.memory.records import Action
 from firsthand.query.names import Reference, find_recording
 from firsthand.store.writer import writing
@@ -18,8 +18,8 @@ class Marker:
     def add_action(self, recording: Reference, start_s: float, end_s: float, label: str) -> int:
         """Returns its id. Other actions give way to it."""
         with changing_actions(self.path) as plan:
-            id = find_recording(plan.writer.recordings(), recording).id
-            added = plan.put(Action(0, id, *checked_times(plan.writer, id, start_s, end_s), label, False))
+            found = find_recording(plan.writer.recordings(), recording)
+            added = plan.put(Action(0, found.id, *checked_times(found, start_s, end_s), label, False))
             plan.carry_out(f"Mark {label}")
         return added
 
@@ -30,7 +30,8 @@ class Marker:
         with changing_actions(self.path) as plan:
             plan.remove([old := plan.action(action)])
             times = (old.start_s if start_s is None else start_s), (old.end_s if end_s is None else end_s)
-            new = Action(old.id, old.recording, *checked_times(plan.writer, old.recording, *times), old.label, False)
+            (recording,) = plan.writer.recordings(only=old.recording)
+            new = Action(old.id, old.recording, *checked_times(recording, *times), old.label, False)
             plan.put(new if label is None else replace(new, label=label))
             plan.carry_out(f"{'Confirm' if (start_s, end_s, label) == (None,) * 3 else 'Change'} {old.label}")
 

@@ -6,12 +6,11 @@ from itertools import chain, tee
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from firsthand.corrections.log import lifted
 from firsthand.errors import InputError
+from firsthand.indexing.folding import RecordingFold, ResumedFold
 from firsthand.indexing.report import Outcome, Progress, label
 from firsthand.indexing.schedule import Job, Schedule, excerpts_of
 from firsthand.indexing.workers import Workers
-from firsthand.memory.fold import Fold
 from firsthand.memory.records import RecordedFile
 from firsthand.store.filing import Filing
 from firsthand.store.writer import KnownRecording, Writer
@@ -37,7 +36,7 @@ class Indexer:
     ) -> None:
         self._writer, self._detector, self._workers = writer, detector, workers
         self._is_paced, self._tags, self._progress = is_paced, tags, progress
-        self._settings, self._sample_hz = writer.settings(), writer.meta("sample_hz")
+        self._sample_hz = writer.meta("sample_hz")
         self._filing = Filing(writer)
 
     def add_all(self, jobs: Iterable[Job]) -> Iterator[Outcome]:
@@ -114,29 +113,18 @@ class Indexer:
             recording = interrupted.id if interrupted else writer.add_recording()
             writer.add_tags(recording, self._tags)
             source.other_faults[:0] = writer.meta(f"faults_{recording}") or []
-            fold = self._resumed(recording) if interrupted else Fold(recording, self._settings, self._filing.knowledge)
+            fold = ResumedFold(writer, recording) if interrupted else RecordingFold(writer, recording, self._filing)
             for stretch in chain([first], stretches):
                 writer.add_thumbnails(recording, stretch.thumbnails)
-                self._filing.add(fold.update(writer.add_observations(recording, stretch.observations)))
+                fold.add(stretch.observations)
                 if stretch.end_s is not None:
                     self._commit(source, recording, stretch.end_s, "indexing")
-        self._filing.add(fold.finish(source.duration_s))
+        fold.finish(source.duration_s)
         if interrupted:
-            with lifted(writer):  # a correction made in between may touch what has only now ended
-                pass
             self._filing = Filing(writer)
         self._commit(source, recording, source.duration_s, "partial" if source.faults else "complete")
         self._progress(Progress(source.files, source.duration_s, source.duration_s))
         return recording
-
-    def _resumed(self, recording: int) -> Fold:
-        """The fold as it stood, found again from the stored observations."""
-        with lifted(self._writer):
-            self._writer.forget_findings(recording)
-            self._filing = Filing(self._writer)
-            fold = Fold(recording, self._settings, self._filing.knowledge)
-            self._filing.add(fold.update(self._writer.observations(recording)))
-        return fold
 
     def _stretches(self, job: Job, source: Source, start_s: float) -> "Generator[Stretch]":
         from firsthand.perception.observer import observe
@@ -161,7 +149,7 @@ class Indexer:
             how = source.fps, turn.of_size(part.size), part.started_at, turn.rotate, turn.mirror
             files.append(RecordedFile(str(part.path.resolve()), mark, 0.0, part.duration_s, *how))
         self._writer.set_files(recording, files)
-        self._writer.execute("DELETE FROM meta WHERE key = ?", (f"faults_{recording}",))
+        self._writer.delete_meta(f"faults_{recording}")
         if source.faults and status == "indexing":  # a resumed run does not read the damaged part again
             self._writer.set_meta(f"faults_{recording}", source.faults)
         self._writer.set_progress(recording, duration_s, status)

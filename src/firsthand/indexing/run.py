@@ -8,18 +8,16 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from firsthand.corrections.log import lifted
 from firsthand.errors import InputError, MemoryFileError, SettingError
 from firsthand.indexing.cluster import Cluster
+from firsthand.indexing.folding import fold_again
 from firsthand.indexing.indexer import Indexer
 from firsthand.indexing.report import Outcome, Progress
 from firsthand.indexing.schedule import Job
 from firsthand.indexing.workers import Processes, Workers
-from firsthand.memory.fold import Fold
 from firsthand.memory.settings import Settings
 from firsthand.perception.given import GivenDetections
 from firsthand.perception.observation import SAMPLE_HZ
-from firsthand.store.filing import Filing
 from firsthand.store.writer import Writer, writing
 from firsthand.video.discovery import Found
 from firsthand.video.frame import Orientation
@@ -110,15 +108,7 @@ def _keep_or_check(writer: Writer, path: Path, key: str, wanted: object, default
 
 
 def rebuild_memory(path: Path, settings: Settings | None) -> None:
-    """Replace all that the fold found, and make the corrections again, in one transaction."""
+    """Fold the stored observations again, in one transaction."""
     with writing(path) as writer:
-        settings = settings or writer.settings()
-        writer.set_meta("settings", asdict(settings))
-        with lifted(writer):
-            writer.forget_findings()
-            filing = Filing(writer)
-            for recording in writer.recordings():
-                fold = Fold(recording.id, settings, filing.knowledge)
-                filing.add(fold.update(writer.observations(recording.id)) + fold.finish(recording.duration_s))
-        writer.forget_unused_looks()
+        fold_again(writer, settings or writer.settings())
         writer.commit()

@@ -31,6 +31,7 @@ from firsthand.perception.pace import Pace
 from firsthand.query.names import clean_tags
 from firsthand.store.filing import Filing
 from firsthand.store.schema import KINDS
+from firsthand.store.stored_span import StoredSpan
 from firsthand.store.writer import writing
 from firsthand.video.frame import Frame, Sampler
 from firsthand.video.pushed import as_picture
@@ -152,10 +153,7 @@ class Live:
 
     def _told(self, findings: Sequence[Finding], unfinished: Sequence[Unfinished]) -> list[Event]:
         filed = self._filing.add(findings)
-        return [
-            *self._announcer.update(unfinished),
-            *({"event": "stored", "time_s": one["end_s"], **one} for one in filed),
-        ]
+        return [*self._announcer.update(unfinished), *map(_stored_event, filed)]
 
     def _identify(self, one: Unfinished) -> tuple[int | None, str | None]:
         kind = KINDS[one.kind]
@@ -180,3 +178,11 @@ class Live:
         self._writer.set_progress(self.recording, duration_s, status)
         self._writer.commit()
         self._saved_s = self._last_s
+
+
+def _stored_event(span: StoredSpan) -> Event:
+    event = {"event": "stored", "time_s": span.end_s, span.kind.span: span.id, span.kind.identity: span.identity}
+    event |= {"start_s": span.start_s, "end_s": span.end_s}
+    if span.track != "place":
+        event |= {"hand": span.track, "start_seen": span.start_seen, "end_seen": span.end_seen}
+    return event

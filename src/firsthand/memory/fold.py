@@ -7,6 +7,7 @@ from itertools import count
 from typing import NamedTuple
 
 from firsthand.geometry import SIDES, Box
+from firsthand.memory.coverage import BEFORE_GAP_S, LONGEST_GAP_S
 from firsthand.memory.gallery import Gallery
 from firsthand.memory.interactions import InteractionFinder
 from firsthand.memory.moment import Moment
@@ -18,9 +19,6 @@ from firsthand.memory.track import Track
 from firsthand.memory.visits import Stay, VisitFinder
 from firsthand.perception.observation import Observation, as_stored, feature_bytes
 
-# Nothing is known across a longer gap between samples, so whatever is open ends there.
-LONGEST_GAP_S = 5.0
-BEFORE_GAP_S = 0.25
 LIKELY_OVER = 0.55  # of the doubt that ends an interaction
 
 Finding = tuple[Interaction | Visit, dict[str, bytes]]  # with its features as stored

@@ -27,7 +27,10 @@ class RecordedFile:
 
 @dataclass(frozen=True)
 class Recording:
-    """One timeline. It is not `complete` if indexing stopped early or a file could be read only in part."""
+    """One timeline. It is not `complete` if indexing stopped early or a file could be read only in part.
+
+    `gaps` are the (start_s, end_s) in which there is no picture, as when a stream broke off.
+    """
 
     id: int
     files: tuple[str, ...]
@@ -35,6 +38,7 @@ class Recording:
     complete: bool
     tags: tuple[str, ...] = ()
     parts: tuple[RecordedFile, ...] = field(default=(), repr=False, compare=False)
+    gaps: tuple[tuple[float, float], ...] = ()
 
     @property
     def name(self) -> str:
@@ -58,7 +62,10 @@ class Recording:
 
 @dataclass(frozen=True)
 class Interaction:
-    """One hand holding one object. `boxes` are the object's, wherever it was seen."""
+    """One hand holding one object. `boxes` are the object's, wherever it was seen.
+
+    `start_seen` and `end_seen` are false where the recording, or the view of the hand, cuts the hold off.
+    """
 
     id: int
     recording: int
@@ -67,6 +74,8 @@ class Interaction:
     hand: Side
     object: int
     boxes: tuple[TimedBox, ...] = field(repr=False)
+    start_seen: bool = True
+    end_seen: bool = True
 
 
 @dataclass(frozen=True)

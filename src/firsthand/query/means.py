@@ -44,7 +44,7 @@ def mean_views(views: Views, size: int, known: np.ndarray | None, progress: Adva
 def _history(reader: Reader) -> bytes:
     """Spans change by indexing and by corrections, which show here. A rebuild also drops the kept means."""
     digest = hashlib.sha256(ascii(reader.meta("settings")).encode())
-    for query in ("SELECT id, duration_s, status FROM recordings", "SELECT steps FROM corrections"):
+    for query in ("SELECT id, duration_s, status FROM recordings", "SELECT id FROM corrections"):
         digest.update(ascii(reader.execute(f"{query} ORDER BY id").fetchall()).encode())
     return digest.digest()
 

@@ -31,7 +31,7 @@ def undamaged() -> Iterator[None]:
     """SQLite checks its own structure, but not the bytes in a row."""
     try:
         yield
-    except (struct.error, LookupError, TypeError, ValueError) as error:
+    except (struct.error, LookupError, OverflowError, TypeError, ValueError) as error:
         raise sqlite3.DataError(DAMAGED) from error
 
 
@@ -51,10 +51,12 @@ def encode_observation(observation: Observation) -> ObservationRow:
 @undamaged()
 def decode_observation(row: ObservationRow) -> Observation:
     time_s, hands, candidates, features, scene, class_token, motion = row
-    size = len(features) // max(1, len(candidates) // CANDIDATE.size)
+    size = len(scene)
+    if not size or not class_token or len(features) != size * (len(candidates) // CANDIDATE.size):
+        raise ValueError("features of the wrong size")
     return Observation(
         time_s,
-        tuple(Hand(SIDES[side], score, clipped(box), holds) for side, score, holds, *box in HAND.iter_unpack(hands)),
+        decode_hands(hands),
         tuple(
             Candidate(HOLDERS[hand], score, clipped(box), feature_from(features[index * size :][:size]))
             for index, (hand, score, *box) in enumerate(CANDIDATE.iter_unpack(candidates))
@@ -66,8 +68,15 @@ def decode_observation(row: ObservationRow) -> Observation:
 
 
 @undamaged()
+def decode_hands(data: bytes) -> tuple[Hand, ...]:
+    return tuple(Hand(SIDES[side], score, clipped(box), holds) for side, score, holds, *box in HAND.iter_unpack(data))
+
+
+@undamaged()
 def decode_features(blobs: Sequence[bytes], size: int | None = None) -> np.ndarray:
     """[features, size], each exactly as `feature_from` gives it. Without `size`, a blob is one feature."""
+    if not size and len(set(map(len, blobs))) > 1:
+        raise ValueError("features of different sizes")
     rows = np.frombuffer(b"".join(blobs), np.int8).reshape((-1, size) if size else (len(blobs), -1))
     features = rows.astype(np.float32)
     return features / np.maximum(np.sqrt(np.einsum("ij,ij->i", features, features)), 1e-12)[:, None]
@@ -110,7 +119,7 @@ def decode_files(rows: Iterable[Sequence[Any]], corrected_start: str | None) -> 
         elif (before := files[-1].started_at) and (origin := files[0].started_at):
             start = before + timedelta(seconds=files[-1].duration_s)
             if stated and first:  # some cameras give every chapter the time of the first
-                own = origin + timedelta(seconds=stated.timestamp() - first.timestamp())
+                own = origin + _time_between(first, stated)
                 start = start if abs(own - origin) < SAME_TIME or abs(own - start) < SAME_TIME else own
         else:
             start = stated
@@ -118,3 +127,10 @@ def decode_files(rows: Iterable[Sequence[Any]], corrected_start: str | None) -> 
         files.append(RecordedFile(json.loads(path), fingerprint, offset_s, seconds, *how))
         offset_s += seconds
     return tuple(files)
+
+
+def _time_between(earlier: datetime, later: datetime) -> timedelta:
+    """Where only one of them has a zone, both are read on the same clock, and never in this computer's zone."""
+    if earlier.tzinfo and later.tzinfo:
+        return later - earlier
+    return later.replace(tzinfo=None) - earlier.replace(tzinfo=None)

@@ -3,13 +3,17 @@
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from pathlib import Path
+from functools import lru_cache
+from pathlib import Path, PurePath
+from tempfile import TemporaryDirectory
 
 from firsthand.errors import MemoryFileError
 from firsthand.store.codec import DAMAGED
 from firsthand.store.schema import APPLICATION_ID, FORMAT_VERSION, migrate
 
+OLDEST_SQLITE = (3, 35)
 BUSY_WAIT_S = 30.0
+COPY_NAME = "upgraded.firsthand"
 NOT_A_MEMORY = "not a firsthand memory"
 OTHER_WRITER = "another process is writing to this memory"
 CAUSES = {
@@ -39,24 +43,32 @@ def explained(path: Path) -> Iterator[None]:
 
 def connect(path: Path, *, for_writing: bool = False, create: bool = False) -> sqlite3.Connection:
     """With `create`, a missing or empty file is accepted too, and is left for the caller to fill."""
+    if sqlite3.sqlite_version_info < OLDEST_SQLITE:
+        raise MemoryFileError(f"this Python has SQLite {sqlite3.sqlite_version}; firsthand needs 3.35 or later")
     if path.is_dir():
         raise MemoryFileError(f"{path}: a folder, not a memory file")
     if not create and not path.exists():
         raise MemoryFileError(f"{path}: no such memory file")
     # Even readers ask for write access, which SQLite needs to roll back after a killed writer. On a
     # read-only file it falls back by itself.
-    uri = f"{path.absolute().as_uri()}?mode={'rwc' if create else 'rw'}"
+    uri = f"{sqlite_uri(path.absolute())}?mode={'rwc' if create else 'rw'}"
     with explained(path):
         database = sqlite3.connect(uri, BUSY_WAIT_S, isolation_level=None, uri=True)
         try:
             database.execute("PRAGMA trusted_schema = OFF")
             is_new = create and _is_blank(database) and not path.stat().st_size
             if not is_new and _checked_version(database, path) < FORMAT_VERSION and not for_writing:
-                database = _upgraded(database)
+                database = _upgraded(database, path)
         except BaseException:
             database.close()
             raise
     return database
+
+
+def sqlite_uri(path: PurePath) -> str:
+    """Return an absolute path as a URI. SQLite takes no host there, so a network share's server joins the path."""
+    location = path.as_uri().removeprefix("file://")
+    return f"file://{location}" if location.startswith("/") else f"file:////{location}"
 
 
 def file_version(path: Path) -> object:
@@ -72,20 +84,39 @@ def _is_blank(database: sqlite3.Connection) -> bool:
     return database.execute("SELECT 1 FROM sqlite_schema").fetchone() is None
 
 
-def _upgraded(database: sqlite3.Connection) -> sqlite3.Connection:
-    """An older file, upgraded in place or, where it may not be written, as a temporary copy."""
+def _upgraded(database: sqlite3.Connection, path: Path) -> sqlite3.Connection:
+    """Upgrade an older file in place or, where it may not be written, open an upgraded copy."""
     try:
-        database.execute("BEGIN IMMEDIATE")
-        migrate(database)
-        database.execute("COMMIT")
+        _migrate_and_commit(database)
     except sqlite3.OperationalError as error:
         if error.sqlite_errorcode & 0xFF not in (sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN):
             raise
-        database.rollback()
-        with closing(database) as original:
-            original.backup(database := sqlite3.connect("", isolation_level=None))
-        migrate(database)
+        database.close()
+        folder = _upgraded_copy(path.absolute(), file_version(path))
+        database = sqlite3.connect(str(Path(folder.name, COPY_NAME)), isolation_level=None)
+        database.execute("PRAGMA trusted_schema = OFF")
     return database
+
+
+@lru_cache(maxsize=4)
+def _upgraded_copy(path: Path, version: object) -> TemporaryDirectory[str]:
+    """Return a private folder with the copy. It is made once for each `version` of the file, and goes at exit."""
+    folder = TemporaryDirectory(prefix="firsthand-", ignore_cleanup_errors=True)
+    with (
+        closing(sqlite3.connect(f"{sqlite_uri(path)}?mode=ro", uri=True)) as original,
+        closing(sqlite3.connect(str(Path(folder.name, COPY_NAME)), isolation_level=None)) as copy,
+    ):
+        original.backup(copy)
+        copy.execute("PRAGMA trusted_schema = OFF")
+        _migrate_and_commit(copy)
+    return folder
+
+
+def _migrate_and_commit(database: sqlite3.Connection) -> None:
+    database.execute("PRAGMA secure_delete = ON")
+    database.execute("BEGIN IMMEDIATE")
+    migrate(database)
+    database.execute("COMMIT")
 
 
 def _checked_version(database: sqlite3.Connection, path: Path) -> int:

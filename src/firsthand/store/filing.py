@@ -1,77 +1,99 @@
 """Between the fold and the file: what the fold knows already, and the ids of what it finds.
 
-The fold works on clusters, which are what it would call one object or place. Until a user merges or splits,
-each object is one cluster. After a merge its clusters stay apart, so that each look is still recognised.
+The fold numbers its objects and places itself. Each of its numbers stands for one cluster in the file.
 """
 
 import math
+import sqlite3
 from collections.abc import Iterable
+from dataclasses import replace
 from itertools import groupby
 from operator import itemgetter
-from typing import Any
 
 from firsthand.memory.fold import Finding, Knowledge
 from firsthand.memory.gallery import Gallery
 from firsthand.memory.records import Interaction
-from firsthand.store.codec import decode_features, encode_boxes
+from firsthand.memory.settings import Settings
+from firsthand.store.codec import DAMAGED, decode_features, encode_boxes
+from firsthand.store.identities import add_identity, owner_of_cluster
+from firsthand.store.kinds import OBJECTS, PLACES, Kind
 from firsthand.store.reader import Reader
-from firsthand.store.schema import OBJECTS, PLACES, Kind
+from firsthand.store.spans import insert_span
+from firsthand.store.stored_span import StoredSpan
 from firsthand.store.writer import Writer
 
 
 class Clusters:
-    """What the fold should know of a memory, or of its recordings before one."""
+    """What the fold should know of a memory: of all its recordings, of those before one, or of all but one."""
 
-    def __init__(self, reader: Reader, before_recording: float = math.inf) -> None:
-        self._before = before_recording
-        self._clusters: dict[Kind, dict[int, int]] = {}  # from the fold's ids to the file's
+    def __init__(self, reader: Reader, before_recording: float = math.inf, without_recording: int = 0) -> None:
+        self._recordings = (before_recording, without_recording)
+        self.clusters: dict[Kind, dict[int, int]] = {}  # from the fold's numbers to the file's clusters
         self.knowledge = Knowledge(self._gallery(reader, OBJECTS), self._gallery(reader, PLACES))
 
-    def owners(self, reader: Reader, kind: Kind, folds_ids: Iterable[int | None] | None = None) -> dict[int, int]:
-        """The objects or places of the fold's ids, for those that the file has."""
-        clusters, query = self._clusters[kind], f"SELECT {kind.identity} FROM {kind.spans} WHERE cluster = ? LIMIT 1"
-        ids = clusters if folds_ids is None else [id for id in folds_ids if id and id in clusters]
-        return {id: owner for id in ids for (owner,) in reader.execute(query, (clusters[id],))}
+    def owners(self, reader: Reader, kind: Kind, numbers: Iterable[int | None] | None = None) -> dict[int, int]:
+        """Return the objects or places of the fold's numbers, for those that the file has."""
+        clusters = self.clusters[kind]
+        known = clusters if numbers is None else [number for number in numbers if number and number in clusters]
+        owners = {number: owner_of_cluster(reader, kind, clusters[number]) for number in known}
+        return {number: owner for number, owner in owners.items() if owner}
 
     def _gallery(self, reader: Reader, kind: Kind) -> Gallery:
-        """Its ids are in order of first use, as the fold would have given them."""
+        """Its numbers are in order of first use, as the fold would have given them."""
+        sizes = reader.execute("SELECT length(scene), length(class_token) FROM observations LIMIT 1").fetchone()
         query = f"""SELECT cluster, id, feature, {"room" if kind is OBJECTS else "NULL"} FROM {kind.spans}
-                    WHERE length(feature) AND +recording < ? ORDER BY cluster, id"""
+                    WHERE length(feature) AND +recording < ? AND +recording != ? ORDER BY cluster, id"""
         summed = {}
-        for cluster, rows in groupby(reader.execute(query, (self._before,)), itemgetter(0)):
+        for cluster, rows in groupby(reader.execute(query, self._recordings), itemgetter(0)):
             _, ids, features, rooms = zip(*rows, strict=True)
-            room = decode_features(known).sum(0) if (known := [one for one in rooms if one]) else None
-            summed[ids[0]] = cluster, decode_features(features).sum(0, float), room, len(ids)
-        gallery, self._clusters[kind] = Gallery(), {}
-        for number, first in enumerate(sorted(summed), start=1):
-            self._clusters[kind][number], feature, room, count = summed[first]
+            feature = decode_features(features).sum(0, float)
+            known_rooms = [room for room in rooms if room]
+            room = decode_features(known_rooms).sum(0) if known_rooms else None
+            if sizes and (len(feature) != sizes[0] or (room is not None and len(room) != sizes[1])):
+                raise sqlite3.DataError(DAMAGED)
+            summed[ids[0]] = cluster, feature, room, len(ids)
+
+        gallery = Gallery()
+        self.clusters[kind] = {}
+        for number, first_span in enumerate(sorted(summed), start=1):
+            cluster, feature, room, count = summed[first_span]
+            self.clusters[kind][number] = cluster
             gallery.add(number, feature, room, count)
         return gallery
 
 
 class Filing(Clusters):
-    def __init__(self, writer: Writer) -> None:
-        super().__init__(writer)
+    """Adds what the fold finds to the file."""
+
+    def __init__(self, writer: Writer, without_recording: int = 0) -> None:
+        super().__init__(writer, without_recording=without_recording)
         self._writer = writer
+        self._settings = writer.settings()
 
-    def add(self, findings: Iterable[Finding]) -> list[dict[str, Any]]:
-        """Returns the ids and the times under which they are filed."""
-        filed = []
-        for one, features in findings:
-            span: dict[str, Any] = {"start_s": one.start_s, "end_s": one.end_s}
-            row: dict[str, Any] = {"recording": one.recording, **features}
-            if isinstance(one, Interaction):
-                span["hand"], row["boxes"] = one.hand, encode_boxes(one.boxes)
-            kind, folds_id = (OBJECTS, one.object) if isinstance(one, Interaction) else (PLACES, one.place)
-            filed.append(self._insert(kind, folds_id, row | span) | span)
-        return filed
+    def add(self, findings: Iterable[Finding]) -> list[StoredSpan]:
+        """File the findings, and return them with their ids."""
+        return [self.add_span(found_span(self._writer, finding, self._settings)) for finding in findings]
 
-    def _insert(self, kind: Kind, folds_id: int, row: dict[str, Any]) -> dict[str, int]:
-        writer, clusters = self._writer, self._clusters[kind]
-        if folds_id not in clusters:
-            clusters[folds_id] = writer.new_identity(kind)
-        id, cluster = writer.new_id(kind.spans), clusters[folds_id]
-        identity = self.owners(writer, kind, [folds_id]).get(folds_id, cluster)
-        writer.execute(f"INSERT OR IGNORE INTO {kind.identities} (id) VALUES (?)", (identity,))
-        writer.insert(kind.spans, row | {"id": id, kind.identity: identity, "cluster": cluster})
-        return {kind.span: id, kind.identity: identity}
+    def add_span(self, found: StoredSpan) -> StoredSpan:
+        """File a span whose `cluster` is still the fold's number, and return it with its ids."""
+        writer = self._writer
+        kind = found.kind
+        clusters = self.clusters[kind]
+        identity = self.owners(writer, kind, [found.cluster]).get(found.cluster)
+        if identity is None:
+            identity = add_identity(writer, kind)
+            clusters[found.cluster] = writer.new_cluster(kind)
+        span = replace(found, id=writer.new_id(kind.spans), identity=identity, cluster=clusters[found.cluster])
+        insert_span(writer, span)
+        return span
+
+
+def found_span(reader: Reader, finding: Finding, settings: Settings) -> StoredSpan:
+    """Return a finding as a span with no id and no identity. Its `cluster` is the fold's number."""
+    record, features = finding
+    times = record.start_s, record.end_s
+    if not isinstance(record, Interaction):
+        return StoredSpan(0, record.recording, "place", *times, 0, record.place, features["feature"])
+    start_seen, end_seen = reader.seen_edges(record.recording, record.hand, *times, settings)
+    blobs = features["feature"], features.get("room", b""), encode_boxes(record.boxes)
+    return StoredSpan(0, record.recording, record.hand, *times, 0, record.object, *blobs, start_seen, end_seen)

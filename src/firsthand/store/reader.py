@@ -9,11 +9,13 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
+from firsthand.geometry import Side
 from firsthand.memory.records import Action, Interaction, Object, Place, Recording, Visit
 from firsthand.memory.settings import Settings
 from firsthand.perception.observation import Observation, Thumbnail
 from firsthand.store.codec import decode_box, decode_boxes, decode_files, decode_observation, undamaged
 from firsthand.store.connection import connect, explained
+from firsthand.store.coverage import seen_edges
 from firsthand.store.schema import OBJECTS, PLACES, Kind
 
 READ_AT_ONCE_S = 600.0
@@ -36,6 +38,7 @@ class Reader:
         row = self.execute("SELECT value FROM meta WHERE key = ?", (key,)).fetchone()
         return json.loads(row[0]) if row else None
 
+    @undamaged()
     def settings(self) -> Settings:
         return Settings().changed(**self.meta("settings") or {})
 
@@ -49,17 +52,27 @@ class Reader:
         query = "SELECT recording, tag FROM tags WHERE recording BETWEEN ? AND ? ORDER BY tag"
         for recording, tag in self.execute(query, ids):
             tags[recording].append(tag)
+        gaps = defaultdict(list)
+        query = "SELECT recording, start_s, end_s FROM gaps WHERE recording BETWEEN ? AND ? ORDER BY start_s"
+        for recording, start_s, end_s in self.execute(query, ids):
+            gaps[recording].append((start_s, end_s))
         recordings = []
         query = "SELECT id, duration_s, status, started FROM recordings WHERE id BETWEEN ? AND ? ORDER BY id"
         for id, seconds, status, started in self.execute(query, ids):
             parts = decode_files(files[id], started)
             paths = tuple(part.path for part in parts)
-            recordings.append(Recording(id, paths, seconds, status == "complete", tuple(tags[id]), parts))
+            is_complete = status == "complete"
+            recordings.append(Recording(id, paths, seconds, is_complete, tuple(tags[id]), parts, tuple(gaps[id])))
         return recordings
 
     def interactions(self, **equal: object) -> list[Interaction]:
-        rows = self._spans("id, recording, start_s, end_s, hand, object, boxes", "interactions", equal)
-        return [Interaction(*row[:6], boxes=decode_boxes(row[6])) for row in rows]  # type: ignore[misc]
+        columns = "id, recording, start_s, end_s, hand, object, boxes, start_seen, end_seen"
+        return [
+            Interaction(id, recording, start_s, end_s, hand, object, decode_boxes(boxes), bool(grasp), bool(release))
+            for id, recording, start_s, end_s, hand, object, boxes, grasp, release in self._spans(
+                columns, "interactions", equal
+            )
+        ]
 
     def visits(self, **equal: object) -> list[Visit]:
         return [Visit(*row) for row in self._spans("id, recording, start_s, end_s, place", "visits", equal)]
@@ -90,6 +103,15 @@ class Reader:
         query = """SELECT time_s, hands, candidates, features, scene, class_token, motion
                    FROM observations WHERE recording = ? AND time_s >= ? AND time_s < ? ORDER BY time_s"""
         return map(decode_observation, self.execute(query, (recording, start_s, end_s)))
+
+    def count_observations(self, recording: int) -> int:
+        return self.execute("SELECT count(*) FROM observations WHERE recording = ?", (recording,)).fetchone()[0]
+
+    def seen_edges(
+        self, recording: int, side: Side, start_s: float, end_s: float, settings: Settings
+    ) -> tuple[bool, bool]:
+        """Return whether an interaction's grasp, and whether its release, happened in view."""
+        return seen_edges(self._database, recording, side, start_s, end_s, settings)
 
     def saw_hands(self, recording: int) -> bool:
         score = self.settings().hand_score

@@ -1,31 +1,12 @@
 """The layout of a memory file. docs/file-format.md explains each column."""
 
 import sqlite3
-from typing import NamedTuple
+
+from firsthand.store import format_3
+from firsthand.store.kinds import KINDS, OBJECTS, PLACES, Kind  # noqa: F401
 
 APPLICATION_ID = int.from_bytes(b"1HND")
 OF_NO_SPAN = -1.0  # the `start_s` of a row of `looks` that holds the mean views of the whole memory
-
-
-class Kind(NamedTuple):
-    """Objects with their interactions, or places with their visits: most code treats the two alike."""
-
-    identity: str  # also the column of a span that names it
-    span: str
-    track: str  # SQL for a span's lane of the timeline
-
-    @property
-    def identities(self) -> str:
-        return f"{self.identity}s"
-
-    @property
-    def spans(self) -> str:
-        return f"{self.span}s"
-
-
-OBJECTS = Kind("object", "interaction", "hand")
-PLACES = Kind("place", "visit", "'place'")
-KINDS = {kind.identity: kind for kind in (OBJECTS, PLACES)}
 
 _FORMAT_1 = (
     "CREATE TABLE meta (key TEXT PRIMARY KEY, value TEXT NOT NULL)",
@@ -126,16 +107,27 @@ _FORMAT_2 = (
         vectors BLOB NOT NULL,
         UNIQUE (model, recording, start_s, feature))""",
 )
+
+
+def _to_format_1(database: sqlite3.Connection) -> None:
+    for statement in _FORMAT_1:
+        database.execute(statement)
+
+
+def _to_format_2(database: sqlite3.Connection) -> None:
+    for statement in _FORMAT_2:
+        database.execute(statement)
+
+
 # A new file takes the same steps as an old one, so the two cannot differ. Never change a released step.
-MIGRATIONS = (_FORMAT_1, _FORMAT_2)
+MIGRATIONS = (_to_format_1, _to_format_2, format_3.upgrade)
 FORMAT_VERSION = len(MIGRATIONS)
 
 
 def migrate(database: sqlite3.Connection) -> None:
     """Bring a blank or older file up to date, inside the caller's transaction."""
     (version,) = database.execute("PRAGMA user_version").fetchone()
-    for number, statements in enumerate(MIGRATIONS[version:], start=version + 1):
-        for statement in statements:
-            database.execute(statement)
+    for number, upgrade in enumerate(MIGRATIONS[version:], start=version + 1):
+        upgrade(database)
         database.execute(f"PRAGMA application_id = {APPLICATION_ID}")
         database.execute(f"PRAGMA user_version = {number}")

@@ -4,16 +4,34 @@ import json
 import sqlite3
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
+from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
 
 from firsthand.errors import MemoryFileError
 from firsthand.memory.records import RecordedFile
 from firsthand.perception.observation import Observation, Thumbnail
-from firsthand.store.codec import decode_observation, encode_box, encode_file, encode_observation
+from firsthand.store.codec import decode_observation, encode_box, encode_file, encode_observation, undamaged
 from firsthand.store.connection import BUSY_WAIT_S, OTHER_WRITER, connect, explained
+from firsthand.store.coverage import note_gaps
+from firsthand.store.kinds import KINDS, Kind
+from firsthand.store.lock import writer_lock
 from firsthand.store.reader import Reader
-from firsthand.store.schema import KINDS, Kind, migrate
+from firsthand.store.schema import OF_NO_SPAN, migrate
+
+RECORDING_TABLES = (
+    "interactions",
+    "visits",
+    "actions",
+    "claims",
+    "gaps",
+    "live",
+    "looks",
+    "thumbnails",
+    "observations",
+    "tags",
+    "files",
+)
 
 
 class KnownRecording(NamedTuple):
@@ -24,22 +42,22 @@ class KnownRecording(NamedTuple):
 
 
 class Writer(Reader):
-    """Always inside a write transaction. Holding it is what keeps a second writer out, with no lock file."""
+    """Always inside a write transaction. Readers see its work at each commit."""
 
     def __init__(self, database: sqlite3.Connection, path: Path, wait_s: float) -> None:
         super().__init__(database)
         self._path, self.commits = path, 0
         database.execute("PRAGMA foreign_keys = ON")
         database.execute("PRAGMA secure_delete = ON")  # no picture may linger in a free page
+        database.execute("PRAGMA cache_spill = OFF")  # a spill would lock readers out until the commit
         database.execute(f"PRAGMA busy_timeout = {wait_s * 1000:.0f}")
         self._version = self._begin()
         database.execute(f"PRAGMA busy_timeout = {BUSY_WAIT_S * 1000:.0f}")
-        migrate(database)
 
     def commit(self) -> None:
         self.execute("COMMIT")
         self.commits += 1
-        if self._begin() != self._version:  # a writer slipped in between the two statements
+        if self._begin() != self._version:  # another program wrote between the two statements
             raise MemoryFileError(f"{self._path}: {OTHER_WRITER}")
 
     def insert(self, table: str, row: Mapping[str, object]) -> None:
@@ -47,6 +65,9 @@ class Writer(Reader):
 
     def set_meta(self, key: str, value: object) -> None:
         self.execute("REPLACE INTO meta VALUES (?, ?)", (key, json.dumps(value)))
+
+    def delete_meta(self, key: str) -> None:
+        self.execute("DELETE FROM meta WHERE key = ?", (key,))
 
     def recording_with(self, fingerprint: str) -> KnownRecording | None:
         query = """SELECT id, fingerprint, status, recordings.duration_s FROM recordings JOIN files ON recording = id
@@ -58,7 +79,9 @@ class Writer(Reader):
         return KnownRecording(id, [row[1] for row in rows], status != "indexing", duration_s)
 
     def add_recording(self) -> int:
-        return self.execute("INSERT INTO recordings VALUES (NULL, 0, 'indexing', NULL) RETURNING id").fetchone()[0]
+        recording = self.new_id("recordings")
+        self.execute("INSERT INTO recordings VALUES (?, 0, 'indexing', NULL)", (recording,))
+        return recording
 
     def set_files(self, recording: int, files: Iterable[RecordedFile]) -> None:
         rows = [(recording, position, *encode_file(file)) for position, file in enumerate(files)]
@@ -70,52 +93,73 @@ class Writer(Reader):
     def add_tags(self, recording: int, tags: Iterable[str]) -> None:
         self._database.executemany("INSERT OR IGNORE INTO tags VALUES (?, ?)", [(recording, tag) for tag in tags])
 
+    def set_tags(self, recording: int, tags: Iterable[str]) -> None:
+        self.execute("DELETE FROM tags WHERE recording = ?", (recording,))
+        self.add_tags(recording, tags)
+
+    def set_start(self, recording: int, started_at: datetime | None) -> None:
+        started = started_at.isoformat() if started_at else None
+        self.execute("UPDATE recordings SET started = ? WHERE id = ?", (started, recording))
+
     def set_progress(self, recording: int, duration_s: float, status: str = "indexing") -> None:
         query = "UPDATE recordings SET duration_s = ?, status = ? WHERE id = ?"
         self.execute(query, (duration_s, status, recording))
+        if status != "indexing":
+            note_gaps(self._database, recording, duration_s, duration_s)
 
     def add_observations(self, recording: int, observations: Sequence[Observation]) -> list[Observation]:
         """Returns them as stored, so that a fold now and a rebuild later see the same values."""
         rows = [encode_observation(one) for one in observations]
         query = "INSERT INTO observations VALUES (?, ?, ?, ?, ?, ?, ?, ?)"
         self._database.executemany(query, [(recording, *row) for row in rows])
+        if observations:
+            note_gaps(self._database, recording, observations[0].time_s)
         return [decode_observation(row) for row in rows]
 
     def add_thumbnails(self, recording: int, thumbnails: Iterable[Thumbnail]) -> None:
         rows = [(recording, one.time_s, one.hand, one.score, encode_box(one.box), one.jpeg) for one in thumbnails]
         self._database.executemany("INSERT INTO thumbnails VALUES (?, ?, ?, ?, ?, ?)", rows)
 
-    def forget_findings(self, recording: int | None = None) -> None:
-        """Remove what the fold made of one recording, or of all. Observations and thumbnails stay."""
-        for kind in KINDS.values():
-            self.execute(f"DELETE FROM {kind.spans} WHERE recording = coalesce(?, recording)", (recording,))
-            self.execute(f"DELETE FROM {kind.identities} WHERE id NOT IN (SELECT {kind.identity} FROM {kind.spans})")
+    def reopen(self, recording: int, from_s: float) -> None:
+        """Drop what was observed from `from_s` on, and mark the recording as unfinished there."""
+        for table in ("observations", "thumbnails"):
+            self.execute(f"DELETE FROM {table} WHERE recording = ? AND time_s >= ?", (recording, from_s))
+        self.execute("DELETE FROM gaps WHERE recording = ? AND end_s >= ?", (recording, from_s))
+        self.set_progress(recording, from_s)
+
+    def delete_recording(self, recording: int) -> None:
+        """Delete the recording's rows from every table but the log of corrections."""
+        for table in RECORDING_TABLES:
+            self.execute(f"DELETE FROM {table} WHERE recording = ?", (recording,))
+        self.execute("DELETE FROM looks WHERE start_s = ?", (OF_NO_SPAN,))
+        self.delete_meta(f"faults_{recording}")
+        self.execute("DELETE FROM recordings WHERE id = ?", (recording,))
 
     def forget_unused_looks(self) -> None:
         spans = " UNION ALL ".join(f"SELECT recording, start_s, feature FROM {kind.spans}" for kind in KINDS.values())
         self.execute(f"DELETE FROM looks WHERE (recording, start_s, feature) NOT IN ({spans})")
 
     def new_id(self, table: str) -> int:
-        """Never the id of a row that a correction removed, since an undo brings that back."""
-        (highest,) = self.execute(f"SELECT coalesce(max(id), 0) FROM {table}").fetchone()
-        return max(highest, self.meta(f"reserved_{table}") or 0) + 1
+        """Return an id that no row of the table has ever had."""
+        return self._next_number(f"reserved_{table}", table, "id")
 
-    def new_identity(self, kind: Kind) -> int:
-        """Objects and their clusters draw on one range of ids, and so do places and theirs."""
-        (cluster,) = self.execute(f"SELECT coalesce(max(cluster), 0) FROM {kind.spans}").fetchone()
-        return max(self.new_id(kind.identities), cluster + 1)
-
-    def reserve(self, table: str, id: int) -> None:
-        self.set_meta(f"reserved_{table}", max(id, self.meta(f"reserved_{table}") or 0))
-
-    def release_ids(self) -> None:
-        self.execute("DELETE FROM meta WHERE key GLOB 'reserved_*' AND key != 'reserved_actions'")
+    def new_cluster(self, kind: Kind) -> int:
+        return self._next_number(f"reserved_{kind.identity}_clusters", kind.spans, "cluster")
 
     def shrink(self) -> None:
         """Commit, and give the free pages back to the file system."""
         self.execute("COMMIT")
+        self.execute("PRAGMA cache_spill = ON")  # or the whole file would be held in memory
         self.execute("VACUUM")
+        self.execute("PRAGMA cache_spill = OFF")
         self._version = self._begin()
+
+    def _next_number(self, counter: str, table: str, column: str) -> int:
+        (highest,) = self.execute(f"SELECT coalesce(max({column}), 0) FROM {table}").fetchone()
+        with undamaged():
+            number = max(highest, self.meta(counter) or 0) + 1
+        self.set_meta(counter, number)
+        return number
 
     def _begin(self) -> int:
         self.execute("BEGIN IMMEDIATE")
@@ -128,11 +172,13 @@ def writing(path: Path, *, create: bool = False, wait_s: float = 0.5) -> Iterato
     is_new = not path.exists()
     with closing(connect(path, for_writing=True, create=create)) as database, explained(path):
         writer = Writer(database, path, wait_s)
-        if is_new := is_new and not writer.recordings():  # another writer may have come first
-            writer.commit()  # so that the file opens after a kill, however early
-        try:
-            yield writer
-        finally:
-            database.close()
-            if is_new and writer.commits == 1:
-                path.unlink()
+        with writer_lock(path):
+            migrate(database)
+            if is_new := is_new and not writer.recordings():  # another writer may have come first
+                writer.commit()  # so that the file opens after a kill, however early
+            try:
+                yield writer
+            finally:
+                if is_new and writer.commits == 1:
+                    database.close()
+                    path.unlink()

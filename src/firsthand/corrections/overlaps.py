@@ -1,0 +1,37 @@
+"""Finding and cutting out the time that spans of one recording share."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable
+from itertools import accumulate
+
+from firsthand.store.stored_span import StoredSpan
+
+
+class SpanIndex:
+    """Spans of one recording, searchable by time."""
+
+    def __init__(self, spans: Iterable[StoredSpan]) -> None:
+        self._spans = sorted(spans, key=lambda span: span.start_s)
+        self._starts = [span.start_s for span in self._spans]
+        self._latest_ends = list(accumulate((span.end_s for span in self._spans), max))
+
+    def overlapping(self, span: StoredSpan) -> list[StoredSpan]:
+        """Return those on the span's track that share time with it, in order of start."""
+        first = bisect_right(self._latest_ends, span.start_s)
+        last = bisect_left(self._starts, span.end_s)
+        return [other for other in self._spans[first:last] if other.track == span.track and other.shared_s(span)]
+
+
+def pieces_outside(span: StoredSpan, obstacles: Iterable[StoredSpan], shortest_s: float) -> list[StoredSpan]:
+    """Return the parts of a span that no obstacle covers. The obstacles overlap it, and come in order of start."""
+    pieces = []
+    start_s = span.start_s
+    for obstacle in obstacles:
+        if obstacle.start_s - start_s >= shortest_s:
+            pieces.append(span.piece(start_s, obstacle.start_s))
+        start_s = max(start_s, obstacle.end_s)
+    if start_s == span.start_s:
+        return [span]
+    if span.end_s - start_s >= shortest_s:
+        pieces.append(span.piece(start_s, span.end_s))
+    return pieces

@@ -1,0 +1,54 @@
+"""What users have made of a memory's objects or places, which no later fold may change."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from firsthand.store.changes import Change, Regrouped, Renamed, SpanAdded, SpanRemoved
+from firsthand.store.correction_log import read_corrections
+from firsthand.store.kinds import Kind
+from firsthand.store.reader import Reader
+from firsthand.store.spans import NO_IDENTITY, read_claims
+from firsthand.store.stored_span import StoredSpan
+
+
+@dataclass
+class UsersWork:
+    """Of one kind: objects with their interactions, or places with their visits."""
+
+    drawn: set[int] = field(default_factory=set)  # ids of the spans that a user made or changed
+    removed: defaultdict[int, list[StoredSpan]] = field(default_factory=lambda: defaultdict(list))  # by recording
+    settled: set[int] = field(default_factory=set)  # identities that a user named, merged, split or added to
+    needed: set[int] = field(default_factory=set)  # identities whose rows an undo needs
+
+
+def read_users_work(reader: Reader, kind: Kind) -> UsersWork:
+    work = UsersWork()
+    for correction in read_corrections(reader):
+        for change in correction.changes:
+            identities = identities_of(change, kind)
+            work.needed.update(identities)
+            if identities and isinstance(change, SpanRemoved):
+                work.removed[change.span.recording].append(change.span)
+                continue
+            work.settled.update(identities)
+            if identities and isinstance(change, SpanAdded):
+                work.drawn.add(change.id)
+
+    for claim in read_claims(reader, kind):
+        if claim.identity == NO_IDENTITY:
+            work.removed[claim.recording].append(claim)
+    work.settled.update(reader.names(kind))
+    return work
+
+
+def identities_of(change: Change, kind: Kind) -> Iterable[int]:
+    """Return the objects, or the places, that a change speaks of."""
+    match change:
+        case SpanRemoved() if change.span.kind is kind:
+            return [change.span.identity]
+        case SpanAdded() | Renamed() if change.kind == kind.identity:
+            return [change.identity]
+        case Regrouped() if change.kind == kind.identity:
+            return [change.identity, change.old_identity]
+    return []
