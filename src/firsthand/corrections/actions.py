@@ -50,16 +50,8 @@ class ActionPlan:
     def _insert(self, action: Action) -> int:
         id, label = action.id or self.writer.new_id("actions"), clean_label(action.label)
         label = self._spellings.setdefault(label.casefold(), label)
-        self._journal.add_action(
-            replace(
-                action,
-                id=id,
-                label=label,
-                predicted=bool(action.predicted),
-                start_s=float(action.start_s),
-                end_s=float(action.end_s),
-            )
-        )
+        times = float(action.start_s), float(action.end_s)
+        self._journal.add_action(Action(id, action.recording, *times, label, bool(action.predicted)))
         return id
 
 
