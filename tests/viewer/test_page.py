@@ -6,7 +6,7 @@ from urllib.parse import urljoin
 
 import pytest
 from playwright.sync_api import expect
-from support import noise, write_video
+from support import during, memory_of, noise, observations, thing, write_video
 
 import firsthand
 from firsthand.perception.thumbnails import cropped
@@ -278,3 +278,13 @@ def test_a_correction_to_what_was_deleted_elsewhere_is_refused_and_the_page_catc
     expect(page.locator(".card")).to_have_count(2)
     expect(page.locator("#editor")).to_contain_text("Click a bar")
     assert len(small_memory.corrections()) == 1
+
+
+def test_a_hold_that_was_cut_off_is_not_shown_as_put_down(visit, tmp_path):
+    page = visit(memory_of(tmp_path / "m", observations(during(3, left=[]), during(3, left=[thing(0)]))).path)
+    note = "still in the left hand when the recording ended"
+    page.mouse.click(*point(page, "left", 5))
+    expect(page.locator("#timeline")).to_have_attribute("title", re.compile(note))
+    page.click("text=Put down")
+    expect(page.locator(".result b")).to_have_text("Not seen being put down")
+    expect(page.locator(".result .note")).to_have_text(note)

@@ -9,7 +9,7 @@ import click
 
 import firsthand
 from firsthand.cli.options import PATH, json_option, overwrite_option
-from firsthand.cli.show import aligned
+from firsthand.cli.show import aligned, not_seen
 from firsthand.cli.terminal import print_json, printable, progress_bar, say
 from firsthand.errors import SettingError
 from firsthand.query.times import clock, seconds
@@ -57,7 +57,7 @@ def ask(
       sequence       which objects were handled, in order
       after, before  what was used after or before it, by --hand and from --at on
       taken, left    where it was picked up, or put down
-      last-left      where it was put down last
+      last-left      where it was put down last, or last seen in a hand
       with           what it was used with
       where          where it was used
       when           when it was used, the --place visited, or the --action done
@@ -148,7 +148,10 @@ def _print(answer: "Answer", files: list[str | None], most: int | None) -> None:
         others = ", ".join(f"{one.label} ({one.score:.2f})" for one in answer.alternatives[:3])
         title = match.label + (f" (score {match.score:.2f})" if match.score < 1 else "")
         click.secho(printable(title + (f"; also like {others}" if others else "")), bold=True)
-    rows = [_row(result) | {"picture": file} for result, file in zip_longest(answer.results[:most], files[:most])]
+    rows = [
+        _row(answer.question, result) | {"picture": file}
+        for result, file in zip_longest(answer.results[:most], files[:most])
+    ]
     if not rows:
         click.echo("Nothing found.")
         return
@@ -156,13 +159,13 @@ def _print(answer: "Answer", files: list[str | None], most: int | None) -> None:
     click.echo(aligned([columns, *([row[name] or "-" for name in columns] for row in rows)]))
     if len(rows) < len(answer.results):
         click.echo(f"  ... {len(rows)} of {len(answer.results)} (--all)")
-    if len(answer.totals) < len(answer.results) and answer.totals:
+    if any(total.times > 1 for total in answer.totals):
         totals = [[total.label, total.times, clock(total.seconds)] for total in answer.totals[:most]]
         click.echo("\n" + aligned([["in all", "times", "for"], *totals]))
 
 
-def _row(result: "Result") -> dict[str, Any]:
-    return {
+def _row(question: str, result: "Result") -> dict[str, Any]:
+    row = {
         "recording": result.recording,
         "from": clock(result.start_s),
         "to": clock(result.end_s),
@@ -172,3 +175,8 @@ def _row(result: "Result") -> dict[str, Any]:
         "object": result.object and (result.object_name or f"object {result.object}"),
         "place": result.place and (result.place_name or f"place {result.place}"),
     }
+    if question == "taken":
+        return row | {"pick-up not seen": result.start_note}
+    if question in ("left", "last-left"):
+        return row | {"put-down not seen": result.end_note}
+    return row | {"not seen": result.interaction and not_seen(result.start_seen, result.end_seen)}

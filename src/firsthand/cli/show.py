@@ -49,6 +49,11 @@ def aligned(rows: Sequence[Sequence[object]]) -> str:
     return "\n".join(("  " + "  ".join(map(str.ljust, row, widths))).rstrip() for row in cells)
 
 
+def not_seen(start_seen: bool | None, end_seen: bool | None) -> str:
+    """Name the ends of a hold that were cut off."""
+    return ", ".join(name for name, is_seen in (("pick-up", start_seen), ("put-down", end_seen)) if not is_seen)
+
+
 def _tables(timeline: "Timeline", summary: "Summary") -> list[tuple[str, list[str], list[list[object]]]]:
     from firsthand.indexing.report import label
 
@@ -74,13 +79,21 @@ def _tables(timeline: "Timeline", summary: "Summary") -> list[tuple[str, list[st
     ]
     visited: list[list[object]] = [[places[one.id], one.visits, clock(one.stayed_s)] for one in summary.places]
     spans: list[list[object]] = [
-        [one.recording, clock(one.start_s), clock(one.end_s), one.hand, objects[one.object], where(places_of[one.id])]
-        for one in timeline.interactions
+        [
+            hold.recording,
+            clock(hold.start_s),
+            clock(hold.end_s),
+            hold.hand,
+            objects[hold.object],
+            where(places_of[hold.id]),
+            not_seen(hold.start_seen, hold.end_seen) or "-",
+        ]
+        for hold in timeline.interactions
     ]
     return [
         ("Recordings", ["id", "length", "files"], recordings),
         ("Hands", ["hand", "interactions", "holding", "share"], hands),
         ("Objects", ["object", "interactions", "held", "by", "where"], held),
         ("Places", ["place", "visits", "stayed"], visited),
-        ("Interactions", ["recording", "from", "to", "hand", "object", "where"], spans),
+        ("Interactions", ["recording", "from", "to", "hand", "object", "where", "not seen"], spans),
     ]

@@ -59,6 +59,10 @@ class Result:
     place_name: str | None
     visit: int | None
     action: str | None
+    start_seen: bool | None  # whether the thing was seen to be picked up
+    end_seen: bool | None  # and to be put down
+    start_note: str | None  # what is known instead, in words
+    end_note: str | None
     _memory: Path = field(repr=False, compare=False)
     _scene_s: float | None = field(repr=False, compare=False)  # where the answer is a place
 

@@ -6,11 +6,10 @@ from typing import NamedTuple
 
 from firsthand.geometry import Side
 from firsthand.memory.records import Action
+from firsthand.query.handlings import Handling, handlings_of
 from firsthand.query.scope import Scope, Span
 from firsthand.store.schema import OBJECTS, PLACES, Kind
 
-# A thing that changes hands, or is gripped anew, within this long was not put down.
-REGRIP_S = 1.0
 # A visit starts once the camera is still and ends when the head turns, so it may just miss a grasp.
 NEARBY_S = 2.0
 INSTANT_S = 1e-6
@@ -24,6 +23,8 @@ class Finding(NamedTuple):
     visit: Span | None
     scene_s: float | None = None  # set where the answer is a place: the moment to picture
     action: Action | None = None
+    handling: Handling | None = None  # set where the answer is a pick-up or a put-down
+    is_counted: bool = True  # in the totals
 
 
 @dataclass(frozen=True)
@@ -62,28 +63,27 @@ def before(asked: Asked) -> Iterable[Finding]:
 
 def taken(asked: Asked) -> Iterable[Finding]:
     """[Q4]"""
-    return (_at_the_edge(asked.scope, whole, first, is_end=False) for whole, first, _ in _handlings(asked))
+    return (_at_the_edge(asked.scope, *edge, is_end=False) for edge in _edges(asked, is_end=False))
 
 
 def left(asked: Asked) -> Iterable[Finding]:
     """[Q4]"""
-    return (_at_the_edge(asked.scope, whole, last, is_end=True) for whole, _, last in _handlings(asked))
+    return (_at_the_edge(asked.scope, *edge, is_end=True) for edge in _edges(asked, is_end=True))
 
 
 def last_left(asked: Asked) -> Iterable[Finding]:
-    closing = {whole: last for whole, _, last in _handlings(asked)}
-    if not closing:
+    edges = {handling.span: (handling, use) for handling, use in _edges(asked, is_end=True)}
+    if not edges:
         return []
-    latest = asked.scope.latest(list(closing))
-    return [_at_the_edge(asked.scope, latest, closing[latest], is_end=True)]
+    return [_at_the_edge(asked.scope, *edges[asked.scope.latest(list(edges))], is_end=True)]
 
 
 def used_with(asked: Asked) -> Iterator[Finding]:
     """[Q5]"""
-    for use, _, _ in _handlings(asked, gap_s=0):
-        for other in asked.scope.interactions_during(use):
+    for handling in handlings_of(asked.uses(), gap_s=0):
+        for other in asked.scope.interactions_during(handling.span):
             if other.owner != asked.subject:
-                yield asked.held(other, use)
+                yield asked.held(other, handling.span)
 
 
 def where(asked: Asked) -> Iterator[Finding]:
@@ -142,24 +142,26 @@ def _neighbours(asked: Asked, neighbour_of: Callable[[Span, Side | None], list[S
     return map(asked.held, found)
 
 
-def _handlings(asked: Asked, gap_s: float = REGRIP_S) -> list[tuple[Span, Span, Span]]:
-    """From picking up to putting down, through any hands: the whole, and the interactions that open and close it."""
-    handlings: list[tuple[Span, Span, Span]] = []
-    for use in asked.uses():
-        whole, first, last = handlings[-1] if handlings else (None, use, use)
-        if whole is None or whole.recording != use.recording or use.start_s > whole.end_s + gap_s:
-            handlings.append((use, use, use))
-        elif use.end_s > last.end_s:
-            handlings[-1] = whole._replace(end_s=use.end_s), first, use
-    return handlings
+def _edges(asked: Asked, is_end: bool) -> Iterator[tuple[Handling, Span]]:
+    """Yield each handling of the subject, with the interaction that opens or closes it.
+
+    The hand and the days are applied last, or a hand-over would look like a put-down.
+    """
+    for handling in handlings_of(asked.scope.all_uses(asked.subject)):
+        for use in handling.closing if is_end else handling.opening:
+            if asked.hand in (None, use.hand) and asked.scope.includes(use):
+                yield handling, use
+                break
 
 
-def _at_the_edge(scope: Scope, whole: Span, use: Span, is_end: bool) -> Finding:
+def _at_the_edge(scope: Scope, handling: Handling, use: Span, is_end: bool) -> Finding:
     """The place is unknown where no visit is near: one that lies further off may be another."""
+    whole = handling.span
     time_s = whole.end_s - INSTANT_S if is_end else whole.start_s + INSTANT_S
     near = scope.visits_during(whole._replace(start_s=time_s - NEARBY_S, end_s=time_s + NEARBY_S))
     visit = min(near, key=lambda one: max(one.start_s - time_s, time_s - one.end_s), default=None)
-    return Finding(whole, use, visit, time_s)
+    is_seen = handling.closing[0].end_seen if is_end else handling.opening[0].start_seen
+    return Finding(whole, use, visit, time_s, handling=handling, is_counted=is_seen)
 
 
 class Question(NamedTuple):

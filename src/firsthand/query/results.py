@@ -4,7 +4,9 @@ from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
+from firsthand.memory.records import Recording
 from firsthand.query.answers import Result, Total
+from firsthand.query.cut_off import end_note, start_note
 from firsthand.query.questions import Finding
 from firsthand.query.scope import Scope, Span
 from firsthand.query.summary import covered_s
@@ -13,21 +15,48 @@ from firsthand.store.schema import OBJECTS, PLACES, Kind
 
 def results_of(scope: Scope, findings: Sequence[Finding], memory: Path) -> list[Result]:
     objects, places = (scope.reader.names(kind) for kind in (OBJECTS, PLACES))
-    results = []
-    for during, use, visit, scene_s, action in findings:
-        clock_at = scope.recordings[during.recording].clock_at
-        times = *during[:3], clock_at(during.start_s), clock_at(during.end_s)
-        held = (use.hand, use.owner, objects.get(use.owner), use.id) if use else (None, None, None, None)
-        where = (visit.owner, places.get(visit.owner), visit.id) if visit else (None, None, None)
-        results.append(Result(*times, *held, *where, action and action.label, memory, scene_s))  # type: ignore[call-arg]
-    return results
+    return [
+        _result(finding, scope.recordings[finding.during.recording], objects, places, memory) for finding in findings
+    ]
+
+
+def _result(
+    finding: Finding, recording: Recording, objects: dict[int, str], places: dict[int, str], memory: Path
+) -> Result:
+    during = finding.during
+    use = finding.interaction
+    visit = finding.visit
+    opening = finding.handling.opening[0] if finding.handling else use
+    closing = finding.handling.closing[0] if finding.handling else use
+    return Result(
+        recording=recording.id,
+        start_s=during.start_s,
+        end_s=during.end_s,
+        started_at=recording.clock_at(during.start_s),
+        ended_at=recording.clock_at(during.end_s),
+        hand=use.hand if use else None,
+        object=use.owner if use else None,
+        object_name=objects.get(use.owner) if use else None,
+        interaction=use.id if use else None,
+        place=visit.owner if visit else None,
+        place_name=places.get(visit.owner) if visit else None,
+        visit=visit.id if visit else None,
+        action=finding.action.label if finding.action else None,
+        start_seen=bool(opening.start_seen) if opening else None,
+        end_seen=bool(closing.end_seen) if closing else None,
+        start_note=start_note(recording, opening) if opening else None,
+        end_note=end_note(recording, closing) if closing else None,
+        _memory=memory,
+        _scene_s=finding.scene_s,
+    )
 
 
 def totals_of(scope: Scope, findings: Sequence[Finding], kind: Kind) -> list[Total]:
-    """The longest first. Time in both hands counts once."""
+    """The longest first. Time in both hands counts once, and a pick-up or put-down that was not seen not at all."""
     spans, names = defaultdict[int, list[Span]](list), scope.reader.names(kind)
     for finding in findings:
-        if owned := finding.interaction if kind is OBJECTS else finding.visit:
+        owned = finding.interaction if kind is OBJECTS else finding.visit
+        if owned and finding.is_counted:
             spans[owned.owner].append(finding.during)
     totals = [
         Total(kind.identity, id, names.get(id), len(own), covered_s(sorted(own)))  # type: ignore[arg-type]

@@ -29,6 +29,8 @@ class Span(NamedTuple):
     id: int
     owner: int  # its object or place
     hand: Side | None
+    start_seen: bool = True  # these two are 0 or 1 as they come from the file
+    end_seen: bool = True
 
     def within(self, other: "Span") -> "Span":
         return self._replace(start_s=max(self.start_s, other.start_s), end_s=min(self.end_s, other.end_s))
@@ -70,6 +72,11 @@ class Scope:
         spans = [one for one in self.select(kind, where, values) if hand in (None, one.hand) and self.includes(one)]
         return sorted(spans, key=lambda one: (self._rank[one.recording], one))
 
+    def all_uses(self, object: int | None) -> list[Span]:
+        """Return the object's interactions in the chosen recordings, on whichever day and in either hand."""
+        uses = [use for use in self.select(OBJECTS, "object = ?", [object]) if use.recording in self.recordings]
+        return sorted(uses, key=lambda use: (self._rank[use.recording], use))
+
     def owners(self, kind: Kind) -> set[int]:
         if self._days:
             return {one.owner for one in self.spans(kind)}
@@ -108,7 +115,8 @@ class Scope:
         return self.select(PLACES, where, span[:3])
 
     def select(self, kind: Kind, where: str, values: Sequence[object]) -> list[Span]:
-        columns = f"recording, start_s, end_s, id, {kind.identity}, {'hand' if kind is OBJECTS else 'NULL'}"
+        of_holds = "hand, start_seen, end_seen" if kind is OBJECTS else "NULL, 1, 1"
+        columns = f"recording, start_s, end_s, id, {kind.identity}, {of_holds}"
         return list(map(Span._make, self.reader.execute(f"SELECT {columns} FROM {kind.spans} WHERE {where}", values)))
 
     def moment(self, at: float | datetime.datetime) -> list[tuple[int, float]]:

@@ -8,6 +8,7 @@ from typing import Any
 from firsthand.formats.exports import FORMATS
 from firsthand.formats.text import rounded
 from firsthand.memory.records import RecordedFile
+from firsthand.query.cut_off import end_note, start_note
 from firsthand.query.names import find_recording
 from firsthand.query.scope import Scope, Span
 from firsthand.query.subjects import Photo, VideoBox
@@ -64,11 +65,30 @@ def overview(session: Session) -> Plain:
 
 
 def spans(session: Session, recording: int) -> list[tuple[object, ...]]:
+    """Return rows of id, lane, start, end, owner and whether it is predicted. Holds add a note for each cut-off end."""
     with reading(session.memory.path) as reader:
         scope = Scope(reader, recording)
-        found, actions = scope.spans(OBJECTS) + scope.spans(PLACES), reader.actions(recording=recording)
-    rows = [(one.id, one.hand or "place", one.start_s, one.end_s, one.owner, False) for one in found]
-    return [*rows, *((one.id, "action", one.start_s, one.end_s, one.label, one.predicted) for one in actions)]
+        holds = scope.spans(OBJECTS)
+        visits = scope.spans(PLACES)
+        actions = reader.actions(recording=recording)
+    shown = scope.recordings[recording]
+    return [
+        *(
+            (
+                hold.id,
+                hold.hand,
+                hold.start_s,
+                hold.end_s,
+                hold.owner,
+                False,
+                start_note(shown, hold),
+                end_note(shown, hold),
+            )
+            for hold in holds
+        ),
+        *((visit.id, "place", visit.start_s, visit.end_s, visit.owner, False) for visit in visits),
+        *((action.id, "action", action.start_s, action.end_s, action.label, action.predicted) for action in actions),
+    ]
 
 
 def boxes(session: Session, recording: int, start_s: float, end_s: float) -> Plain:

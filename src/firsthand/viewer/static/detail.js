@@ -13,6 +13,7 @@ const QUESTIONS = {
   place: { when: "Visits", "used-at": "Used here" },
 };
 const ABOUT_PLACES = ["where", "taken", "left"];
+const UNSEEN_EDGE = { taken: "Not seen being taken", left: "Not seen being put down" };
 const panel = $("#detail");
 let question = "when";
 let drawn;
@@ -42,12 +43,15 @@ function resultRow(result, ticked, onTick) {
   const sceneS = ["taken", "left"].includes(question) ? momentOf(result) : (result.start_s + result.end_s) / 2;
   const src = showsPlace ? url(`api/recordings/${result.recording}/scene`, { time_s: sceneS }) : `pictures/interaction/${result.interaction}`;
   const [times, place] = [`${clock(result.start_s)} – ${clock(result.end_s)}`, result.place && labelOf("place", result.place)];
-  const answer = question !== "when" && (showsPlace ? place || "place not known" : labelOf("object", result.object));
+  const notes = [question !== "left" && result.start_note, question !== "taken" && result.end_note].filter(Boolean);
+  const unseenEdge = notes.length > 0 && UNSEEN_EDGE[question];
+  const answer = unseenEdge || (question !== "when" && (showsPlace ? place || "place not known" : labelOf("object", result.object)));
   const recording = state.memory.recordings.length > 1 && state.memory.recordings.find((one) => one.id === result.recording)?.name;
-  const facts = [answer && times, result.hand && `${result.hand} hand`, !showsPlace && place, result.started_at && wallClock(result.started_at), recording];
+  const facts = [answer && times, result.hand && `${result.hand} hand`, (!showsPlace || unseenEdge) && place, result.started_at && wallClock(result.started_at), recording];
   const text = facts.filter(Boolean).join(" · ");
   const id = result[SPAN[kind]];
-  const go = el("button", { onclick: () => goTo(result), title: text, "data-span": question === "when" ? id : "" }, picture(src), el("span", {}, el("b", {}, answer || times), el("small.cut", {}, text)));
+  const noteLines = unseenEdge || question === "when" ? notes.map((note) => el("small.note", {}, note)) : [];
+  const go = el("button", { onclick: () => goTo(result), title: text, "data-span": question === "when" ? id : "" }, picture(src), el("span", {}, el("b", {}, answer || times), el("small.cut", {}, text), noteLines));
   const onchange = ({ target }) => (target.checked ? ticked.add(id) : ticked.delete(id), onTick());
   return el("div.result", {}, go, question === "when" && el("input", { type: "checkbox", "aria-label": "Choose to split off", onchange }));
 }

@@ -62,8 +62,8 @@ async function readRecording(id) {
   const isOther = recording?.id !== state.recording?.id || String(recording?.files) !== String(state.recording?.files);
   state.recording = recording;
   state.lanes = { left: [], right: [], place: [], action: [] };
-  for (const [id, track, start, end, owner, predicted] of rows) {
-    state.lanes[track].push({ id, track, start, end, owner, predicted, kind: kindOf(track) });
+  for (const [id, track, start, end, owner, predicted, startNote, endNote] of rows) {
+    state.lanes[track].push({ id, track, start, end, owner, predicted, startNote, endNote, kind: kindOf(track) });
   }
   const { live } = state.memory;
   for (const [track, start, end, owner, box] of live?.recording === recording?.id && live ? live.spans : []) {

@@ -6,6 +6,7 @@ import { TRACKS, labelOf, length, pictureOf, state } from "./state.js";
 export const canvas = $("#timeline");
 export const [GUTTER, RULER, LANE, STRIP_TOP] = [92, 24, 38, 180];
 const [MARGIN, SHORTEST_VIEW_S, LANES] = [16, 2, Object.keys(TRACKS).length];
+const TOOTH = 5; // the depth of a torn edge, in pixels
 const STEPS_S = [0.1, 0.2, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 1800, 3600, 7200, 21600, 86400];
 const INK = Object.fromEntries(["page", "panel", "line", "dim", "text", "accent", ...Object.keys(TRACKS)].map((name) => [name, css(name)]));
 
@@ -48,6 +49,15 @@ function drawRuler(context) {
   }
 }
 
+/** The outline of a hold, with a torn edge where its start or its end was not seen. */
+function traceTorn(context, span, left, top, width, height) {
+  const steps = 6;
+  const inset = (step, isTorn) => (isTorn && step % 2 ? Math.min(TOOTH, width / 3) : 0);
+  for (let step = 0; step <= steps; step++) context.lineTo(left + width - inset(step, span.endNote), top + (height * step) / steps);
+  for (let step = steps; step >= 0; step--) context.lineTo(left + inset(step, span.startNote), top + (height * step) / steps);
+  context.closePath();
+}
+
 function drawSpan(context, span, x0, x1) {
   const [[top, height], width] = [rowOf(span), Math.max(x1 - x0 - 1, 1)];
   const isOther = state.thing?.kind === span.kind && state.thing.id !== span.owner && !span.isDraft;
@@ -56,14 +66,15 @@ function drawSpan(context, span, x0, x1) {
   if (width < 8 && span !== state.span) return context.fillRect(x0, top, width, height);
   context.save();
   context.beginPath();
-  context.roundRect(x0, top, width, height, 5);
+  if (span.startNote || span.endNote) traceTorn(context, span, x0, top, width, height);
+  else context.roundRect(x0, top, width, height, 5);
   if (span.predicted) Object.assign(context, { strokeStyle: context.fillStyle, lineWidth: 1.5, globalAlpha: 0.22 });
   context.fill();
   if (span.predicted) Object.assign(context, { globalAlpha: 1 }).stroke();
   if (span === state.span || span.isDraft) Object.assign(context, { strokeStyle: "#fff", lineWidth: 3 }).stroke();
   if (width > 30 && height > 12 && span.owner) {
     context.clip();
-    let x = Math.max(x0, GUTTER) + 3;
+    let x = Math.max(x0, GUTTER) + 3 + (span.startNote ? TOOTH : 0);
     const [image, side] = [span.kind !== "action" && height > 24 && width > 36 && imageOf(span), height - 6];
     if (image) {
       const square = Math.min(image.width, image.height);

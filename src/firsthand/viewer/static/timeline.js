@@ -52,10 +52,15 @@ function gesture(down) {
   return { click, drag, drop: () => addSpan(track, view.draft.start, view.draft.end) };
 }
 
+function describe(span) {
+  const title = `${labelOf(span.kind, span.owner)}, ${clock(span.start)} to ${clock(span.end)}`;
+  return [title, span.startNote, span.endNote].filter(Boolean).join("\n");
+}
+
 function hover(event) {
   const { track, span, edge } = under(event);
   canvas.style.cursor = edge ? "ew-resize" : span ? "pointer" : track ? "crosshair" : "default";
-  canvas.title = span ? `${labelOf(span.kind, span.owner)}, ${clock(span.start)} to ${clock(span.end)}` : "";
+  canvas.title = span ? describe(span) : "";
 }
 
 canvas.onpointermove = hover;
