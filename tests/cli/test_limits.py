@@ -9,8 +9,8 @@ import pytest
 from PIL import Image
 
 from firsthand import InputError
-from firsthand.formats import rows
-from firsthand.formats.rows import LARGEST_FILE, MOST_ROWS
+from firsthand.importers import files, table
+from firsthand.importers.files import LARGEST_FILE, MOST_ROWS
 from firsthand.video.images import read_image
 
 CAP = 400 << 20
@@ -53,10 +53,11 @@ def test_labels_over_a_limit(small_memory, tmp_path, name, piece, times, cause):
 def test_a_table_at_the_limits_is_read(small_memory, tmp_path, monkeypatch):
     (file := tmp_path / "a.csv").write_bytes(b"start_s,end_s,label\r\n0,1,a\r\n1,2,b\r\n")
     for limit, value in {"MOST_ROWS": 2, "LARGEST_FILE": file.stat().st_size, "LONGEST_LINE": len(HEADER) - 1}.items():
-        monkeypatch.setattr(rows, limit, value - 1)
+        module = files if limit == "LARGEST_FILE" else table
+        monkeypatch.setattr(module, limit, value - 1)
         with pytest.raises(InputError):
             small_memory.import_actions(file)
-        monkeypatch.setattr(rows, limit, value)
+        monkeypatch.setattr(module, limit, value)
         assert small_memory.import_actions(file) == 2
 
 

@@ -2,6 +2,7 @@ from pathlib import Path
 
 import pytest
 
+from firsthand.evaluation.coverage import Coverage
 from firsthand.evaluation.detector import score_detections
 from firsthand.evaluation.timeline import Span, score_timeline
 from firsthand.formats.coco import LabelledFrame, LabelledHand, Region
@@ -25,7 +26,7 @@ def test_a_timeline_worked_out_by_hand():
         Span(1, "right", 8, 10, 3),  # where the truth is unsure
         Span(2, "left", 0, 5, 3),  # in a recording without labels
     ]
-    scores = score_timeline(predicted, TRUTH, {1: 10})
+    scores = score_timeline(predicted, TRUTH, Coverage({1: [(0, 10)]}))
     assert scores["interactions"] == pytest.approx(
         {
             "predicted": 4,
@@ -43,7 +44,7 @@ def test_a_timeline_worked_out_by_hand():
 
 
 def test_missed_holds_do_not_count_as_one_object():
-    assert score_timeline([], TRUTH, {1: 10})["interactions"]["pair_f1"] == 0
+    assert score_timeline([], TRUTH, Coverage({1: [(0, 10)]}))["interactions"]["pair_f1"] == 0
 
 
 def test_detections_worked_out_by_hand():

@@ -16,7 +16,6 @@ from firsthand.formats.coco import (
     write_coco,
 )
 from firsthand.formats.exports import as_json
-from firsthand.formats.spans import read_spans
 from firsthand.formats.tables import as_csv
 from firsthand.query.summary import summarise
 from firsthand.query.timeline import Timeline
@@ -95,44 +94,3 @@ def test_other_json_is_not_taken_for_coco(tmp_path, text):
     (tmp_path / "labels.json").write_text(text)
     with pytest.raises(InputError, match=r"labels\.json"):
         read_coco(tmp_path)
-
-
-HEADER = "recording,start_s,end_s,track,label\n"
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        HEADER + "a.mp4,1.5,62,left,red mug",
-        "\ufeffMy study\r\n\r\nRecording;Start (s);End (s);Track;Label\r\n;;;;\r\na.mp4;1,5;62,0;Left; Red  Mug\r\n",
-        "label\ttrack\tnote\tend_s\tstart_s\trecording\nred mug\tLEFT HAND\t\t00:01:02\t0:01.5\ta.mp4\n",
-    ],
-)
-def test_a_table_as_people_save_it(tmp_path, text):
-    (tmp_path / "a.csv").write_bytes(text.encode())
-    (span,) = read_spans(tmp_path / "a.csv")
-    assert (span.recording, span.start_s, span.end_s, span.track, span.label) == (
-        "a.mp4",
-        1.5,
-        62,
-        "left",
-        "red mug",
-    )
-
-
-@pytest.mark.parametrize(
-    ("text", "cause"),
-    [
-        ("a,b\n1,2", "no header"),
-        (HEADER, "no rows"),
-        (HEADER + "a,2,1,left,x", "line 2.*not after"),
-        (HEADER + "a,0,soon,left,x", "'soon' is not a time"),
-        (HEADER + 'a,0,"1,234",left,x', "decimals or thousands"),
-        (HEADER + "a,0,1,foot,x", "'foot'"),
-        (HEADER + "a,0,5,1,5,left,x", "more cells"),
-    ],
-)
-def test_a_wrong_table_is_explained(tmp_path, text, cause):
-    (tmp_path / "a.csv").write_text(text)
-    with pytest.raises(InputError, match=cause):
-        read_spans(tmp_path / "a.csv")

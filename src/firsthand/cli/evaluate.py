@@ -42,7 +42,8 @@ def detector(labels: Path, as_json: bool, load_detector: LoadDetector) -> None:
 def timeline(memory: Path, table: Path, as_json: bool) -> None:
     """Score a memory against a true timeline.
 
-    The CSV has the columns recording, start_s, end_s, track and label.
+    The CSV has the columns recording, start_s, end_s, track and label, or is a corrected export.
+    Only the time that it codes is scored.
     """
     from firsthand.evaluation.memory import evaluate_memory
 

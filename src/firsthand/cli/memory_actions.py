@@ -13,14 +13,16 @@ from firsthand.query.times import clock
 
 FIRST_ROWS = 40
 memory_argument = click.argument("path", metavar="MEMORY", type=PATH)
-tier_option = click.option("--tier", help='The ELAN tier with the actions. Default: "action", or the only one.')
+tier_option = click.option(
+    "--tier", help='The tier, category or subject with the actions. Default: "action", or the only one.'
+)
 recording_option = click.option("--recording", metavar="X", help="An id or a file name.")
 at_option = click.option("--at", metavar="TIME", help="Anticipate from this time. Default: the end.")
 
 
 def labels_options(command: Command) -> Command:
     return click.option(
-        "--labels", multiple=True, type=PATH, metavar="FILE", help="For a memory: CSV, ELAN or BORIS. May be repeated."
+        "--labels", multiple=True, type=PATH, metavar="FILE", help="For a memory: a label file. May be repeated."
     )(tier_option(command))
 
 
@@ -55,7 +57,10 @@ def anticipate(path: Path, recording: str | None, at: str | None, as_json: bool)
 @click.argument("files", metavar="LABELS...", nargs=-1, required=True, type=PATH)
 @tier_option
 def import_(path: Path, files: tuple[Path, ...], tier: str | None) -> None:
-    """Store labels from CSV, ELAN or BORIS in MEMORY, to see and correct them in the viewer."""
+    """Store labels in MEMORY, to see and correct them in the viewer.
+
+    They may be a table or a workbook, or come from ELAN, BORIS, Label Studio, VIA, Datavyu and other tools.
+    """
     say(f"{path}: {firsthand.open(path).import_actions(files, tier)} actions imported")
 
 

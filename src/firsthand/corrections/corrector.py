@@ -6,6 +6,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import TypeVar
 
+from firsthand.base.times import wall_clock
 from firsthand.corrections.forgetting import forget_recording
 from firsthand.corrections.identities import delete_identity, merge_identities, rename_identity, split_spans
 from firsthand.corrections.journal import undo_latest
@@ -13,7 +14,6 @@ from firsthand.corrections.spans import add_span, adjust_span, cut_span, delete_
 from firsthand.errors import SettingError
 from firsthand.geometry import Side
 from firsthand.query.names import Reference, checked_hand, clean_name, clean_tags, find, find_recording
-from firsthand.query.times import wall_clock
 from firsthand.store.correction_log import read_summaries
 from firsthand.store.reader import reading
 from firsthand.store.schema import OBJECTS, PLACES, Kind

@@ -1,56 +1,74 @@
-"""Setting a memory file against a table of true spans."""
+"""Setting a memory against a true timeline, over the time that was coded."""
 
-from collections.abc import Mapping
+import logging
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from firsthand.errors import InputError, SettingError
+from firsthand.evaluation.coverage import Coverage, coded_coverage
 from firsthand.evaluation.timeline import Scores, Span, score_timeline
-from firsthand.formats.spans import read_spans
-from firsthand.query.extents import Extents
+from firsthand.importers.timeline import CODED, TRACKS, CodedSpan, read_coded_spans
+from firsthand.memory.records import Recording
+from firsthand.query.label_videos import label_videos
 from firsthand.query.timeline import Timeline, read_timeline
+from firsthand.query.times import clock
 from firsthand.store.reader import Reader, reading
 
-LATE_START_S = 1.0
 JOIN_GAP_S = 0.2
+MOST_LISTED = 5
+
+logger = logging.getLogger(__name__)
 
 
 def evaluate_memory(memory: Path, table: Path) -> dict[str, Scores]:
-    """Scores the recordings that the table names. It must label each of them from start to end."""
+    """Score the recordings that the table names. Where it codes only a part, a warning says which part counted."""
     with reading(memory) as reader:
-        timeline, truth = read_timeline(reader), true_spans(reader, table)
-    labelled = {span.recording for span in truth}
-    durations_s = {one.id: one.duration_s for one in timeline.recordings if one.id in labelled}
-    return score_timeline(predicted_spans(timeline), truth, durations_s)
+        timeline = read_timeline(reader)
+    videos = label_videos(timeline.recordings)
+    coded = read_coded_spans(table, videos)
+    coverage = coded_coverage(coded, videos.recordings)
+    _report_coverage(table, coverage, videos.recordings)
+    return score_timeline(predicted_spans(timeline), _rejoined(coded, videos.recordings), coverage)
 
 
 def predicted_spans(timeline: Timeline) -> list[Span]:
-    holds = [Span(one.recording, one.hand, one.start_s, one.end_s, one.object) for one in timeline.interactions]
-    return holds + [Span(one.recording, "place", one.start_s, one.end_s, one.place) for one in timeline.visits]
+    holds = [Span(hold.recording, hold.hand, hold.start_s, hold.end_s, hold.object) for hold in timeline.interactions]
+    visits = [Span(visit.recording, "place", visit.start_s, visit.end_s, visit.place) for visit in timeline.visits]
+    return holds + visits
 
 
 def true_spans(reader: Reader, table: Path) -> list[Span]:
-    """The table's rows on the timelines of the memory's recordings."""
-    extents = Extents(reader.recordings())
-    spans = []
-    for row in read_spans(table):
-        try:
-            recording, offset_s, length_s = extents.find(row.recording)
-        except SettingError as error:
-            raise InputError(f"{table}, line {row.line}: {error}") from None
-        if row.start_s > length_s + LATE_START_S:
-            problem = f"it starts at {row.start_s:g} s, but {row.recording} lasts {length_s:.1f} s"
-            raise InputError(f"{table}, line {row.line}: {problem}")
-        spans.append(Span(recording, row.track, offset_s + row.start_s, offset_s + row.end_s, row.label))
-    return _rejoined(spans, {id: {part.offset_s for part in one.parts} for id, one in extents.recordings.items()})
+    """Return the table's holds and visits on the memory's timelines. Each row's video must be in the memory."""
+    videos = label_videos(reader.recordings())
+    return _rejoined(read_coded_spans(table, videos, skip_absent=False), videos.recordings)
 
 
-def _rejoined(spans: list[Span], joins_s: Mapping[int, set[float]]) -> list[Span]:
+def _rejoined(coded: Sequence[CodedSpan], recordings: Mapping[int, Recording]) -> list[Span]:
     """A hold or a stay that runs on from one joined file into the next is one span."""
+    joins_s = {id: {round(part.offset_s, 6) for part in recording.parts} for id, recording in recordings.items()}
+    spans = [Span(row.extent.recording, row.track, row.start_s, row.end_s, row.label) for row in coded]
+    spans.sort(key=lambda span: (span.recording, span.track, str(span.label), span.start_s))
     whole: list[Span] = []
-    for span in sorted(spans, key=lambda one: (one.recording, one.track, str(one.label), one.start_s)):
-        last = whole[-1] if whole and (*whole[-1][:2], whole[-1].label) == (*span[:2], span.label) else None
-        if last and span.start_s in joins_s[span.recording] and span.start_s - last.end_s < JOIN_GAP_S:
+    for span in spans:
+        if span.track == CODED:
+            continue
+        last = whole[-1] if whole and (whole[-1].lane, whole[-1].label) == (span.lane, span.label) else None
+        if last and round(span.start_s, 6) in joins_s[span.recording] and span.start_s - last.end_s < JOIN_GAP_S:
             whole[-1] = last._replace(end_s=max(last.end_s, span.end_s))
         else:
             whole.append(span)
     return whole
+
+
+def _report_coverage(table: Path, coverage: Coverage, recordings: Mapping[int, Recording]) -> None:
+    parts = [
+        f"{clock(start_s)} to {clock(end_s)} of {recordings[id].name!r}"
+        for id, stretches in coverage.stretches.items()
+        for start_s, end_s in stretches
+        if (start_s, end_s) != (0, recordings[id].duration_s)
+    ]
+    if parts:
+        more = f" and {len(parts) - MOST_LISTED} more parts" if parts[MOST_LISTED:] else ""
+        advice = f"a row on the track {CODED!r} says that more was looked at"
+        logger.warning("%s: scoring only what it codes: %s%s; %s", table, ", ".join(parts[:MOST_LISTED]), more, advice)
+    if uncoded := [track for track in TRACKS if track not in coverage.tracks]:
+        logger.warning("%s: it has no row for %s, which is therefore not scored", table, " or ".join(uncoded))

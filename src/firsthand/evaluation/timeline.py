@@ -1,12 +1,13 @@
 """Scoring a memory's interactions and visits against a true timeline."""
 
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
+from firsthand.evaluation.coverage import Coverage
 from firsthand.geometry import SIDES
 
 UNSURE = "?"
@@ -21,87 +22,113 @@ class Span(NamedTuple):
     end_s: float
     label: Hashable
 
+    @property
+    def lane(self) -> tuple[int, str]:
+        return self.recording, self.track
 
-def score_timeline(
-    predicted: Sequence[Span], truth: Sequence[Span], durations_s: Mapping[int, float]
-) -> dict[str, Scores]:
-    """Only the recordings in `durations_s` count. A true span labelled "?" is left out of every score."""
-    unsure = _by_lane(one for one in truth if one.label == UNSURE)
-    true = [one for one in truth if one.label != UNSURE]
-    predicted = [one for one in predicted if one.recording in durations_s]
-    judged = [one for one in predicted if _shared_s(one, unsure[one[:2]]).sum() <= _length_s(one) / 2]
-    holds, visits = (
-        _score_spans([one for one in judged if one.track in tracks], [one for one in true if one.track in tracks])
-        for tracks in (SIDES, ("place",))
-    )
-    moments = _score_moments(_by_lane(predicted), _by_lane(true), unsure, durations_s)
-    return {"interactions": holds | moments, "visits": visits}
-
-
-def _score_spans(predicted: list[Span], truth: list[Span]) -> Scores:
-    predicted_lanes, true_lanes = _by_lane(predicted), _by_lane(truth)
-    # Each prediction stands for the true label that it overlaps most.
-    matches = []
-    for one in sorted(predicted, key=lambda one: (one.recording, one.start_s)):
-        if (shared := _shared_s(one, true_lanes[one[:2]])).any():
-            matches.append((true_lanes[one[:2]][shared.argmax()], one.label))
-    ids_by_label = defaultdict(list)
-    for true, identity in matches:
-        ids_by_label[true.label].append(identity)
-    switches = [sum(a != b for a, b in pairwise(ids)) for ids in ids_by_label.values()]
-    # And each true span for the id that covers most of it. One that nothing covers pairs with nothing.
-    ids: list[Hashable] = []
-    for one in truth:
-        cover: defaultdict[Hashable, float] = defaultdict(float)
-        for other, shared_s in zip(predicted_lanes[one[:2]], _shared_s(one, predicted_lanes[one[:2]]), strict=True):
-            cover[other.label] += shared_s
-        ids.append(max(cover, key=cover.__getitem__) if any(cover.values()) else object())
-    labels = [one.label for one in truth]
-    pairs = _pairs(ids) + _pairs(labels)
-    return {
-        "predicted": len(predicted),
-        "true": len(truth),
-        "delta_n": len(predicted) - len(truth),
-        "aiou_p": _mean([_best_iou(one, true_lanes[one[:2]]) for one in predicted]),
-        "aiou_gt": _mean([_best_iou(one, predicted_lanes[one[:2]]) for one in truth]),
-        "id_switches": _mean(switches),
-        "pair_f1": 2 * _pairs(zip(ids, labels, strict=True)) / pairs if pairs else None,
-    }
+    @property
+    def length_s(self) -> float:
+        return self.end_s - self.start_s
 
 
 Lanes = defaultdict[tuple[int, str], list[Span]]
 
 
-def _score_moments(predicted: Lanes, truth: Lanes, unsure: Lanes, durations_s: Mapping[int, float]) -> Scores:
-    """For each hand and half second: is it holding anything?"""
-    holding, other = [], []
-    for recording, duration_s in durations_s.items():
-        times_s = np.arange(MOMENT_S / 2, duration_s, MOMENT_S)
-        for side in SIDES:
+def score_timeline(predicted: Sequence[Span], truth: Sequence[Span], coverage: Coverage) -> dict[str, Scores]:
+    """Score what lies within `coverage`. A true span labelled "?" is left out of every score."""
+    predicted = _within(predicted, coverage)
+    truth = _within(truth, coverage)
+    unsure = _by_lane(span for span in truth if span.label == UNSURE)
+    true = [span for span in truth if span.label != UNSURE]
+    judged = [span for span in predicted if _shared_s(span, unsure[span.lane]).sum() <= span.length_s / 2]
+
+    holds = _score_spans(_on_tracks(judged, SIDES), _on_tracks(true, SIDES))
+    visits = _score_spans(_on_tracks(judged, ["place"]), _on_tracks(true, ["place"]))
+    moments = _score_moments(_by_lane(predicted), _by_lane(true), unsure, coverage)
+    return {"interactions": holds | moments, "visits": visits}
+
+
+def _within(spans: Iterable[Span], coverage: Coverage) -> list[Span]:
+    """Cut the spans down to the coded time."""
+    return [
+        span._replace(start_s=max(span.start_s, start_s), end_s=min(span.end_s, end_s))
+        for span in _on_tracks(spans, coverage.tracks)
+        for start_s, end_s in coverage.stretches.get(span.recording, ())
+        if span.start_s < end_s and start_s < span.end_s
+    ]
+
+
+def _score_spans(predicted: list[Span], truth: list[Span]) -> Scores:
+    predicted_lanes = _by_lane(predicted)
+    true_lanes = _by_lane(truth)
+    return {
+        "predicted": len(predicted),
+        "true": len(truth),
+        "delta_n": len(predicted) - len(truth),
+        "aiou_p": _mean([_best_iou(span, true_lanes[span.lane]) for span in predicted]),
+        "aiou_gt": _mean([_best_iou(span, predicted_lanes[span.lane]) for span in truth]),
+        "id_switches": _mean(_id_switches(predicted, true_lanes)),
+        "pair_f1": _pair_f1(truth, predicted_lanes),
+    }
+
+
+def _id_switches(predicted: list[Span], true_lanes: Lanes) -> list[int]:
+    """Return how often each true label's id changes. A prediction stands for the label that it overlaps most."""
+    ids_by_label = defaultdict(list)
+    for span in sorted(predicted, key=lambda span: (span.recording, span.start_s)):
+        shared_s = _shared_s(span, true_lanes[span.lane])
+        if shared_s.any():
+            ids_by_label[true_lanes[span.lane][shared_s.argmax()].label].append(span.label)
+    return [sum(earlier != later for earlier, later in pairwise(ids)) for ids in ids_by_label.values()]
+
+
+def _pair_f1(truth: list[Span], predicted_lanes: Lanes) -> float | None:
+    """A true span stands for the id that covers most of it. One that nothing covers pairs with nothing."""
+    ids: list[Hashable] = []
+    for span in truth:
+        others = predicted_lanes[span.lane]
+        cover_s: defaultdict[Hashable, float] = defaultdict(float)
+        for other, shared_s in zip(others, _shared_s(span, others), strict=True):
+            cover_s[other.label] += shared_s
+        ids.append(max(cover_s, key=cover_s.__getitem__) if any(cover_s.values()) else object())
+    labels = [span.label for span in truth]
+    pairs = _pairs(ids) + _pairs(labels)
+    return 2 * _pairs(zip(ids, labels, strict=True)) / pairs if pairs else None
+
+
+def _score_moments(predicted: Lanes, truth: Lanes, unsure: Lanes, coverage: Coverage) -> Scores:
+    """For each coded hand and half second: is it holding anything?"""
+    holding = []
+    other = []
+    sides = [side for side in SIDES if side in coverage.tracks]
+    for recording, stretches in coverage.stretches.items():
+        times_s = np.concatenate([np.arange(start_s + MOMENT_S / 2, end_s, MOMENT_S) for start_s, end_s in stretches])
+        for side in sides:
             said, true, skipped = (_covers(lanes[recording, side], times_s) for lanes in (predicted, truth, unsure))
             holding += said[true].tolist()
             other += (~said[~true & ~skipped]).tolist()
     return {"holding_right": _mean(holding), "not_holding_right": _mean(other)}
 
 
+def _on_tracks(spans: Iterable[Span], tracks: Sequence[str]) -> list[Span]:
+    return [span for span in spans if span.track in tracks]
+
+
 def _by_lane(spans: Iterable[Span]) -> Lanes:
     lanes: Lanes = defaultdict(list)
     for span in spans:
-        lanes[span.recording, span.track].append(span)
+        lanes[span.lane].append(span)
     return lanes
 
 
-def _length_s(span: Span) -> float:
-    return span.end_s - span.start_s
-
-
 def _shared_s(span: Span, others: list[Span]) -> np.ndarray:
-    return np.array([max(0.0, min(span.end_s, one.end_s) - max(span.start_s, one.start_s)) for one in others])
+    return np.array([max(0.0, min(span.end_s, other.end_s) - max(span.start_s, other.start_s)) for other in others])
 
 
 def _best_iou(span: Span, others: list[Span]) -> float:
     shared_s = _shared_s(span, others)
-    return float((shared_s / (_length_s(span) + np.array([*map(_length_s, others)]) - shared_s)).max(initial=0))
+    union_s = span.length_s + np.array([other.length_s for other in others]) - shared_s
+    return float((shared_s / union_s).max(initial=0))
 
 
 def _covers(spans: list[Span], times_s: np.ndarray) -> np.ndarray:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
+from firsthand.base.outputs import check_output
 from firsthand.corrections.marker import changing_actions
 from firsthand.memory.records import Action
 from firsthand.query.names import Reference
@@ -16,7 +17,7 @@ Progress = Callable[[str, float, float], None]
 
 
 class Learner:
-    """`labels` are CSV, ELAN or BORIS files, and `tier` is the ELAN tier that has the actions."""
+    """`labels` are label files, and `tier` is the tier, category or subject in them that has the actions."""
 
     path: Path
 
@@ -30,25 +31,35 @@ class Learner:
         return len(given)
 
     def train_actions(
-        self, task: str, output: PathLike, labels: Labels = None, *, tier: str | None = None, **options: Any
+        self,
+        task: str,
+        output: PathLike,
+        labels: Labels = None,
+        *,
+        tier: str | None = None,
+        overwrite: bool = False,
+        **options: Any,
     ) -> dict[str, Any]:
         """Train for segment, recognise, next or dense, on `labels` and on the actions that are marked in the memory.
 
         With neither, `next` learns which object is picked up next. `options` are `modalities`, `group_by` (the key of
         the tag whose values are held out whole), `progress`, and those of `firsthand.actions.train`.
+        `overwrite` allows replacing a file that firsthand did not write, but never a label file or a video.
         """
+        inputs = self._inputs(labels)
+        check_output(Path(output), overwrite=overwrite, inputs=inputs)
         given = self._read(labels, tier)
         with reading(self.path) as reader:
             is_marked = bool(reader.actions(predicted=False))
         if task == "next" and not given and not is_marked:
             from firsthand.learning.anticipation import train_routine
 
-            count, figures = train_routine(self.path, Path(output))
+            count, figures = train_routine(self.path, Path(output), overwrite=overwrite, inputs=inputs)
             caveat = None if figures else f"{count} pick-ups are too few to judge the model by"
             return {"task": task, "input": "objects", "segments": count, "held_out": figures, "caveat": caveat}
         from firsthand.learning.training import train_on_memory
 
-        return train_on_memory(self.path, task, Path(output), given, **options)
+        return train_on_memory(self.path, task, Path(output), given, overwrite=overwrite, inputs=inputs, **options)
 
     def predict_actions(
         self,
@@ -89,9 +100,20 @@ class Learner:
         return anticipate(self.path, recording, at)
 
     def _read(self, labels: Labels, tier: str | None) -> list[Action]:
-        from firsthand.formats.labels import read_labels
+        from firsthand.importers.actions import read_actions
+        from firsthand.query.label_videos import label_videos
 
-        files = [labels] if isinstance(labels, str | os.PathLike) else labels or []
         with reading(self.path) as reader:
-            recordings = reader.recordings()
-        return read_labels(list(map(Path, files)), recordings, tier)
+            videos = label_videos(reader.recordings())
+            predictions = reader.actions(predicted=True) if labels else []
+        return read_actions(_label_files(labels), videos, tier, predictions)
+
+    def _inputs(self, labels: Labels) -> list[Path]:
+        """Return the files that a model may never replace: the memory, the labels, and the videos or frame folders."""
+        with reading(self.path) as reader:
+            footage = [Path(file) for recording in reader.recordings() for file in recording.files]
+        return [self.path, *_label_files(labels), *footage]
+
+
+def _label_files(labels: Labels) -> list[Path]:
+    return [Path(labels)] if isinstance(labels, str | os.PathLike) else [Path(file) for file in labels or []]

@@ -4,11 +4,11 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from firsthand.base.times import seconds
 from firsthand.errors import InputError, SettingError
 from firsthand.memory.fold import Fold, Unfinished
 from firsthand.memory.records import Interaction, Recording
 from firsthand.query.names import Reference, find_recording
-from firsthand.query.times import seconds
 from firsthand.store.filing import Clusters
 from firsthand.store.reader import Reader, observations_of, reading
 from firsthand.store.schema import KINDS, OBJECTS, PLACES

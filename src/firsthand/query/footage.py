@@ -19,6 +19,14 @@ def footage(recording: Recording) -> Reel:
     return Reel([Splice(part.offset_s, part.duration_s, partial(_opened, part)) for part in recording.parts])
 
 
+def frame_rate(part: RecordedFile) -> float | None:
+    """Return a file's frames a second, or None if the video is not at hand."""
+    try:
+        return part.fps or round(1 / _opened(part).step_s, 6)
+    except InputError:
+        return None
+
+
 def _opened(part: RecordedFile) -> Seekable:
     if part.fingerprint.endswith(":"):
         raise InputError(f"{part.path}: the video of a live recording is not kept")

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 from pathlib import PurePosixPath
 
+from firsthand.base.names import clean_label, one_line
 from firsthand.errors import SettingError
 from firsthand.geometry import SIDES, Side
 from firsthand.memory.records import Recording
@@ -11,7 +12,6 @@ from firsthand.store.reader import Reader
 from firsthand.store.schema import Kind
 
 Reference = int | str
-LONGEST_NAME = 200
 NEAREST = 5
 
 
@@ -72,15 +72,9 @@ def nearest(text: str, known: Iterable[str]) -> str:
 
 
 def clean_name(name: str | None) -> str | None:
-    if (cleaned := _one_line(name or "", "name")).isdecimal():
+    if (cleaned := one_line(name or "", "name")).isdecimal():
         raise SettingError(f"the name {cleaned!r} would be taken for an id; add a word to it")
     return cleaned or None
-
-
-def clean_label(label: str, what: str = "label") -> str:
-    if not (cleaned := _one_line(label, what)):
-        raise SettingError(f"a {what} cannot be empty")
-    return cleaned
 
 
 def clean_tags(tags: str | Iterable[str]) -> list[str]:
@@ -104,15 +98,6 @@ def checked_hand(hand: Side | None) -> Side | None:
     if hand not in (None, *SIDES):
         raise SettingError(f"hand must be 'left' or 'right', not {hand!r}")
     return hand
-
-
-def _one_line(text: str, what: str) -> str:
-    line = " ".join(text.split())
-    if len(line) > LONGEST_NAME:
-        raise SettingError(f"a {what} can have at most {LONGEST_NAME} characters")
-    if any(one < " " or "\ud800" <= one <= "\udfff" or one in "\ufffe\uffff" for one in line):  # no XML can hold these
-        raise SettingError(f"the {what} {line!r} holds a control character")
-    return line
 
 
 def _folded(text: str) -> str:

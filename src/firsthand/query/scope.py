@@ -7,11 +7,12 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
+from firsthand.base.times import YEARS, checked_seconds
 from firsthand.errors import SettingError
 from firsthand.geometry import Side
 from firsthand.memory.records import Action, Recording
 from firsthand.query.names import Reference, find_recording, has_tag, nearest
-from firsthand.query.times import YEARS, checked_seconds, days
+from firsthand.query.times import days
 from firsthand.store.reader import Reader
 from firsthand.store.schema import OBJECTS, PLACES, Kind
 

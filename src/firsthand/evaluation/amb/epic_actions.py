@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from firsthand.base.times import seconds
 from firsthand.errors import InputError
 from firsthand.evaluation.amb.truth import EITHER, TrueSpan
 from firsthand.evaluation.timeline import UNSURE
-from firsthand.formats.rows import read_rows
+from firsthand.importers.table import read_rows
 from firsthand.query.summary import grouped, merged
-from firsthand.query.times import seconds
 
 COLUMNS = ("video_id", "start_timestamp", "stop_timestamp", "verb_class", "noun")
 # By EPIC-KITCHENS-100's verb classes: take or remove, then put, insert or throw; open, close; turn on, turn off.

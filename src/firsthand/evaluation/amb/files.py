@@ -5,12 +5,12 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+from firsthand.base.times import seconds
 from firsthand.errors import InputError
 from firsthand.evaluation.amb.questions import OPTIONS, TEMPLATES, Crop, Entry, Named, Problem, Question, minutes
-from firsthand.formats.rows import label_bytes
 from firsthand.geometry import area, clipped
+from firsthand.importers.files import read_bytes
 from firsthand.query.summary import Stretch
-from firsthand.query.times import seconds
 
 COLUMNS = ("id", "video_id", "question", "question_image", "answers", "correct")
 NUMBERS = [str(number + 1) for number in range(OPTIONS)]
@@ -46,7 +46,7 @@ def as_columns(entries: Iterable[Entry]) -> str:
 
 def read_json(file: Path) -> Any:
     try:
-        return json.loads(label_bytes(file))
+        return json.loads(read_bytes(file))
     except OSError as error:
         raise InputError(f"{file}: {error.strerror}") from error
     except (ValueError, RecursionError) as error:

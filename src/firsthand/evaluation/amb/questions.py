@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Generic, NamedTuple, TypeVar
 
+from firsthand.base.times import seconds
 from firsthand.geometry import Box, Side, side_named
 from firsthand.query.summary import Stretch
-from firsthand.query.times import seconds
 from firsthand.store.schema import OBJECTS, PLACES, Kind
 
 OPTIONS = 5

@@ -14,9 +14,9 @@ from firsthand.evaluation.amb.truth import EITHER, TrueSpan, Truth, View, scratc
 from firsthand.evaluation.amb.videos import recording_of
 from firsthand.evaluation.memory import true_spans
 from firsthand.evaluation.timeline import UNSURE
-from firsthand.formats.rows import label_bytes
 from firsthand.formats.text import distinct_labels, file_stems
 from firsthand.geometry import side_named
+from firsthand.importers.files import read_bytes
 from firsthand.memory.records import Recording
 from firsthand.query.names import file_names, plain_path
 from firsthand.query.subjects import checked_box
@@ -80,7 +80,7 @@ def labelled_truths(
 def _frames(file: Path) -> Iterator[tuple[str, View]]:
     """JSON lines, each with a `source`, a `time_s` and `hands`."""
     try:
-        lines = label_bytes(file).splitlines()
+        lines = read_bytes(file).splitlines()
     except OSError as error:
         raise InputError(f"{file}: {error.strerror}") from error
     for number, line in enumerate(lines, 1):

@@ -5,7 +5,8 @@ from pympi import Eaf
 from support import kitchen, memory_of
 
 from firsthand import InputError, Recording
-from firsthand.formats.labels import read_labels
+from firsthand.importers.actions import read_actions
+from firsthand.importers.videos import Videos
 from firsthand.memory.records import RecordedFile
 
 PARTS = RecordedFile("/v/b1.mp4", "1", 0, 40), RecordedFile("/v/b2.mp4", "2", 40, 60)
@@ -18,7 +19,8 @@ HEADER = "recording,start_s,end_s,label\n"
 
 
 def read(path, recordings=RECORDINGS, tier=None):
-    return [(one.recording, one.start_s, one.end_s, one.label) for one in read_labels([path], recordings, tier)]
+    actions = read_actions([path], Videos(recordings, lambda _: 25.0), tier)
+    return [(action.recording, round(action.start_s, 3), round(action.end_s, 3), action.label) for action in actions]
 
 
 def table(tmp_path, text):
@@ -35,7 +37,7 @@ def table(tmp_path, text):
         HEADER + "a.mp4,0,61.9,chop\na.mp4,61.5,70,stir\na.mp4,80,90.4,chop\na.mp4,80,90.4,chop",
         "Observation id\tMedia file name\tBehavior\tBehavior type\tStart (s)\tStop (s)\n"
         "day 1\tC:\\v\\a.mp4\tchop\tSTATE\t0\t61.5\nday 1\tC:\\v\\a.mp4\tstir\tSTATE\t61.5\t70\n"
-        "a\tNA\tcough\tPOINT\t75\t75\na\tNA\thold\tSTATE\t1\t80\na\tNA\tchop\tSTATE\t80\t90\n",
+        "a\tNA\tcough\tPOINT\t75\t75\na\tNA\tchop\tSTATE\t80\t90\n",
     ],
 )
 def test_a_table_as_people_save_it(tmp_path, text):
@@ -50,10 +52,9 @@ def test_times_count_from_the_file_that_is_named_or_from_the_only_recording(tmp_
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        (HEADER + "1,0,10,chop\n1,9.4,20,stir", r"line 3: 'stir' starts 0.6 s before 'chop' ends \(line 2\)"),
-        (HEADER + "1,80,90.6,chop", "line 2: it runs to 90.6 s, but 1 lasts 90.0 s"),
+        (HEADER + "1,80,90.6,chop", "line 2: it runs to 90.6 s, but a.mp4 lasts 90.0 s"),
         (HEADER + "1,5,4,chop", "line 2: it ends at 4 s"),
-        (HEADER + "c.mp4,0,1,chop", "line 2: the recording 'c.mp4' is not among the videos"),
+        (HEADER + "c.mp4,0,1,chop", "'c.mp4' is not among the memory's videos"),
         (HEADER + "1,soon,1,chop", "line 2: 'soon' is not a time"),
         (HEADER + "1,0,1,", "line 2: a label cannot be empty"),
         ("start,end,label\n0,1,chop", "line 2: it names no recording"),
@@ -87,7 +88,7 @@ def test_elan_with_references_and_slots_without_a_time(tmp_path):
     with pytest.raises(InputError, match=r"--tier .* 'steps', 'verbs'"):
         read(path)
     path.write_text("<ANNOTATION_DOC")
-    with pytest.raises(InputError, match="not an ELAN file"):
+    with pytest.raises(InputError, match="damaged XML"):
         read(path)
 
 

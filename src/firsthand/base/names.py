@@ -1,0 +1,25 @@
+"""What a name, a label or a tag may be."""
+
+import re
+
+from firsthand.errors import SettingError
+
+LONGEST_NAME = 200
+NOT_IN_XML = re.compile("[\x00-\x1f\ud800-\udfff\ufffe\uffff]")
+
+
+def clean_label(label: str, what: str = "label") -> str:
+    """Return the label as `one_line` does, or raise SettingError if it is empty."""
+    if not (cleaned := one_line(label, what)):
+        raise SettingError(f"a {what} cannot be empty")
+    return cleaned
+
+
+def one_line(text: str, what: str) -> str:
+    """Return the text with single spaces. Raise SettingError if it is too long, or could not be exported."""
+    line = " ".join(text.split())
+    if len(line) > LONGEST_NAME:
+        raise SettingError(f"a {what} can have at most {LONGEST_NAME} characters")
+    if NOT_IN_XML.search(line):
+        raise SettingError(f"the {what} {line!r} holds a control character")
+    return line

@@ -1,0 +1,16 @@
+"""A memory's videos, for the importers to put labels on."""
+
+from collections.abc import Sequence
+
+from firsthand.importers.videos import Videos
+from firsthand.memory.records import RecordedFile, Recording
+
+
+def label_videos(recordings: Sequence[Recording]) -> Videos:
+    return Videos(recordings, _frame_rate)
+
+
+def _frame_rate(file: RecordedFile) -> float | None:
+    from firsthand.query.footage import frame_rate  # loads the decoder, which only labels in frames need
+
+    return frame_rate(file)
