@@ -20,15 +20,16 @@ def test_the_python_examples_run(clip, scene, tmp_path, monkeypatch, capsys):
         "docs/own-actions.md",
         "docs/live.md",
     ):
-        for example in re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(), re.DOTALL):
+        for example in re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(encoding="utf-8"), re.DOTALL):
             exec(example, names)
-    assert "interaction," in (tmp_path / "my.csv").read_text()
+    assert "interaction," in (tmp_path / "my.csv").read_text(encoding="utf-8")
     assert "left (" in capsys.readouterr().out
 
 
 @pytest.mark.parametrize("name", asdict(firsthand.Settings()))
 def test_the_table_of_settings_is_true(name):
-    (row,) = re.findall(rf"^\| `{name}` \| (\S+) \| (\S+) \|", (ROOT / "docs/method.md").read_text(), re.MULTILINE)
+    page = (ROOT / "docs/method.md").read_text(encoding="utf-8")
+    (row,) = re.findall(rf"^\| `{name}` \| (\S+) \| (\S+) \|", page, re.MULTILINE)
     stated = [float({"true": 1, "false": 0}.get(cell, cell)) for cell in row]
     assert stated == pytest.approx(
         [float(getattr(one, name)) for one in (firsthand.Settings(), firsthand.PAPER)], abs=0.005

@@ -1,5 +1,4 @@
 import multiprocessing
-import resource
 import subprocess
 import sys
 
@@ -104,6 +103,7 @@ finally:
 """
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="Ray supports clusters of several nodes on Linux only")
 def test_a_ray_cluster_of_two_nodes_gives_the_same_memory_even_if_a_worker_is_killed(batch, tmp_path, watched_network):
     environment = watched_network.environment | {
         "RAY_USAGE_STATS_ENABLED": "0",
@@ -123,6 +123,8 @@ def test_a_local_ray_cluster_calls_nobody(tmp_path, watched_network):
 
 
 def test_a_full_disk_loses_nothing_and_the_same_command_goes_on(batch, tmp_path):
+    resource = pytest.importorskip("resource", reason="Windows has no limit on a process's file size")
+
     def limit():
         resource.setrlimit(resource.RLIMIT_FSIZE, (260_000,) * 2)
 

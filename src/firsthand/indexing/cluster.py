@@ -32,7 +32,7 @@ class Cluster:
             try:
                 import ray
             except ImportError as error:
-                raise FirsthandError("Ray needs the `ray` extra: pip install 'firsthand[ray]'") from error
+                raise FirsthandError('Ray needs the `ray` extra: pip install "firsthand[ray]"') from error
             if not ray.is_initialized():  # a caller's own connection is used, and left open
                 stack.callback(ray.shutdown)
                 _connect(ray, address)

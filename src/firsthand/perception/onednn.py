@@ -23,8 +23,8 @@ def pack_floats(weight: Tensor, rows: int) -> Tensor:
 
 def float_linear(x: Tensor, packed: Tensor, bias: Tensor, gelu: bool) -> Tensor:
     """Apply a linear layer, and a GELU if asked, as one kernel."""
-    activation = ("gelu", [], "none") if gelu else ("none", [], "")
-    return torch.ops.mkldnn._linear_pointwise(x, packed, bias, *activation)
+    activation, variant = ("gelu", "none") if gelu else ("none", "")
+    return torch.ops.mkldnn._linear_pointwise(x, packed, bias, activation, [], variant)
 
 
 class ByteLinear:

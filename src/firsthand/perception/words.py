@@ -29,7 +29,7 @@ class Words:
         try:
             import transformers
         except ImportError as error:
-            raise ModelError("words need the `text` extra: pip install 'firsthand[text]'") from error
+            raise ModelError('words need the `text` extra: pip install "firsthand[text]"') from error
         transformers.logging.set_verbosity_error()
         transformers.logging.disable_progress_bar()
         self._transformers, self._hardware = transformers, choose_hardware()
