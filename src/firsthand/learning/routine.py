@@ -14,7 +14,8 @@ from typing import NamedTuple
 import numpy as np
 
 from firsthand.learning.moments import Past
-from firsthand.query.questions import NEARBY_S, REGRIP_S
+from firsthand.query.handlings import REGRIP_S
+from firsthand.query.questions import NEARBY_S
 
 # What is believed before any evidence.
 PRIOR = {
