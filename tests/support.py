@@ -151,3 +151,25 @@ def contents(path):
     with closing(sqlite3.connect(path)) as database:
         tables = [name for (name,) in database.execute("SELECT name FROM sqlite_schema WHERE type = 'table'")]
         return {table: Counter(database.execute(f"SELECT * FROM {table}")) for table in tables}
+
+
+def random_correction(memory, rng):
+    recording = rng.choice(memory.recordings())
+    kind, owner, spans = rng.choice(
+        [("interaction", "object", memory.interactions()), ("visit", "place", memory.visits())]
+    )
+    span, other, time_s = rng.choice(spans), rng.choice(spans), rng.uniform(0, recording.duration_s)
+    hand = rng.choice(["left", "right"]) if owner == "object" else None
+    rng.choice(
+        [
+            lambda: memory.rename(f"name {rng.random()}", **{owner: getattr(span, owner)}),
+            lambda: memory.merge(**{f"{owner}s": [getattr(one, owner) for one in (span, other)]}),
+            lambda: memory.split(**{f"{kind}s": [span.id, other.id]}, to=rng.choice([None, getattr(other, owner)])),
+            lambda: memory.adjust(**{kind: span.id}, end_s=span.end_s + rng.uniform(-1, 5), hand=hand),
+            lambda: memory.cut(rng.uniform(span.start_s, span.end_s), **{kind: span.id}),
+            lambda: memory.add(
+                recording.id, time_s, time_s + 3, hand=hand, to=rng.choice([None, getattr(span, owner)])
+            ),
+            lambda: memory.delete(**{kind: span.id}),
+        ]
+    )()

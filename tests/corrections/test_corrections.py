@@ -1,10 +1,9 @@
 import random
 import sqlite3
 from contextlib import closing, suppress
-from itertools import pairwise
 
 import pytest
-from support import during, kitchen, memory_of, observations, random_observations, thing
+from support import during, kitchen, memory_of, observations, random_correction, random_observations, thing
 
 import firsthand
 from firsthand import SettingError, Settings
@@ -91,6 +90,70 @@ def test_later_video_follows_a_merge_and_its_undoing(small_memory):
     assert [one[3] for one in holds(small_memory)] == [1, 2, "pan", 1] * 2
 
 
+@pytest.mark.parametrize(
+    "give_lid",
+    [
+        lambda m: m.rename("lid", object=m.split(interactions=[2, 3])),
+        lambda m: (m.rename("lid", object=2), m.split(interactions=[3], to="lid")),
+        lambda m: (m.delete(object=3), m.add(1, 15, 18, hand="right", name="lid")),
+    ],
+)
+def test_later_video_stays_with_a_users_object_through_any_rebuild(small_memory, give_lid):
+    give_lid(small_memory)
+    memory_of(small_memory.path, kitchen())
+    assert (2, 15) in [(hold.recording, hold.start_s) for hold in small_memory.ask("when", object="lid").results]
+    before = small_memory.timeline()
+    for settings in (None, Settings(object_similarity=0.6)):
+        small_memory.rebuild(settings)
+        assert small_memory.timeline() == before
+
+
+def test_later_video_goes_back_with_an_undone_split(small_memory):
+    small_memory.merge(objects=[1, 3])
+    small_memory.split(interactions=[3])
+    memory_of(small_memory.path, kitchen())
+    small_memory.undo()
+    assert [hold[3] for hold in holds(small_memory)] == [1, 2, 1, 1] * 2
+
+
+def test_a_named_hold_is_not_swallowed_by_a_longer_one(tmp_path):
+    seen = observations(during(6, right=[thing(0)]), during(3, right=[thing(1)]), during(3, right=[]))
+    memory = memory_of(tmp_path / "m", seen)
+    memory.rename("glass", object=2)
+    memory.rebuild(Settings(follow_similarity=-1))  # one hold now slides from the first thing to the second
+    assert holds(memory) == [(0, 6, "right", 1), (6, 9, "right", "glass")]
+
+
+def test_no_id_of_a_forgotten_recording_comes_back(small_memory):
+    before = small_memory.timeline()
+    small_memory.delete_recording(1)
+    after = memory_of(small_memory.path, kitchen()).timeline()
+    for table in ("recordings", "interactions", "visits", "objects", "places"):
+        assert not {row.id for row in getattr(before, table)} & {row.id for row in getattr(after, table)}
+
+
+def test_the_names_of_a_forgotten_recording_leave_the_file(small_memory):
+    memory_of(small_memory.path, observations(during(3, right=[thing(4)], place=5), during(3, right=[thing(0)])))
+    secret = small_memory.interactions(recording=2)[0].object
+    small_memory.rename("first secret", object=secret)
+    small_memory.rename("second secret", object=secret)
+    small_memory.rename("secret room", place=small_memory.visits(recording=2)[0].place)
+    small_memory.add(2, 1, 2, hand="left", name="added secret")
+    small_memory.delete(object="added secret")
+    small_memory.add_action(2, 0, 2, "secret step")
+    small_memory.rename("mug", object=1)
+    small_memory.delete_recording(2)
+    assert b"secret" not in small_memory.path.read_bytes()
+    assert small_memory.corrections() == ["Rename object 1 to mug"]
+
+
+def test_the_papers_method_is_refused_where_samples_were_left_out(tmp_path):
+    memory = memory_of(tmp_path / "m", kitchen()[::2])
+    with pytest.raises(SettingError, match="needs every sample"):
+        memory.rebuild(firsthand.PAPER)
+    assert memory.settings() == Settings()
+
+
 def test_a_name_outlives_the_recording_in_which_it_was_given(small_memory):
     small_memory.rename("mug", object=1)
     small_memory.adjust(interaction=2, end_s=13)
@@ -100,39 +163,16 @@ def test_a_name_outlives_the_recording_in_which_it_was_given(small_memory):
     assert [one[3] for one in holds(small_memory)] == ["mug", 2, 3, "mug"]
 
 
-def random_correction(memory, rng):
-    recording = rng.choice(memory.recordings())
-    kind, owner, spans = rng.choice(
-        [("interaction", "object", memory.interactions()), ("visit", "place", memory.visits())]
-    )
-    span, other, time_s = rng.choice(spans), rng.choice(spans), rng.uniform(0, recording.duration_s)
-    hand = rng.choice(["left", "right"]) if owner == "object" else None
-    rng.choice(
-        [
-            lambda: memory.rename(f"name {rng.random()}", **{owner: getattr(span, owner)}),
-            lambda: memory.merge(**{f"{owner}s": [getattr(one, owner) for one in (span, other)]}),
-            lambda: memory.split(**{f"{kind}s": [span.id, other.id]}, to=rng.choice([None, getattr(other, owner)])),
-            lambda: memory.adjust(**{kind: span.id}, end_s=span.end_s + rng.uniform(-1, 5), hand=hand),
-            lambda: memory.cut(rng.uniform(span.start_s, span.end_s), **{kind: span.id}),
-            lambda: memory.add(
-                recording.id, time_s, time_s + 3, hand=hand, to=rng.choice([None, getattr(span, owner)])
-            ),
-            lambda: memory.delete(**{kind: span.id}),
-        ]
-    )()
-
-
 @pytest.mark.parametrize("seed", range(12))
-def test_any_corrections_are_made_again_alike_and_undone_exactly(tmp_path, seed):
+def test_any_corrections_outlast_other_settings_and_are_undone_exactly(tmp_path, seed):
     rng, memory = random.Random(seed), memory_of(tmp_path / "m", *map(random_observations, (seed, seed + 50)))
     states = [memory.timeline()]
     while len(states) < 15:
         with suppress(SettingError):
             random_correction(memory, rng)
             states.append(memory.timeline())
-    for settings in (firsthand.PAPER, Settings()):
+    for settings in (Settings(unseen_s=21), Settings()):  # these find the same
         memory.rebuild(settings)
-        assert all(a.end_s <= b.start_s for a, b in pairwise(memory.visits()) if a.recording == b.recording)
     while states:
         assert memory.timeline() == states.pop()
         memory.undo()

@@ -1,6 +1,8 @@
 import gzip
 import json
 import sqlite3
+from contextlib import closing
+from dataclasses import asdict
 from pathlib import Path
 
 import pytest
@@ -14,21 +16,23 @@ FIXTURES = Path(__file__).with_name("fixtures")
 
 def stored(version, folder):
     """Each was written by the code of its day, from the rendered scene, with its export beside it."""
-    (path := folder / "old.firsthand").write_bytes(
-        gzip.decompress((FIXTURES / f"format-{version}.firsthand.gz").read_bytes())
-    )
+    path = unpacked(f"format-{version}", folder)
     return path, json.loads((FIXTURES / f"format-{version}.json").read_text())
 
 
-def assert_whole(memory, expected):
+def assert_rows(memory, expected):
     memory.export(file := memory.path.with_suffix(".json"))
     now = json.loads(file.read_text())
     for table, rows in expected.items():
         assert [{name: row[name] for name in then} for row, then in zip(now[table], rows, strict=True)] == rows
+
+
+def assert_whole(memory, expected):
+    assert_rows(memory, expected)
     assert all(memory.object_picture(one["id"]) for one in expected["objects"])
 
 
-@pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
+@pytest.mark.parametrize("version", range(1, FORMAT_VERSION))
 def test_every_format_opens_whole_and_can_be_corrected(version, tmp_path):
     path, expected = stored(version, tmp_path)
     assert_whole(memory := firsthand.open(path), expected)
@@ -47,3 +51,48 @@ def test_an_older_file_that_cannot_be_written_is_read_from_a_copy(tmp_path, monk
     monkeypatch.setattr(connection.sqlite3, "connect", read_only)
     assert_whole(firsthand.open(path), expected)
     assert path.read_bytes() == before
+
+
+def unpacked(name, folder):
+    path = folder / "old.firsthand"
+    path.write_bytes(gzip.decompress((FIXTURES / f"{name}.firsthand.gz").read_bytes()))
+    return path
+
+
+def states_of_the_corrected():
+    """The exports by 0.3.0 of one memory, before and after each of 13 corrections."""
+    return json.loads(gzip.decompress((FIXTURES / "corrected-2.json.gz").read_bytes()))
+
+
+@pytest.mark.parametrize("settings", [None, firsthand.Settings(object_similarity=0.6)])
+def test_the_corrections_of_format_2_can_each_be_undone(tmp_path, settings):
+    memory = firsthand.open(unpacked("corrected-2", tmp_path))
+    memory.rebuild(settings)
+    for expected in reversed(states_of_the_corrected()):
+        assert_rows(memory, expected)
+        memory.undo()
+
+
+def test_corrections_of_format_2_that_its_settings_hid_come_back(tmp_path):
+    def named_holds(timeline):
+        names = {thing["id"]: thing["name"] for thing in timeline["objects"]}
+        return [(hold["recording"], hold["start_s"], names[hold["object"]]) for hold in timeline["interactions"]]
+
+    memory = firsthand.open(unpacked("dormant-2", tmp_path))
+    memory.rebuild(firsthand.Settings())
+    assert named_holds(asdict(memory.timeline())) == named_holds(states_of_the_corrected()[-1])
+
+
+def test_an_upgrade_marks_the_holds_that_the_recording_cut_off(tmp_path):
+    first, second, *_ = firsthand.open(unpacked("corrected-2", tmp_path)).interactions()
+    assert (first.start_s, first.start_seen, second.start_seen) == (0, False, True)
+
+
+def test_a_damaged_correction_of_format_2_stops_only_its_undo(tmp_path):
+    path = unpacked("corrected-2", tmp_path)
+    with closing(sqlite3.connect(path)) as database, database:
+        database.execute("UPDATE corrections SET steps = '[{}]', undo = '[[1'")
+    memory = firsthand.open(path)
+    assert_rows(memory, states_of_the_corrected()[-1])
+    with pytest.raises(firsthand.MemoryFileError, match="damaged"):
+        memory.undo()

@@ -1,14 +1,16 @@
 import sqlite3
 from contextlib import closing
 from dataclasses import replace
+from pathlib import PureWindowsPath
 
 import numpy as np
 import pytest
-from support import during, observations, thing
+from support import during, kitchen, memory_of, observations, thing
 
 import firsthand
 from firsthand import MemoryFileError
 from firsthand.perception.observation import unit
+from firsthand.store import connection
 from firsthand.store.codec import decode_observation, encode_observation
 from firsthand.store.writer import writing
 
@@ -79,3 +81,69 @@ def test_a_new_memory_opens_before_its_first_commit_and_goes_if_none_comes(tmp_p
     path.touch()
     with pytest.raises(MemoryFileError, match="the file is empty"):
         firsthand.open(path)
+
+
+def test_a_writer_that_slips_in_during_a_commit_is_the_one_refused(small_memory):
+    with writing(small_memory.path) as writer:
+        writer.execute("COMMIT")  # the instant in which a long run holds no transaction
+        with pytest.raises(MemoryFileError, match="another process is writing"):
+            small_memory.rename("mug", object=1)
+        writer.execute("BEGIN IMMEDIATE")
+        writer.commit()
+    small_memory.rename("mug", object=1)
+
+
+def test_readers_are_not_locked_out_by_a_transaction_larger_than_the_cache(small_memory, monkeypatch):
+    monkeypatch.setattr(connection, "BUSY_WAIT_S", 0)
+    with writing(small_memory.path) as writer:
+        writer.set_meta("large", "x" * 10_000_000)
+        assert len(small_memory.interactions()) == 4
+
+
+@pytest.mark.parametrize(
+    ("path", "uri"),
+    [
+        (PureWindowsPath(r"\\lab\share\day 1.firsthand"), "file:////lab/share/day%201.firsthand"),
+        (PureWindowsPath(r"C:\study\a#b"), "file:///C:/study/a%23b"),
+    ],
+)
+def test_a_windows_path_gives_a_uri_without_a_host(path, uri):
+    assert connection.sqlite_uri(path) == uri
+
+
+@pytest.mark.parametrize(
+    ("damage", "use"),
+    [
+        ("UPDATE corrections SET undo = '[{'", lambda memory: memory.undo()),
+        ("UPDATE corrections SET undo = '[1]'", lambda memory: memory.delete_recording(1)),
+        ("UPDATE observations SET features = x'01'", lambda memory: memory.rebuild(firsthand.PAPER)),
+        ("UPDATE interactions SET feature = x'01' WHERE id = 2", lambda memory: memory_of(memory.path, kitchen())),
+        ("UPDATE meta SET value = '[1]' WHERE key = 'settings'", lambda memory: memory.settings()),
+    ],
+)
+def test_a_damaged_row_gives_one_line(small_memory, damage, use):
+    small_memory.rename("mug", object=1)
+    execute(small_memory.path, damage)
+    with pytest.raises(MemoryFileError, match="damaged"):
+        use(small_memory)
+
+
+def test_a_hold_is_cut_off_by_the_recording_by_a_gap_and_by_the_edge_of_the_view(tmp_path):
+    seen = observations(
+        during(3, right=[thing(0)]),
+        during(3, right=[]),
+        during(3, right=[thing(1)]),
+        during(3),
+        during(3, right=[thing(2)]),
+        during(3, right=[]),
+        during(3, right=[thing(3)]),
+        during(10),
+        during(3, right=[thing(0)]),
+    )
+    memory = memory_of(tmp_path / "m", [sample for sample in seen if not 21 <= sample.time_s < 31])
+    edges = [(hold.start_seen, hold.end_seen) for hold in memory.interactions()]
+    assert edges == [(False, True), (True, False), (False, True), (True, False), (False, False)]
+    assert memory.recordings()[0].gaps == ((21, 31),)
+
+    memory.adjust(interaction=2, end_s=8)
+    assert memory.interactions()[1].end_seen

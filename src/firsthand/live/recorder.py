@@ -112,7 +112,7 @@ class Live:
         (stored,) = self._writer.add_observations(self.recording, [observation])
         events = self._told(self._fold.update([stored]), unfinished := self._fold.unfinished())
         if events:
-            owners = {
+            owners: dict[str, dict[int, int]] = {
                 kind.identity: self._filing.owners(self._writer, kind, [one.owner for one in unfinished])
                 for kind in KINDS.values()
             }

@@ -173,7 +173,8 @@ class _EntryConverter:
         if table == "actions":
             if "id" not in before:
                 return ActionAdded(id, before["recording"])
-            return ActionRemoved(Action(**before | {"predicted": bool(before["predicted"])}))
+            before["predicted"] = bool(before["predicted"])
+            return ActionRemoved(Action(**before))
 
         kind = _KIND_OF_TABLE[table]
         if table == kind.identities:

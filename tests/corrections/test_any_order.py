@@ -1,0 +1,165 @@
+"""Index, correct, forget, interrupt, resume, rebuild and undo in any order, against the promises to users."""
+
+import random
+from collections import defaultdict
+from contextlib import suppress
+from itertools import pairwise
+from uuid import uuid4
+
+import pytest
+from support import STEP_S, memory_of, random_correction, random_observations
+
+from firsthand import PAPER, SettingError, Settings
+from firsthand.indexing.folding import RecordingFold, ResumedFold, reopen
+from firsthand.memory.records import RecordedFile
+from firsthand.store.filing import Filing
+from firsthand.store.writer import writing
+
+OTHER_SETTINGS = [
+    Settings(),
+    PAPER,
+    Settings(object_score=1),
+    Settings(object_similarity=-1, place_similarity=-1),
+    Settings(start_s=1.5, free_s=3, visit_start_s=2),
+]
+TABLES = ("recordings", "interactions", "visits", "objects", "places")
+
+
+class Study:
+    """A memory, the things that can happen to it, and what must hold after each."""
+
+    def __init__(self, path, seed):
+        self.rng = random.Random(seed)
+        self.memory = memory_of(path, random_observations(seed))
+        self.footage = {1: random_observations(seed)}
+        self.undo_states = []  # for as long as nothing but corrections has happened
+        self.drawn = []  # for each correction, the spans that it made
+        self.dead_ids = defaultdict(set)
+
+    def correct(self):
+        before = self.memory.timeline()
+        with suppress(SettingError, IndexError):
+            random_correction(self.memory, self.rng)
+            self.undo_states.append(before)
+            self.drawn.append(times(self.memory.timeline()) - times(before))
+
+    def undo(self):
+        self.memory.undo()
+        self.drawn[-1:] = []
+        if self.undo_states:
+            assert self.memory.timeline() == self.undo_states.pop()
+
+    def index(self):
+        before = self.memory.timeline()
+        seen = random_observations(self.rng.random())
+        with writing(self.memory.path) as writer:
+            recording = writer.add_recording()
+            writer.set_files(recording, [RecordedFile(f"/gone/{recording}.mp4", uuid4().hex, 0, len(seen) * STEP_S)])
+            self.footage[recording] = seen
+            self._fold_on(writer, RecordingFold(writer, recording, Filing(writer)), recording, 0.0)
+        self._check_others_stay(before, recording)
+
+    def resume(self):
+        before = self.memory.timeline()
+        if not before.recordings:
+            return
+        recording = min(before.recordings, key=lambda recording: (recording.complete, self.rng.random()))
+        with writing(self.memory.path) as writer:
+            start_s = reopen(writer, recording.id, 1e9) if recording.complete else recording.duration_s
+            self._fold_on(writer, ResumedFold(writer, recording.id), recording.id, start_s)
+        self._check_others_stay(before, recording.id)
+
+        after = self.memory.timeline()
+        owners = {(span.id, span.object) for span in after.interactions}
+        ids = {span.id for span in after.interactions}
+        assert all((span.id, span.object) in owners for span in before.interactions if span.id in ids)
+
+    def rebuild_as_it_is(self):
+        before = self.memory.timeline()
+        self.memory.rebuild()
+        assert self.memory.timeline() == before
+
+    def rebuild(self):
+        before = self.memory.timeline()
+        corrections = self.memory.corrections()
+        self.memory.rebuild(self.rng.choice(OTHER_SETTINGS))
+        after = self.memory.timeline()
+        assert self.memory.corrections() == corrections
+        assert self._users_spans(before) <= times(after)
+
+        names = {thing.id: thing.name for thing in before.objects if thing.name}
+        owners = {span.id: span.object for span in after.interactions}
+        assert all(
+            owners.get(span.id, span.object) == span.object for span in before.interactions if span.object in names
+        )
+        assert all(thing.name == names.get(thing.id, thing.name) for thing in after.objects)
+        self.undo_states = []
+
+    def forget(self):
+        before = self.memory.timeline()
+        if not before.recordings:
+            return
+        recording = self.rng.choice(before.recordings).id
+        self.memory.delete_recording(recording)
+        self._check_others_stay(before, recording)
+
+        after = self.memory.timeline()
+        gone = {thing.name for thing in before.objects + before.places} - {None}
+        gone -= {thing.name for thing in after.objects + after.places}
+        content = self.memory.path.read_bytes()
+        passed_on = any(summary.startswith("Merge") for summary in self.memory.corrections())
+        assert passed_on or not [name for name in gone if name.encode() in content]
+        self.dead_ids["recordings"].add(recording)
+        for table in ("interactions", "visits"):
+            self.dead_ids[table] |= {span.id for span in getattr(before, table) if span.recording == recording}
+        self.drawn = []
+
+    def check(self):
+        timeline = self.memory.timeline()
+        for table in TABLES:
+            assert not self.dead_ids[table] & {row.id for row in getattr(timeline, table)}
+        visits = pairwise(timeline.visits)
+        assert all(first.end_s <= second.start_s for first, second in visits if first.recording == second.recording)
+
+    def _fold_on(self, writer, fold, recording, start_s):
+        seen = self.footage[recording]
+        end_s = min(start_s + self.rng.choice([10, 20, 1000]), len(seen) * STEP_S)
+        fold.add([observation for observation in seen if start_s <= observation.time_s < end_s])
+        is_finished = end_s == len(seen) * STEP_S
+        if is_finished:
+            fold.finish(end_s)
+        writer.set_progress(recording, end_s, "complete" if is_finished else "indexing")
+        writer.commit()
+
+    def _check_others_stay(self, before, recording):
+        after = self.memory.timeline()
+        for table in ("interactions", "visits"):
+            others = [
+                [span for span in getattr(state, table) if span.recording != recording] for state in (before, after)
+            ]
+            assert others[0] == others[1]
+        names = {thing.id: thing.name for thing in before.objects}
+        assert all(thing.name == names.get(thing.id, thing.name) for thing in after.objects)
+        if any(known.id == recording for known in after.recordings):
+            assert self._users_spans(before) <= times(after)
+        self.undo_states = []
+
+    def _users_spans(self, timeline):
+        return set().union(*self.drawn) & times(timeline)
+
+
+def times(timeline):
+    spans = timeline.interactions + timeline.visits
+    return {(span.id, span.recording, getattr(span, "hand", "place"), span.start_s, span.end_s) for span in spans}
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_the_promises_hold_in_any_order(tmp_path, seed):
+    study = Study(tmp_path / "m", seed)
+    weights = {"correct": 10, "undo": 2, "index": 2, "resume": 3, "rebuild": 2, "rebuild_as_it_is": 1, "forget": 1}
+    for event in study.rng.choices(list(weights), list(weights.values()), k=40):
+        getattr(study, event)()
+        study.check()
+    while study.memory.undo():
+        study.check()
+    assert not [thing for thing in study.memory.objects() + study.memory.places() if thing.name]
