@@ -2,7 +2,8 @@
 
     python benchmarks/robustness.py kills|damage [--count N] [--cache DIR]
 
-`kills` stops `firsthand index` at seeded moments, and compares the resumed memory with an undisturbed one.
+`kills` stops `firsthand index` at seeded moments while it adds to a corrected memory, and compares the resumed memory
+with an undisturbed one.
 `damage` gives the commands seeded corruptions of videos, label files and memories. Either exits with 1 on any fault.
 """
 
@@ -48,29 +49,59 @@ def write_video(path, scene, times_s, codec="h264"):
     return path
 
 
+def corrected_memory(path, video):
+    """A memory with one correction of each kind."""
+    memory = firsthand.index(video, path)
+    first, second, third, fourth, *_ = memory.interactions()
+    memory.rename("lid", object=memory.split(interactions=[first.id]))
+    memory.merge(objects=[second.object, memory.objects()[-1].id])
+    memory.adjust(interaction=second.id, end_s=second.end_s + 1)
+    memory.cut((third.start_s + third.end_s) / 2, interaction=third.id)
+    memory.delete(interaction=fourth.id)
+    memory.add(1, 1, 2, hand="left", name="added")
+    memory.rename("bench", place=memory.places()[0].id)
+    memory.add_action(1, 1, 5, "stir")
+    return memory
+
+
+def index_until_killed(path, videos, rng):
+    """Return the time in the video that the run had reached. Without `rng` it runs to its end."""
+    with subprocess.Popen([sys.executable, "-c", INDEX, path, *videos], stdout=subprocess.PIPE, text=True) as process:
+        lines = iter(process.stdout)
+        last_line = "0"
+        if rng:
+            for _ in range(rng.randrange(80)):  # none: while it starts up
+                last_line = next(lines, last_line)
+            time.sleep(rng.random() / 4)
+            process.send_signal(rng.choice([signal.SIGKILL, signal.SIGKILL, signal.SIGINT]))
+        return float([last_line, *lines][-1])
+
+
 def kills(folder, scene, count):
-    videos = [write_video(folder / f"{at}.mp4", scene, [at + one / 4 for one in range(90)]) for at in (0, 22.5)]
-    expected, rng = contents(firsthand.index(videos, folder / "undisturbed", join=True).path), random.Random(0)
-    path, redone_s, finished = folder / "killed", [], 0
+    earlier = write_video(folder / "earlier.mp4", scene, [number / 4 for number in range(120)])
+    start = corrected_memory(folder / "start", earlier)
+    videos = [write_video(folder / f"{at}.mp4", scene, [at + number / 4 for number in range(90)]) for at in (0, 22.5)]
+    undisturbed = firsthand.index(videos, shutil.copy(start.path, folder / "undisturbed"), join=True)
+    if undisturbed.interactions(recording=1) != start.interactions():
+        raise SystemExit("adding a recording changed the corrected one")
+    expected = contents(undisturbed.path)
+
+    rng = random.Random(0)
+    path = folder / "killed"
+    redone_s = []
+    finished = 0
     while len(redone_s) < count or path.exists():
-        with subprocess.Popen(
-            [sys.executable, "-c", INDEX, path, *videos], stdout=subprocess.PIPE, text=True
-        ) as process:
-            lines, last = iter(process.stdout), "0"
-            if len(redone_s) < count:
-                for _ in range(rng.randrange(80)):  # none: while it starts up
-                    last = next(lines, last)
-                time.sleep(rng.random() / 4)
-                process.send_signal(rng.choice([signal.SIGKILL, signal.SIGKILL, signal.SIGINT]))
-            reached_s = float([last, *lines][-1])
-        recordings = firsthand.open(path).recordings() if path.exists() else []
-        if recordings and recordings[0].complete:
+        if not path.exists():
+            shutil.copy(start.path, path)
+        reached_s = index_until_killed(path, videos, rng if len(redone_s) < count else None)
+        added = firsthand.open(path).recordings()[1:]
+        if added and added[0].complete:
             if contents(path) != expected:
                 raise SystemExit(f"after {len(redone_s)} kills the memory differs from the undisturbed one")
             finished += 1
             path.unlink()
         else:
-            redone_s.append(reached_s - (recordings[0].duration_s if recordings else 0))
+            redone_s.append(reached_s - (added[0].duration_s if added else 0))
     print(f"{count} kills over {finished} memories, all as if undisturbed; at most {max(redone_s):.1f} s redone")
 
 
@@ -104,7 +135,8 @@ def damage(folder, scene, count):
         "ask when --object 1",
         "export -o out.json",
         "report -o out.html",
-        "rebuild",
+        "rebuild --set start_s=1",
+        "forget 1 --yes",
         "actions anticipate",
     ]
     for number in range(count):
