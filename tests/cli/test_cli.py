@@ -13,7 +13,7 @@ def test_index_show_and_export(run, clip, tmp_path):
     assert (indexed.exit_code, indexed.stdout) == (0, "")
     assert "[bold]a.mp4: indexed as recording 1" in indexed.stderr
     assert ["left", "object", "1", "place", "1"] in [
-        line.split()[3:] for line in run("show", memory).stdout.splitlines()
+        line.split()[3:8] for line in run("show", memory).stdout.splitlines()
     ]
     assert [hand["interactions"] for hand in json.loads(run("show", memory, "--json").stdout)["hands"]] == [
         1,
