@@ -158,7 +158,7 @@ def index(
     A video that the memory holds is skipped, and one that was interrupted is resumed. If any input fails
     or is read only in part, the rest are still indexed, and then IncompleteError is raised.
     """
-    from firsthand.formats.detections import read_detections
+    from firsthand.formats.detections import check_detections, read_detections
     from firsthand.indexing.run import index_inputs
     from firsthand.video.discovery import find_recordings
     from firsthand.video.frame import Orientation
@@ -168,8 +168,8 @@ def index(
         raise SettingError("there are no inputs to index")
     discovery = find_recordings(paths, join, has_fps=fps is not None)
     recordings = discovery.recordings
-    if detections and len(recordings) > 1 and not Path(detections).is_dir():
-        raise SettingError("detections for several recordings must be a folder, with a file named after each")
+    if detections:
+        check_detections(Path(detections), [found.paths[0] for found in recordings])
 
     def load_detector() -> "Detector":
         from firsthand.perception.detector import Detector

@@ -1,10 +1,12 @@
 """Other people's detections: firsthand's JSON, or the hand-object files of EPIC-KITCHENS."""
 
 import json
+import os
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from firsthand.errors import InputError
+from firsthand.errors import InputError, SettingError
 from firsthand.geometry import Box, area, clipped, side_named
 from firsthand.perception.given import GivenDetections, GivenHand
 from firsthand.video.source import Source
@@ -16,11 +18,11 @@ LATE_S = 1.0
 def read_detections(path: Path, source: Source) -> GivenDetections:
     """`path` is the file for this source, or a folder with a file named after the source's first part."""
     if path.is_dir():
-        name = source.parts[0].path.stem
-        found = [file for suffix in SUFFIXES if (file := path / (name + suffix)).exists()]
-        if not found:
-            raise InputError(f"{path}: it holds neither {name}.json nor {name}.pkl")
-        path = found[0]
+        video = source.parts[0].path
+        found = detections_file(path, video)
+        if found is None:
+            raise InputError(f"{path}: it holds neither {video.stem}.json nor {video.stem}.pkl")
+        path = found
     try:
         if path.suffix.lower() == ".pkl":
             from firsthand.formats.epic_detections import read_epic_detections
@@ -31,8 +33,33 @@ def read_detections(path: Path, source: Source) -> GivenDetections:
         raise InputError(f"{path}: {error.strerror}") from error
     except KeyError as error:
         raise InputError(f"{path}: not detections, {error} is missing") from error
-    except (ValueError, TypeError, AttributeError) as error:
+    except (ValueError, TypeError, AttributeError, OverflowError, RecursionError) as error:
         raise InputError(f"{path}: not usable as detections: {error}") from error
+
+
+def detections_file(folder: Path, video: Path) -> Path | None:
+    """Return the file in `folder` that is named after `video`, and lies under the most of its folders' names."""
+    names = video.absolute().with_suffix("").parts[1:]
+    for first in range(len(names)):
+        for suffix in SUFFIXES:
+            file = folder.joinpath(*names[first:-1], names[-1] + suffix)
+            if os.path.isfile(file):
+                return file
+    return None
+
+
+def check_detections(path: Path, videos: Sequence[Path]) -> None:
+    """Raise SettingError if one file of detections would serve several recordings. `videos` has each one's first."""
+    if not path.is_dir():
+        if len(videos) > 1:
+            raise SettingError("detections for several recordings must be a folder, with a file named after each")
+        return
+    served: dict[Path, Path] = {}
+    for video in videos:
+        file = detections_file(path, video)
+        other = served.setdefault(file, video) if file else video
+        if other.resolve() != video.resolve():
+            raise SettingError(f"{file} fits both {other} and {video}; put each one's file in folders named as its own")
 
 
 def _from_json(entries: Any, duration_s: float) -> GivenDetections:
