@@ -155,8 +155,8 @@ def index(
     `report` gets each input's outcome. Without it, files that were left out are logged as warnings.
     `detections` is a file of another detector's hands and objects, or a folder of such files.
 
-    A video that the memory holds is skipped, and one that was interrupted is resumed. If any input fails
-    or is read only in part, the rest are still indexed, and then IncompleteError is raised.
+    A video that the memory holds is skipped, and one that was interrupted or has grown is completed.
+    If any input fails or is read only in part, the rest are still indexed, and then IncompleteError is raised.
     """
     from firsthand.formats.detections import check_detections, read_detections
     from firsthand.indexing.run import index_inputs
@@ -187,6 +187,7 @@ def index(
         sample_hz=sample_hz,
         settings=settings,
         load_detector=load_detector,
+        check_models=detector is not None and not callable(detector),
         detections=partial(read_detections, Path(detections)) if detections else None,
         progress=progress or (lambda _: None),
     )

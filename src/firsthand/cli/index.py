@@ -51,6 +51,9 @@ def index(
     from firsthand.indexing.report import label
 
     outcomes: list[Outcome] = []
+    # Models that the user names are loaded at once, so that they are compared with the memory's even for known video.
+    named = click.get_current_context().params
+    names_models = output.exists() and any(named.get(option) for option in ("large", "heads", "backbone"))
 
     def report(outcome: "Outcome") -> None:
         if outcome.status != "left out":
@@ -63,7 +66,7 @@ def index(
                 inputs,
                 output,
                 settings=chosen_settings(output, method, changes),
-                detector=lambda: load_detector(large=large),
+                detector=load_detector(large=large) if names_models else lambda: load_detector(large=large),
                 progress=lambda now: advance(Path(label(now.files)).name, now.done_s, now.total_s),
                 report=report,
                 **options,

@@ -43,7 +43,7 @@ def detections_file(folder: Path, video: Path) -> Path | None:
     for first in range(len(names)):
         for suffix in SUFFIXES:
             file = folder.joinpath(*names[first:-1], names[-1] + suffix)
-            if os.path.isfile(file):
+            if os.access(file, os.F_OK):
                 return file
     return None
 

@@ -10,6 +10,7 @@ from firsthand.corrections.refiling import Refiling
 from firsthand.corrections.users_work import read_users_work
 from firsthand.errors import SettingError
 from firsthand.memory.fold import Finding, Fold, Knowledge
+from firsthand.memory.records import Recording
 from firsthand.memory.settings import Settings
 from firsthand.perception.observation import SAMPLE_HZ, STRETCH_S, Observation
 from firsthand.store.filing import Filing, found_span
@@ -85,10 +86,15 @@ class ResumedFold(RecordingFold):
             self._filing.clusters[kind].setdefault(number, cluster)
 
 
+def resume_time_s(recording: Recording, from_s: float) -> float:
+    """Return the last boundary of a stretch that lies at or before both `from_s` and the recording's end."""
+    return STRETCH_S * math.floor(min(from_s, recording.duration_s) / STRETCH_S)
+
+
 def reopen(writer: Writer, recording: int, from_s: float) -> float:
     """Make a recording unfinished again, so that it is resumed at or before `from_s`. Return that time."""
     (stored,) = writer.recordings(only=recording)
-    resume_s = STRETCH_S * math.floor(min(from_s, stored.duration_s) / STRETCH_S)
+    resume_s = resume_time_s(stored, from_s)
     writer.reopen(recording, resume_s)
     return resume_s
 

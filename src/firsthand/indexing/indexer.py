@@ -1,20 +1,23 @@
 """Taking one source through perception and the fold into an open memory file."""
 
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from itertools import chain, tee
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from firsthand.errors import InputError
-from firsthand.indexing.folding import RecordingFold, ResumedFold
+from firsthand.indexing.conflicts import check_no_conflict, detections_key, how_to_index_anew
+from firsthand.indexing.folding import RecordingFold, ResumedFold, reopen, resume_time_s
+from firsthand.indexing.known_footage import KnownFootage, Match
 from firsthand.indexing.report import Outcome, Progress, label
 from firsthand.indexing.schedule import Job, Schedule, excerpts_of
 from firsthand.indexing.workers import Workers
 from firsthand.memory.records import RecordedFile
 from firsthand.store.filing import Filing
 from firsthand.store.writer import KnownRecording, Writer
-from firsthand.video.frame import AS_IT_IS, Frame, Orientation
+from firsthand.video.fingerprints import is_plain
+from firsthand.video.frame import Frame
 from firsthand.video.source import Source
 
 if TYPE_CHECKING:
@@ -38,8 +41,11 @@ class Indexer:
         self._is_paced, self._tags, self._progress = is_paced, tags, progress
         self._sample_hz = writer.meta("sample_hz")
         self._filing = Filing(writer)
+        self._known = KnownFootage(writer)
 
     def add_all(self, jobs: Iterable[Job]) -> Iterator[Outcome]:
+        """Index each job, and yield what became of it."""
+        jobs = chain.from_iterable(map(self._as_indexed, jobs))
         if self._workers:
             jobs, ahead = tee(map(self._divided, jobs))
             self._schedule = Schedule(self._workers, self._detector, self._is_paced, ahead)
@@ -49,61 +55,86 @@ class Indexer:
             except InputError as error:
                 yield Outcome(job.files, "failed", str(error))
 
+    def _as_indexed(self, job: Job) -> list[Job]:
+        """Return the job, divided and read as its files were when the memory took them in."""
+        if job.source is None:
+            return [job]
+        try:
+            sources = self._known.as_indexed(job.source)
+        except InputError as error:
+            return [Job(job.files, error=error)]
+        if job.given and len(sources) > 1:  # its detections fit none of them, so it is left to be refused
+            return [job]
+        return [Job(source.files, source, job.given) for source in sources]
+
     def _divided(self, job: Job) -> Job:
-        if job.source and not job.given:
-            known = self._writer.recording_with(job.source.fingerprints[0])
-            if not (known and known.finished) and job.source.measure():
-                job.excerpts = excerpts_of(job.source, self._sample_hz, known.duration_s if known else 0.0)
+        """Give the job its excerpts for the workers. This runs ahead of `_add`, which reports any error."""
+        if job.source is None or job.given:
+            return job
+        with suppress(InputError):
+            match = self._known.match(job.source)
+            if (match is None or match.needs_reading) and job.source.measure():
+                job.excerpts = excerpts_of(job.source, self._sample_hz, _resume_s(match))
         return job
 
     def _add(self, job: Job, source: Source) -> Outcome:
-        known, writer = self._already_known(source), self._writer
-        if known and known.finished:
-            message = f"{label(source.files)}: already in the memory, in recording {known.id}"
-            message += "; its new location is noted" if self._relink(known.id, source) else ""
-            writer.add_tags(known.id, self._tags)
-            writer.commit()
-            return Outcome(source.files, "known", message, known.id)
+        match = self._known.match(source)
+        if match:
+            check_no_conflict(self._writer, match, source, job.given)
+        if match and not match.needs_reading:
+            return self._skip(match, source)
+
+        if job.excerpts and job.excerpts[0].start_s != _resume_s(match):  # an earlier job changed the recording
+            job.excerpts = []
         try:
-            recording = self._index(job, source, known)
+            recording = self._index(job, source, self._to_resume(match, source) if match else None)
         except InputError:
-            self._filing = Filing(writer)  # the fold may have learned of holds that it never filed
+            self._filing = Filing(self._writer)  # the fold may have learned of holds that it never filed
             raise
+
         if source.faults:
             return Outcome(source.files, "partial", "; ".join(source.faults), recording)
-        message = f"{label(source.files)}: indexed as recording {recording}"
-        if not writer.saw_hands(recording):
+        has_grown = match is not None and match.new_from_s is not None
+        message = f"{label(source.files)}: {'added the rest to' if has_grown else 'indexed as'} recording {recording}"
+        if not self._writer.saw_hands(recording):
             message += "; no hands were seen, so it has no interactions"
         return Outcome(source.files, "indexed", message, recording)
 
-    def _already_known(self, source: Source) -> KnownRecording | None:
-        for position, (part, fingerprint) in enumerate(zip(source.parts, source.fingerprints, strict=True)):
-            if fingerprint in source.fingerprints[:position]:
-                raise InputError(f"{part.path}: the same video is given twice to be joined")
-            if known := self._writer.recording_with(fingerprint):
-                all_there = known.finished and set(source.fingerprints) <= set(known.fingerprints)
-                if all_there or known.fingerprints == source.fingerprints:
-                    return self._read_alike(known, source)
-                advice = "" if known.finished else "; finish that with the inputs that began it"
-                raise InputError(f"{part.path}: already part of recording {known.id}{advice}")
-        return None
+    def _to_resume(self, match: Match, source: Source) -> KnownRecording | None:
+        """Return the recording to go on with, which is first made unfinished if the source has new footage for it."""
+        if match.new_from_s is not None:
+            self._detector()  # other models must be refused before anything is dropped
+            resume_s = reopen(self._writer, match.recording.id, match.new_from_s)
+            self._commit(source, match.recording.id, resume_s, "indexing")
+        return self._writer.recording_with(source.fingerprints[0])
 
-    def _read_alike(self, known: KnownRecording, source: Source) -> KnownRecording:
-        stored = self._writer.recordings(only=known.id)[0].parts[0]
-        is_only_named_again = known.finished and source.orientation == AS_IT_IS
-        is_turned_anew = source.orientation != Orientation(stored.rotate, stored.mirror) and not is_only_named_again
-        if is_turned_anew or (stored.fps and source.fps and stored.fps != source.fps):
-            advice = f"`firsthand forget` recording {known.id} to index it anew"
-            raise InputError(f"{label(source.files)}: in the memory with another --rotate, --mirror or --fps; {advice}")
-        return known
+    def _skip(self, match: Match, source: Source) -> Outcome:
+        """Note the tags and the location of a source that holds nothing new."""
+        recording = match.recording
+        message = f"{label(source.files)}: already in the memory, in recording {recording.id}"
+        if any(file and file.is_shorter_copy for file in match.files):
+            message += "; this is a shorter copy"
+        if self._relink(recording.parts, source):
+            message += "; its new location is noted"
+        if source.plain:
+            message += f"; to apply its camera's timestamps or mirroring, {how_to_index_anew(match)}"
+        self._writer.add_tags(recording.id, self._tags)
+        self._writer.commit()
+        self._known.refresh(recording.id)
 
-    def _relink(self, recording: int, source: Source) -> bool:
-        """A video that is no longer where it was has been moved here."""
+        lacks_chapters = len(recording.parts) < len(source.parts) + len(source.faults)
+        if recording.complete and not lacks_chapters:
+            return Outcome(source.files, "known", message, recording.id)
+        faults = source.faults or ["it could be read only in part"]
+        return Outcome(source.files, "partial", "; ".join([message, *faults]), recording.id)
+
+    def _relink(self, files: Sequence[RecordedFile], source: Source) -> bool:
+        """Note the new location of each file that is no longer where it was. Return whether there was one."""
         here = dict(zip(source.fingerprints, (str(part.path.resolve()) for part in source.parts), strict=True))
-        parts = self._writer.recordings(only=recording)[0].parts
-        moved = [one for one in parts if here.get(one.fingerprint, one.path) != one.path and not _is_in_place(one)]
-        for part in moved:
-            self._writer.set_path(part.fingerprint, here[part.fingerprint])
+        elsewhere = [file for file in files if here.get(file.fingerprint, file.path) != file.path]
+        moved = [file for file in elsewhere if not _is_in_place(file)]
+        for file in moved:
+            self._writer.set_path(file.fingerprint, here[file.fingerprint])
         return bool(moved)
 
     def _index(self, job: Job, source: Source, interrupted: KnownRecording | None) -> int:
@@ -112,6 +143,8 @@ class Indexer:
             first = next(stretches)  # nothing is written for a video that fails at once
             recording = interrupted.id if interrupted else writer.add_recording()
             writer.add_tags(recording, self._tags)
+            if job.given:
+                writer.set_meta(detections_key(recording), True)
             source.other_faults[:0] = writer.meta(f"faults_{recording}") or []
             fold = ResumedFold(writer, recording) if interrupted else RecordingFold(writer, recording, self._filing)
             for stretch in chain([first], stretches):
@@ -154,10 +187,23 @@ class Indexer:
             self._writer.set_meta(f"faults_{recording}", source.faults)
         self._writer.set_progress(recording, duration_s, status)
         self._writer.commit()
+        self._known.refresh(recording)
+
+
+def _resume_s(match: Match | None) -> float:
+    """Return the time from which a source will be read."""
+    if match is None:
+        return 0.0
+    if match.new_from_s is None:
+        return match.recording.duration_s
+    return resume_time_s(match.recording, match.new_from_s)
 
 
 def _is_in_place(file: RecordedFile) -> bool:
+    path = Path(file.path)
     try:
-        return Source([Path(file.path)], file.fps).fingerprints == [file.fingerprint]
+        return Source([path], file.fps, plain=[path] if is_plain(file.fingerprint) else []).fingerprints == [
+            file.fingerprint
+        ]
     except InputError:
         return False

@@ -40,12 +40,16 @@ def index_inputs(
     sample_hz: float | None,
     settings: Settings | None,
     load_detector: Callable[[], "Detector"],
+    check_models: bool,
     detections: Callable[[Source], GivenDetections] | None,
     workers: int | None,
     ray: str | None,
     progress: Callable[[Progress], None],
 ) -> Generator[Outcome]:
-    """Add each recording to the memory. A bad input does not stop the others."""
+    """Add each recording to the memory. A bad input does not stop the others.
+
+    With `check_models`, the detector must be the memory's even if no video is new.
+    """
     if workers is not None and not 1 <= workers <= (math.inf if ray else MOST_PROCESSES):
         raise SettingError(f"workers must be from 1 to {MOST_PROCESSES} on one machine, not {workers}")
 
@@ -69,6 +73,8 @@ def index_inputs(
 
         is_paced = agree_on(writer, path, sample_hz, settings)
         detector = cache(lambda: agree_on_models(writer, path, load_detector()))
+        if check_models and writer.meta("features") is not None:
+            detector()
         indexer = Indexer(writer, detector, started if ray or (workers or 1) > 1 else None, is_paced, tags, progress)
         yield from indexer.add_all(map(opened, recordings))
 

@@ -133,6 +133,7 @@ class Writer(Reader):
             self.execute(f"DELETE FROM {table} WHERE recording = ?", (recording,))
         self.execute("DELETE FROM looks WHERE start_s = ?", (OF_NO_SPAN,))
         self.delete_meta(f"faults_{recording}")
+        self.delete_meta(f"detections_{recording}")
         self.execute("DELETE FROM recordings WHERE id = ?", (recording,))
 
     def forget_unused_looks(self) -> None:

@@ -187,7 +187,7 @@ def is_flipped(frame: av.VideoFrame) -> bool:
     Such a matrix is a flip from top to bottom, followed by the turn that `frame.rotation` gives.
     """
     # `frame.side_data` would make a reference cycle, which keeps the picture until the garbage collector runs.
-    matrix = SideDataContainer(frame).get("DISPLAYMATRIX")
+    matrix = SideDataContainer(frame).get("DISPLAYMATRIX")  # type: ignore[call-arg]
     if matrix is None:
         return False
     x_to_x, x_to_y, _, y_to_x, y_to_y = struct.unpack_from("5i", bytes(matrix))

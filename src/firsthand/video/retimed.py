@@ -5,6 +5,7 @@ from contextlib import closing
 from datetime import UTC, datetime
 from functools import lru_cache
 from pathlib import Path
+from tokenize import TokenError
 
 import av
 import numpy as np
@@ -39,7 +40,7 @@ def read_timestamps(path: Path) -> tuple[float, np.ndarray]:
             unit_s = 1e-9
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from error
-    except (ValueError, TypeError, SyntaxError) as error:
+    except (ValueError, TypeError, SyntaxError, OverflowError, TokenError) as error:
         raise InputError(f"{path}: not a list of timestamps; remove it to use the video's own times") from error
 
     if stamps.ndim != 1 or not stamps.size or not np.isfinite(stamps).all():

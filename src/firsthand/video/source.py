@@ -33,6 +33,8 @@ class Source:
         if fps is not None and not 0 < fps < math.inf:
             raise SettingError(f"fps must be above 0, not {fps}")
         self.files, self.fps, self.orientation = tuple(map(str, paths)), fps, orientation
+        self.skip_bad = skip_bad
+        self.plain = [path for path in paths if path in plain]
         self.parts: list[Part] = []
         self.fingerprints: list[str] = []
         self.other_faults: list[str] = []

@@ -37,5 +37,6 @@ def thinned(packets: Iterable[av.Packet], first_s: float, slot_of: Callable[[flo
                 earliest_s[slot], latest_s = min(earliest_s.get(slot, time_s), time_s), max(latest_s, time_s)
                 is_spare = earliest_s[slot] < time_s < latest_s
                 earliest_s.pop(slot - 64, None)
-        packet.stream.codec_context.skip_frame = "NONREF" if is_spare else "DEFAULT"
+        if packet.stream is not None:
+            packet.stream.codec_context.skip_frame = "NONREF" if is_spare else "DEFAULT"
         yield packet
