@@ -72,12 +72,14 @@ def test_what_is_no_time_gets_one_short_line(read, cell, tmp_path):
     assert len(str(error.value)) < len(str(tmp_path)) + 120
 
 
-@pytest.mark.parametrize("column", ["video_id", "Clip", "media", "Source", "File Name", "videoPath", "Aufnahme"])
+@pytest.mark.parametrize(
+    "column", ["video_id", "Clip", "media", "Source", "File Name", "videoPath", "Aufnahme", "name"]
+)
 def test_a_video_is_found_whatever_its_column_is_called(read, column, caplog):
-    text = f"{column},{HEADER}desk,1,2,a\nyard,3,4,b\n"
+    text = f"{column},{HEADER}desk,1,2,a\nyard,3,4,b\nshed,5,6,c\n"
     assert read(text) == [(1, 1, 2, "a"), (4, 3, 4, "b")]
     assert read(text, ids=[1]) == [(1, 1, 2, "a")]
-    assert "'yard' is not among" in caplog.text
+    assert "'yard', 'shed' are not among" in caplog.text
 
 
 @pytest.mark.parametrize(

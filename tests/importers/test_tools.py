@@ -50,6 +50,8 @@ FILES = {
     "premiere": "Marker Name\tDescription\tIn\tOut\tDuration\tMarker Type\t\n"
     "fold sheet\t\t00:00:02:00\t00:00:05:00\t00:00:03:00\tComment\n"
     "glue\t\t00:00:06:00\t00:00:10:05\t00:00:04:05\tComment\n".encode("utf-16"),
+    "resolve": "#,Source In,Source Out,Record In,Record Out,Name,Notes,Color\n"
+    "1,,,00:00:02:00,00:00:05:00,desk.mp4,fold sheet,Blue\n2,,,00:00:06:00,00:00:10:05,desk.mp4,glue,Red\n",
     "datavyu": "step.ordinal,step.onset,step.offset,step.verb,step.noun,\n0,2000,5000,fold,sheet,\n"
     "1,00:00:06:000,00:00:10:200,glue,,\n",
     "boris 7": "Observation id,day 1\n\nTime offset (s),-1.5\n\n"
@@ -119,6 +121,12 @@ def test_boris_runs_on_through_its_files_after_the_offset(read):
     row = "day," + source + ",5,8;30;10|3600,,{},,,STATE,{},{},NA\n"
     text = BORIS + row.format("fold", 14, 16) + row.format("glue", 40, 45)
     assert read(text) == [(1, 1, 3, "fold"), (1, 27, 30, "glue"), (3, 0, 2, "glue")]
+
+
+def test_boris_pairs_the_events_of_each_modifier(read):
+    events = [[time_s, "", "cut", knife, ""] for time_s, knife in [(1, "red"), (2, "blue"), (3, "red"), (4, "blue")]]
+    project = {"behaviors_conf": {}, "observations": {"desk": {"events": events}}}
+    assert read(json.dumps(project)) == [(1, 1, 2, "cut"), (1, 2, 4, "cut")]
 
 
 def test_boris_needs_a_choice_only_between_what_is_coded_at_once(read):

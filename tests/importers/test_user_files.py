@@ -1,7 +1,5 @@
 """The label files beside the repository, which are laid out as other tools write them."""
 
-from pathlib import Path
-
 import pytest
 from support import ROOT
 
@@ -72,7 +70,7 @@ def test_one_of_two_categories_is_chosen():
 
 
 def test_a_corrected_export_is_a_true_timeline():
-    spans = read_coded_spans(Path(FOLDER, "timeline-from-own-export.csv"), Videos(ONE))
+    spans = read_coded_spans(FOLDER / "timeline-from-own-export.csv", Videos(ONE))
     assert [(span.track, span.start_s, span.end_s, span.label) for span in spans] == [
         ("place", 0, 12, "bench"),
         ("right", 1, 4, "bracket"),

@@ -4,6 +4,7 @@ Its times include the observation's time offset, and run on through the files of
 """
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -90,7 +91,7 @@ def read_project(path: Path, document: Any) -> Iterator[Annotation]:
         fields = [event[:4] for event in observation.events]
         rows = convert_json(path, fields, list[tuple[float, str, str, str]], "BORIS")
 
-        events = []
+        by_modifier = defaultdict[str, list[tuple[Annotation, None]]](list)  # each modifier starts and stops alone
         for time_s, subject, code, modifier in sorted(rows, key=lambda row: row[0]):
             behaviour = behaviours.get(code, _Behaviour(code, "State event"))
             if "state" in behaviour.type.lower():
@@ -98,8 +99,11 @@ def read_project(path: Path, document: Any) -> Iterator[Annotation]:
                 where = f"{path}, observation {name!r} at {time_s:g} s"
                 event = Annotation(where, video, time, time, code, groups=(behaviour.category or "", subject))
                 event = _as_exported(event, subject, modifier)
-                events.append((replace(event, may_be_predicted=False) if marks_predictions else event, None))
-        yield from pair_events(events)
+                if marks_predictions:
+                    event = replace(event, may_be_predicted=False)
+                by_modifier[modifier].append((event, None))
+        for events in by_modifier.values():
+            yield from pair_events(events)
 
 
 def _from_row(table: Table, row: Row, cells: dict[str, str]) -> Annotation:

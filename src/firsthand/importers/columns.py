@@ -8,7 +8,7 @@ from firsthand.errors import SettingError
 from firsthand.importers.annotation import VideoReference
 from firsthand.importers.table import Header, Row, Table
 from firsthand.importers.times import Time, parse_time
-from firsthand.importers.videos import VIDEO_NAME, Videos, holds_videos
+from firsthand.importers.videos import VIDEO_NAME, Videos
 
 # Each is in order of preference.
 START = "start|begin|onset|in|from|entry|first|beginn|anfang|d[ée]but|inicio"
@@ -21,8 +21,9 @@ LABEL = (
     *("code", "event", "task", "verb", "class", "name", "text", "description", "value"),
 )
 GROUP = ("behavioral_category", "category", "subject", "track", "hand", "coder", "annotator", "rater", "observer")
-OBSERVATION = ("observation_id", "observation", "observation_name", "session", "session_id", "trial", "trial_id")
+OBSERVATION = ("observation_id", "observation", "observation_name", "session", "session_id")
 HINT = ("participant", "participant_id", "folder", "directory", "person", "worker", "subject_id")
+THING = ("noun", "object", "tool", "place", "location")  # a video may happen to be called after one
 REMARK = ("comment", "comments", "note", "notes", "memo", "remark", "remarks")
 
 UNITS = {
@@ -90,8 +91,10 @@ class VideoColumns:
             if VIDEO_COLUMN.fullmatch(header.keys[column]) or any(map(VIDEO_NAME.search, cells[column]))
         ]
         if not self._names:
-            unknown = [column for column in free if header.keys[column] not in (*LABEL, *GROUP, "noun", "object")]
-            self._names = [column for column in unknown if holds_videos(cells[column], videos)]
+            has_label = header.find(*SURE_LABEL) is not None
+            about_content = {*LABEL, *GROUP, *THING} - ({"name"} if has_label else set())
+            unknown = [column for column in free if header.keys[column] not in about_content]
+            self._names = [column for column in unknown if any(map(videos.is_name, cells[column]))]
         self.columns = {*self._names, *self._hints, self._observation}
 
     def read(self, row: Row) -> VideoReference:

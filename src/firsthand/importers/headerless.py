@@ -13,7 +13,7 @@ from firsthand.importers.columns import TimeColumn
 from firsthand.importers.plain_table import elan_video
 from firsthand.importers.table import Row, Table
 from firsthand.importers.times import is_time, parse_time
-from firsthand.importers.videos import Videos, holds_videos
+from firsthand.importers.videos import Videos
 
 SAME_TIME_S = 0.002
 AUDACITY_FREQUENCIES = "\\"  # begins a row that belongs to the label above it
@@ -36,7 +36,7 @@ def read(table: Table, videos: Videos) -> Iterator[Annotation]:
     if len(edges) != 2 or not words or has_unknown_header:
         raise _unclear(table)
 
-    names = [column for column in words if words[1:] and holds_videos(cells[column], videos)]
+    names = [column for column in words if words[1:] and _holds_videos(cells[column], videos)]
     before = [column for column in words if column not in names and column < edges[0]]
     after = [column for column in words if column not in names and column > edges[0]]
     # ELAN writes the tier, then the participant even if there is none, and mostly the duration too.
@@ -62,6 +62,11 @@ def read(table: Table, videos: Videos) -> Iterator[Annotation]:
 
 def _has_times(row: Row) -> bool:
     return sum(map(is_time, row.cells)) >= 2
+
+
+def _holds_videos(cells: Sequence[str], videos: Videos) -> bool:
+    names = set(cells)
+    return 2 * sum(map(videos.is_name, names)) >= len(names)
 
 
 def _start_and_end(cells: dict[int, list[str]]) -> list[int]:

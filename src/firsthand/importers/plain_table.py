@@ -81,7 +81,8 @@ def _label_columns(header: Header, head: Sequence[Row], taken: set[int | None], 
     """
     free = [column for column in range(len(header.keys)) if column not in taken]
     filled = [column for column in free if any(row.cell(column) for row in head)]
-    named = [column for key in columns.LABEL for column in free if header.keys[column] == key]
+    keys = ("marker_name", "notes", *columns.LABEL) if header.has("record_in") else columns.LABEL  # as in Resolve
+    named = [column for key in keys for column in free if header.keys[column] == key]
     if named:
         return {next((column for column in named if column in filled), named[0]): ""}
     wordy = [column for column in filled if not all(is_time(row.cell(column) or "0") for row in head)]

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from firsthand.base.times import seconds, wall_clock
 from firsthand.errors import SettingError
 
+PLAIN_NUMBER = re.compile(r"\d{1,9}(?:\.\d{1,20})?")
 TIMECODE = re.compile(r"(\d{1,2})[:;](\d\d)[:;](\d\d)([:;])(\d{2,3})")
 WITH_UNIT = re.compile(r"([\d.,]+)\s*(ms|msec|sec|secs|seconds|min)", re.IGNORECASE)
 GROUPED_DIGITS = re.compile(r"\d{1,3}(?:[ ,'\u00a0\u202f]\d{3})+\.\d+|\d{1,3}(?:[ '\u00a0\u202f]\d{3})+(?:,\d+)?")
@@ -39,6 +40,8 @@ class Time(NamedTuple):
 
 def parse_time(text: str, unit: str | None = None, decimal_commas: bool = False) -> Time:
     """Read a cell. `unit` is what its column states: s, ms, min or frames. Raises SettingError."""
+    if PLAIN_NUMBER.fullmatch(text) and unit in (None, "s"):  # by far the most common, so spare it the other checks
+        return Time(float(text), spelling=Spelling.STATED if unit else Spelling.NUMBER)
     if DATE.match(text):
         return Time(date=wall_clock(text))
     if match := TIMECODE.fullmatch(text):

@@ -60,6 +60,10 @@ class Videos:
         best = max(depths.values(), default=0)
         return [extent for extent in namesakes if depths[extent] == best and not self._contradicts(parts, extent)]
 
+    def is_name(self, cell: str) -> bool:
+        """Return whether a cell is plainly a video's name. A number could be anything."""
+        return not cell.isdecimal() and bool(VIDEO_NAME.search(cell) or self.named(cell))
+
     def marked(self, hints: Iterable[str]) -> list[Extent]:
         """Return the recordings that have a folder or a tag called after one of `hints`."""
         wanted = set(map(_folded, hints))
@@ -140,14 +144,7 @@ class Videos:
 def describe(reference: VideoReference) -> str:
     """Return what a message calls the video."""
     name = reference.names[0] if reference.names else reference.number or reference.observation
-    return f"{name} ({', '.join(reference.hints)})" if reference.hints else name
-
-
-def holds_videos(cells: Iterable[str], videos: Videos) -> bool:
-    """Return whether a column names videos, judging by its cells alone."""
-    names = {cell for cell in cells if cell and not cell.isdecimal()}
-    known = [name for name in names if VIDEO_NAME.search(name) or videos.named(name)]
-    return bool(known) and 2 * len(known) >= len(names)
+    return f"{name} ({', '.join(reference.hints)})".strip() if reference.hints else name
 
 
 def path_parts(name: str) -> PathParts:
