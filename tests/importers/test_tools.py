@@ -129,6 +129,11 @@ def test_boris_pairs_the_events_of_each_modifier(read):
     assert read(json.dumps(project)) == [(1, 1, 2, "cut"), (1, 2, 4, "cut")]
 
 
+def test_a_tier_that_is_left_out_is_named(read, caplog):
+    assert read("tier,start,end,label\naction,1,2,fold\ngaze,1,2,left", ids=[1]) == [(1, 1, 2, "fold")]
+    assert "left out 'gaze'" in caplog.text
+
+
 def test_boris_needs_a_choice_only_between_what_is_coded_at_once(read):
     row = "day,player #1:desk.mp4,0,30,{},{},{},{},STATE,{},{},desk.mp4\n"
     text = BORIS + row.format("Ann", "hold", "Work", "", 1, 2) + row.format("Ann", "sit", "Rest", "", 2, 9)
@@ -151,6 +156,8 @@ def test_boris_needs_a_choice_only_between_what_is_coded_at_once(read):
         ("start,end,Hands,Gaze\n1,2,fold,left\n", "--tier .* 'Hands', 'Gaze'"),
         ("7,2,5,fold\n9,6,10,glue\n", "no header row"),
         ("when,how long,what\n1,2,fold\n", "no header row"),
+        ("action\t\t1\t2\t1\t\n", "no header row"),
+        ("start_ms;end_ms;label\n1.000;4.000;fold", "decimals or thousands"),
         ("shed,2,5,fold\n", "'shed' is not among"),
         ('start,end,label\n1,2,"fold\n3,4,glue\n', "line 2: a quotation mark is not closed"),
         ("[" * 100_000, "damaged JSON"),

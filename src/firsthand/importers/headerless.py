@@ -43,7 +43,8 @@ def read(table: Table, videos: Videos) -> Iterator[Annotation]:
     is_elan = before[:1] == [0] and (len(timed) > 2 or edges[0] > 1 or ACTION_TIER in map(str.lower, cells[0]))
     tier = 0 if is_elan and after else None
     labels = after or before
-    if len(labels) != 1:
+    has_empty_label_column = is_elan and not after and timed[-1] < width - 1
+    if len(labels) != 1 or has_empty_label_column:
         raise _unclear(table)
     if after and not is_elan:
         names += before

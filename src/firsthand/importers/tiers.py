@@ -39,6 +39,11 @@ def choose_tier(path: Path, annotations: Sequence[Annotation], tier: str | None)
         raise InputError(
             f"{path}: say with --tier which tier has the actions; those with annotations are {listed(tiers)}"
         )
+    others = [name for name in tiers if name not in fitting and own_tier(name) not in OTHER_OWN_TIERS]
+    if others and not tier:
+        logger.warning(
+            "%s: read the tier %r, and left out %s; --tier chooses another", path, fitting[0], listed(others)
+        )
     return [annotation for annotation in annotations if annotation.tier in fitting]
 
 

@@ -54,6 +54,8 @@ def parse_time(text: str, unit: str | None = None, decimal_commas: bool = False)
 
     if GROUPED_DIGITS.fullmatch(text):
         text = re.sub(r"[^\d.]" if "." in text else r"[^\d,]", "", text)
+    if unit in ("ms", "frames") and re.fullmatch(r"[1-9]\d{0,2}\.\d{3}", text):
+        raise SettingError(f"the point in {text!r} could mark decimals or thousands; write it as a whole number")
     if decimal_commas and unit not in ("ms", "frames") and re.fullmatch(r"\d+,\d+", text):
         text = text.replace(",", ".")
     value = seconds(text)
