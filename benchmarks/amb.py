@@ -50,7 +50,7 @@ def main():
     parser.add_argument("--split", choices=("test", "dev", "rendered"), default="test")
     parser.add_argument("--methods", nargs="+", default=[*METHODS, *WITHOUT_VIDEO])
     parser.add_argument("--fresh", action="store_true", help="answer again, after a method has changed")
-    parser.add_argument("--cache", type=Path, default=Path("build/amb"), help="delete it when perception changes")
+    parser.add_argument("--cache", type=Path, default=Path("build/amb"))
     arguments = parser.parse_args()
     (folder := arguments.cache / arguments.split).mkdir(parents=True, exist_ok=True)
     questions, work, is_real = folder / "questions", folder / "work", arguments.split != "rendered"

@@ -18,12 +18,26 @@ def frames(text):
         ("bbcbbbbb", "bbbbbbbb", (50, 50, 100 / 3, 87.5)),  # a true segment is matched once
         ("abbbaaaa", "aabbbbaa", (100, 0, 100, 62.5)),  # background counts for accuracy alone
         ("bbcdcc", "bb??cc", (100, 100, 100, 100)),
+        ("bbbbbbbbcc", "b???????cc", (100, 50, 100, 100)),  # a gap does not end a predicted segment
+        ("bbbbbb", "bb??bb", (200 / 3, 0, 50, 100)),  # nor does it split one
+        ("bbbbdddd", "bbbbb???", (100, 100, 100, 80)),  # d may be right about the gap
+        ("bbddddddd", "bbcc?????", (50, 50, 50, 50)),  # but not where it takes the place of c
         ("aaaa", "bbbb", (0, 0, 0, 0)),
     ],
 )
 def test_segmentation_scores(predicted, truth, expected):
     scores = metrics.segmentation_scores([(frames(predicted), frames(truth))], background=[0])
     assert [scores[name] for name in ("f1_10", "f1_50", "edit", "accuracy")] == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_gaps_in_the_labels_let_no_segment_match_that_would_not_match_whole(seed):
+    chance = np.random.default_rng(seed)
+    predicted = np.repeat(chance.integers(1, 4, 4), 9)
+    truth = np.repeat(chance.integers(-1, 4, 12), 3)
+    with_background = metrics.segmentation_scores([(predicted, truth.clip(0))], background=[0])
+    with_gaps = metrics.segmentation_scores([(predicted, truth)], background=[0])
+    assert (with_gaps["f1_50"] > 0) == (with_background["f1_50"] > 0)
 
 
 @pytest.mark.parametrize("seed", range(20))

@@ -1,5 +1,6 @@
 import json
 import sqlite3
+import struct
 from contextlib import closing
 
 import pytest
@@ -112,3 +113,13 @@ def test_a_sample_that_was_left_out_repeats_the_one_before_even_at_the_cut(scene
         video = video_of(scene_memory.path, scene_memory.recordings()[0], ["scene"], 4, [], until_s=until_s)
         (rows,) = video.features.values()
         assert rows[spared].any() and (rows[spared] == rows[spared - 1]).all()
+
+
+@pytest.mark.parametrize("weight", [float("nan"), float("inf"), 1e308])
+def test_a_routine_whose_scores_would_not_be_finite_is_refused(work, tmp_path, weight):
+    memory, _, _ = work
+    model = tmp_path / "model"
+    memory.train_actions("next", model)
+    model.write_bytes(model.read_bytes()[:-8] + struct.pack("<d", weight))
+    with pytest.raises(ModelError, match="damaged"):
+        memory.predict_actions(model)

@@ -5,13 +5,14 @@ import time
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-import numpy as np
 from torch import Tensor, nn
 
 from firsthand.actions.card import Card
-from firsthand.actions.data import Video
+from firsthand.actions.data import Segment, Video
 from firsthand.actions.fitting import Fit
+from firsthand.actions.inputs import Tables
 from firsthand.actions.tensor_file import encode_tensors, prefixed, read_tensors, under
+from firsthand.base.code_digest import code_digest
 from firsthand.base.outputs import save_cache
 from firsthand.errors import ModelError
 
@@ -19,16 +20,24 @@ EVERY_S = 15.0
 
 
 class Checkpoint:
-    """It is named after the settings and the data, so that only the same training ever continues from it."""
+    """It is named after the code, the settings and the data, so that only the same training continues from it."""
 
     def __init__(
-        self, output: Path | None, card: Card, videos: Sequence[Video], statistics: Mapping[str, np.ndarray]
+        self,
+        output: Path | None,
+        card: Card,
+        videos: Sequence[Video],
+        tables: Tables,
+        observed: Mapping[str, Sequence[Segment]],
     ) -> None:
-        self._path, self._written_at = None, time.monotonic()
+        """`observed` are the predicted segments of each video, if the networks read such."""
+        self._path = None
+        self._written_at = time.monotonic()
         if output and (output.is_file() or not output.exists()):
-            facts = repr((card, [(one.group, one.activity, one.frames, one.segments) for one in videos]))
-            scales = b"".join(statistics[f"scale.{name}"].tobytes() for name in card.widths)
-            digest = hashlib.sha256(facts.encode() + scales).hexdigest()[:8]
+            labels = [(video.group, video.activity, video.fps, video.frames, video.segments) for video in videos]
+            features = [table.digest() for table in tables.values()]
+            facts = ascii((code_digest("actions"), card, labels, features, observed))
+            digest = hashlib.sha256(facts.encode()).hexdigest()[:12]
             self._path = output.with_name(f"{output.name}.{digest}.checkpoint")
         self._saved = read_tensors(self._path, "checkpoint")[1] if self._path and self._path.exists() else {}
 

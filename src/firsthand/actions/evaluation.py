@@ -127,7 +127,10 @@ def _dense(model: Model, data: Dataset, classes: list[str]) -> Evaluation:
             truth = np.concatenate(scored)
             hits = np.concatenate([guess[: len(one)] for guess, one in zip(guesses, scored, strict=True)]) == truth
             known = truth != UNLABELLED
-            cells[name][f"obs{observed}_pred{predicted}"] = metrics.class_mean(hits[known], truth[known])
+            if known.any():
+                cells[name][f"obs{observed}_pred{predicted}"] = metrics.class_mean(hits[known], truth[known])
+    if not cells["model"]:
+        raise InputError("nothing is labelled from 20% to 80% of the videos, where a dense forecast is scored")
     ours, baseline = ({"cells": one, "mean": float(np.mean(list(one.values())))} for one in cells.values())
     length_given = model.settings.length_given and (model.settings.decoder == "direct" or model.settings.simulation)
     return Evaluation(

@@ -1,5 +1,6 @@
 """Pooling any span of frames from a few rows, of a table that lies on disk."""
 
+import hashlib
 import tempfile
 from collections.abc import Iterator, Sequence
 
@@ -47,6 +48,10 @@ class FeatureTable:
         else:
             pooled = functional.embedding_bag(rows, self._rows, offsets, mode="max")
         return pooled.float().view(*starts.shape, self.width)
+
+    def digest(self) -> str:
+        """Return a hash of every frame's features."""
+        return hashlib.sha256(self._rows[: self._levels[1]].numpy().data).hexdigest()
 
     def _covering(self, starts: np.ndarray, ends: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The rows that tile each span: the span's number, the row, and the frames that it stands for."""

@@ -14,7 +14,7 @@ from firsthand.actions.examples import Examples
 from firsthand.actions.inputs import Batch, Inputs
 from firsthand.actions.network import Network, Targets, cross_entropy
 from firsthand.actions.settings import Settings
-from firsthand.actions.tensor_file import prefixed, under
+from firsthand.actions.tensor_file import are_finite, prefixed, under
 from firsthand.actions.u_net import UNet
 from firsthand.errors import ModelError
 
@@ -85,7 +85,7 @@ class Fit:
                 self._update_average(len(self.losses) * steps + step)
             progress(len(self.losses) + (step + 1) / steps, settings.epochs)
         loss = float(np.mean(list(self._held_out_losses(held_out)))) if held_out else misfit.item()
-        if not math.isfinite(loss):
+        if not (math.isfinite(loss) and math.isfinite(misfit.item()) and are_finite(self._network.state_dict())):
             raise ModelError(f"training diverged in epoch {len(self.losses) + 1}; lower the learning_rate")
         if not held_out or loss < min(self.losses, default=math.inf):
             self.best.load_state_dict(self._average.state_dict())

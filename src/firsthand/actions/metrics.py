@@ -29,9 +29,15 @@ def in_top(scores: np.ndarray, truth: np.ndarray, count: int) -> np.ndarray:
 def segmentation_scores(
     pairs: Sequence[tuple[np.ndarray, np.ndarray]], background: Collection[int]
 ) -> dict[str, float]:
-    """From the predicted and the true labels of each video, as MS-TCN scores them. Unlabelled frames are left out."""
-    masked = [(np.where(truth == UNLABELLED, truth, predicted), truth) for predicted, truth in pairs]
-    spans = [[_spans(labels, background) for labels in pair] for pair in masked]
+    """Score the predicted against the true labels of each video, as MS-TCN does.
+
+    Accuracy is over the labelled frames. For F1 and the edit score a predicted segment keeps its whole length, since
+    cutting it where the labels end would hand it the true boundary.
+    """
+    spans = [
+        (_without(_judged_spans(predicted, truth), background), _without(_spans(truth), background))
+        for predicted, truth in pairs
+    ]
     count = sum(len(predicted) + len(truth) for predicted, truth in spans)
     scores = {
         f"f1_{overlap}": 200
@@ -52,9 +58,38 @@ def edit_distance(one: np.ndarray, other: np.ndarray) -> int:
     return int(row[-1])
 
 
-def _spans(labels: np.ndarray, background: Collection[int]) -> np.ndarray:
-    spans = np.stack(runs(labels), 1)
+def _spans(labels: np.ndarray) -> np.ndarray:
+    """Return [segments, 3]: the start, end and label of each."""
+    return np.stack(runs(labels), 1)
+
+
+def _without(spans: np.ndarray, background: Collection[int]) -> np.ndarray:
     return spans[~np.isin(spans[:, 2], [*background, UNLABELLED])]
+
+
+def _judged_spans(predicted: np.ndarray, truth: np.ndarray) -> np.ndarray:
+    """Return the predicted segments that the labels can judge. The others may be right about unlabelled time.
+
+    A segment is judged if half of it is labelled, if it covers half of a true segment, or if it meets one of its class.
+    """
+    predicted_spans = _spans(predicted)
+    true_spans = _spans(truth)
+    predicted_lengths = predicted_spans[:, 1] - predicted_spans[:, 0]
+    true_lengths = true_spans[:, 1] - true_spans[:, 0]
+
+    # A piece is the overlap of one predicted and one true segment.
+    starts = np.union1d(predicted_spans[:, 0], true_spans[:, 0])
+    lengths = np.diff(starts, append=len(truth))
+    predicted_index = np.searchsorted(predicted_spans[:, 0], starts, "right") - 1
+    true_index = np.searchsorted(true_spans[:, 0], starts, "right") - 1
+    is_labelled = truth[starts] != UNLABELLED
+    covers_half = 2 * lengths >= true_lengths[true_index]
+    has_same_class = predicted[starts] == truth[starts]
+
+    labelled_frames = np.bincount(predicted_index, lengths * is_labelled, len(predicted_spans))
+    is_judged = 2 * labelled_frames >= predicted_lengths
+    is_judged[predicted_index[is_labelled & (covers_half | has_same_class)]] = True
+    return predicted_spans[is_judged]
 
 
 def _matches(predicted: np.ndarray, truth: np.ndarray, least: float) -> int:

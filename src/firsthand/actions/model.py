@@ -12,6 +12,7 @@ from torch import Tensor
 
 from firsthand.actions.card import Card
 from firsthand.actions.data import MOST_FRAMES, Segment, Video, segments_of
+from firsthand.actions.devices import choose_device, run_on
 from firsthand.actions.examples import as_tensor
 from firsthand.actions.forecasters import build_network
 from firsthand.actions.grammar import transitions
@@ -28,7 +29,6 @@ from firsthand.actions.tracks import changes_of, track_of
 from firsthand.actions.u_net import UNet
 from firsthand.base.outputs import save_file
 from firsthand.errors import ModelError, SettingError
-from firsthand.perception.hardware import choose_hardware
 
 Ranking = list[tuple[str, float]]
 BATCH_NUMBERS = 1 << 22  # in the widest layer of a non-local block
@@ -50,8 +50,8 @@ class Model:
         device: torch.device,
     ) -> None:
         self.card, self.statistics, self._segmenter, self._device = card, statistics, segmenter, device
-        self._networks = [network.to(device).eval() for network in networks]
-        self._u_nets = [network.to(device).eval() for network in u_nets]
+        self._networks = [run_on(device, network.to, device).eval() for network in networks]
+        self._u_nets = [run_on(device, network.to, device).eval() for network in u_nets]
 
     @property
     def settings(self) -> Settings:
@@ -136,7 +136,7 @@ class Model:
             pasts = [replace(videos[video], frames=cut, segments=()) for video, cut in cuts]
             videos = [replace(one, segments=self._segmenter.segment(one)) for one in pasts]
             windows = replace(windows, video=np.arange(len(windows)))
-        scores = self._answers(Inputs(videos, self.card, tables), windows, question or {})
+        scores = run_on(self._device, self._answers, Inputs(videos, self.card, tables), windows, question or {})
         if question and self.settings.simulation:
             for row, (video, cut) in enumerate(zip(windows.video, windows.end, strict=True)):
                 ahead, remaining = question["ahead"][row], question["remaining"][row]
@@ -146,11 +146,14 @@ class Model:
             # The networks see verbs and nouns apart, and so miss which very action follows which.
             follows = transitions(self.statistics["bigrams"], len(self.classes))
             scores["action"] = (scores["action"] + follows[last_labels(videos, windows, self.classes)]) / 2
-        return completed(scores, self.card, self.statistics["class_counts"])
+        scores = completed(scores, self.card, self.statistics["class_counts"])
+        _require_finite(*scores.values())
+        return scores
 
     def save(self, path: str | Path, *, overwrite: bool = False, inputs: Collection[Path] = ()) -> None:
         """Write the model. `overwrite` lets it replace someone's file, but never one of `inputs`."""
-        save_file(Path(path), encode_tensors("action model", *self._contents()), overwrite=overwrite, inputs=inputs)
+        content = run_on(self._device, lambda: encode_tensors("action model", *self._contents()))
+        save_file(Path(path), content, overwrite=overwrite, inputs=inputs)
 
     def _contents(self) -> tuple[dict[str, Any], dict[str, Tensor]]:
         description = {"card": asdict(self.card), "segmenter": None}
@@ -166,13 +169,18 @@ class Model:
         """Each step's class probabilities, and how much the features change before it."""
         tables = feature_tables([video], self.card, self.statistics)
         windows = sliding_windows([video], self.settings.window_s)
-        scores = self._answers(Inputs([video], self.card, tables), windows, {})["action"]
+        scores = run_on(self._device, self._answers, Inputs([video], self.card, tables), windows, {})["action"]
         changes = np.zeros(len(windows))
         if "spreads" in self.statistics:  # files of version 1 have no axes
             changes = changes_of(track := track_of(video, self.card, tables, self.statistics))
-            if votes := [network.probabilities(track.to(self._device)).cpu().numpy() for network in self._u_nets]:
+            if votes := run_on(self._device, self._u_net_votes, track):
                 scores += U_NET_SHARE * (np.mean(votes, 0) - scores)
-        return completed({"action": scores}, self.card, self.statistics["class_counts"])["action"], changes
+        scores = completed({"action": scores}, self.card, self.statistics["class_counts"])["action"]
+        _require_finite(scores, changes)
+        return scores, changes
+
+    def _u_net_votes(self, track: Tensor) -> list[np.ndarray]:
+        return [network.probabilities(track.to(self._device)).cpu().numpy() for network in self._u_nets]
 
     @torch.no_grad()
     def _answers(self, inputs: Inputs, windows: Windows, question: Scores) -> Scores:
@@ -197,16 +205,19 @@ class Model:
 
 def load(path: str | Path, device: str | None = None) -> Model:
     """Read a model that `train` or `Model.save` wrote."""
-    hardware, contents = choose_hardware(device), read_tensors(Path(path), "action model")
+    chosen_device = choose_device(device)
+    contents = read_tensors(Path(path), "action model")
     try:
         with torch.random.fork_rng([]):
-            return _restored(*contents, hardware.device)
+            return _restored(*contents, chosen_device)
     except (KeyError, TypeError, ValueError, RuntimeError) as error:
         raise ModelError(f"{path}: this action model is damaged: its weights do not match its settings") from error
 
 
 def _restored(description: dict[str, Any], tensors: dict[str, Tensor], device: torch.device) -> Model:
     card = Card(**description["card"] | {"settings": Settings(**description["card"]["settings"])})
+    if not (0 < card.fps < math.inf and 0 < card.typical_s < math.inf):
+        raise ValueError("a time scale is not a positive number")
     statistics = {name: one.numpy() for name, one in under("statistics", tensors).items()}
     networks = [build_network(card, modalities, statistics) for modalities in card.streams * card.settings.members]
     torch.nn.ModuleList(networks).load_state_dict(under("networks", tensors))
@@ -216,6 +227,12 @@ def _restored(description: dict[str, Any], tensors: dict[str, Tensor], device: t
     torch.nn.ModuleList(u_nets).load_state_dict(under("u_nets", tensors))
     segmenter = description["segmenter"] and _restored(description["segmenter"], under("segmenter", tensors), device)
     return Model(card, statistics, networks, u_nets, segmenter, device)
+
+
+def _require_finite(*scores: np.ndarray) -> None:
+    """Refuse NaN scores, whose best is always the first class and would pass for a prediction."""
+    if not all(np.isfinite(values).all() for values in scores):
+        raise ModelError("the model gives NaN or infinite scores, so it predicts nothing; train it again")
 
 
 def _before(video: Video, at_s: float | None) -> Video:

@@ -16,6 +16,8 @@ VERSION = 2  # 1 had no U-Nets, and fewer statistics for decoding segments
 
 def encode_tensors(kind: str, description: Any, tensors: Mapping[str, Tensor]) -> bytes:
     """Return the content of the file."""
+    if not are_finite(tensors):
+        raise ModelError(f"the {kind} holds NaN or infinite numbers, and is not saved")
     # One key, because safetensors writes several in no fixed order.
     metadata = {"firsthand": json.dumps({"kind": kind, "version": VERSION, "description": description})}
     return safetensors.torch.save({name: tensor.cpu().contiguous() for name, tensor in tensors.items()}, metadata)
@@ -33,11 +35,19 @@ def read_tensors(path: Path, kind: str) -> tuple[Any, dict[str, Tensor]]:
                 raise ModelError(
                     f"{path}: has format version {header['version']}; this firsthand reads up to {VERSION}"
                 )
-            return header["description"], {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+            tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+            if not are_finite(tensors):
+                raise ModelError(f"{path}: this {kind} is damaged: it holds NaN or infinite numbers")
+            return header["description"], tensors
     except OSError as error:
         raise ModelError(f"{path}: cannot be read: {error}") from error
     except (safetensors.SafetensorError, KeyError, TypeError, ValueError) as error:
         raise ModelError(f"{path}: not a firsthand {kind}, or a damaged one") from error
+
+
+def are_finite(tensors: Mapping[str, Tensor]) -> bool:
+    """Return whether all numbers are finite as float32, which the networks compute in."""
+    return all(tensor.float().isfinite().all() for tensor in tensors.values())
 
 
 def prefixed(prefix: str, tensors: Mapping[str, Tensor]) -> dict[str, Tensor]:

@@ -15,6 +15,7 @@ from firsthand.actions.card import Card
 from firsthand.actions.checkpoint import Checkpoint
 from firsthand.actions.crops import Crops
 from firsthand.actions.data import Dataset, Video
+from firsthand.actions.devices import choose_device, run_on
 from firsthand.actions.examples import Examples
 from firsthand.actions.feature_table import feature_scale
 from firsthand.actions.fitting import Fit, Part, Source
@@ -31,7 +32,6 @@ from firsthand.actions.tracks import track_of, track_statistics
 from firsthand.actions.u_net import UNet
 from firsthand.base.outputs import check_output
 from firsthand.errors import InputError, OutputError
-from firsthand.perception.hardware import choose_hardware
 
 Progress = Callable[[str, float, float], None]
 HELD_OUT_PARTS = 5
@@ -67,7 +67,8 @@ def train(
     `progress` is called with what is being done, how much of it is done, and how much there is.
     """
     card = Card.of(data, choose_settings(data, task, method, preset, **changes))
-    path, hardware = Path(output) if output else None, choose_hardware(device)
+    path = Path(output) if output else None
+    chosen_device = choose_device(device)
     inputs = [*inputs, *data.sources]
     if path:
         check_model_path(path, overwrite=overwrite, inputs=inputs)
@@ -78,7 +79,7 @@ def train(
     segmenter, checkpoints = None, []
     with torch.random.fork_rng([]):
         for one in cards:
-            model, checkpoint = _trained(data, one, segmenter, path, hardware.device, progress or (lambda *_: None))
+            model, checkpoint = _trained(data, one, segmenter, path, chosen_device, progress or (lambda *_: None))
             # It will see videos only up to a cut, whose tally is not that of a whole one.
             segmenter = model.decoding(tally=False)
             checkpoints.append(checkpoint)
@@ -105,7 +106,8 @@ def _trained(
     tables = feature_tables(labelled, card, statistics)
     segmented = {one.name: segmenter.segment(one) for one in labelled} if segmenter else {}
 
-    checkpoint, networks = Checkpoint(output, card, labelled, statistics), list[Any]()
+    checkpoint = Checkpoint(output, card, labelled, tables, segmented)
+    networks: list[Any] = []
     jobs = list(itertools.product(range(settings.members), card.streams))
     count = len(jobs) + settings.u_net * settings.members
 
@@ -123,12 +125,13 @@ def _trained(
             network.load_state_dict(weights)
             networks.append(network)
             return
-        fit = Fit(network, own, [settings.seed, number], device)
+        fit = run_on(device, Fit, network, own, [settings.seed, number], device)
         if state := checkpoint.unfinished(number):
-            fit.resume(state)
+            run_on(device, fit.resume, state)
         while not fit.is_done:
-            fit.epoch(training, held_out, partial(progress, f"{settings.task}: network {number + 1} of {count}"))
-            checkpoint.keep(networks, fit)
+            advance = partial(progress, f"{settings.task}: network {number + 1} of {count}")
+            run_on(device, fit.epoch, training, held_out, advance)
+            run_on(device, checkpoint.keep, networks, fit)
         networks.append(fit.best)
 
     for member, modalities in jobs:

@@ -102,7 +102,7 @@ def actions() -> None:
 @click.option("--method", type=METHOD, default="default", help="paper: the model as published.")
 @split_option
 @labels_options
-@click.option("--group-by", metavar="KEY", help="For a memory: hold out whole values of this tag.")
+@click.option("--group-by", metavar="KEY", help="For a memory: the key of the tag that names the person.")
 @overwrite_option
 @json_option
 @training_options

@@ -21,6 +21,7 @@ from firsthand.store.schema import OBJECTS, PLACES
 HEADER = {"kind": "routine", "version": 1}
 MOST_GUESSES = 10
 FEWEST_JUDGED = 10
+LARGEST_WEIGHT = 1e6  # far above any that is fitted, and far below any whose scores overflow
 COLUMNS = list(PRIOR)
 
 
@@ -62,11 +63,13 @@ def train_routine(
     earlier, later = seen[: 2 * len(seen) // 3], seen[2 * len(seen) // 3 :]
     content = safetensors.numpy.save({"weights": fitted(seen)}, {"firsthand": json.dumps(HEADER)})
     save_file(output, content, overwrite=overwrite, inputs=inputs)
-    if len(later := [(cues[:-1], answer) for cues, answer in later if answer < len(cues) - 1]) < FEWEST_JUDGED:
+    # A known thing that was not even a candidate counts as missed.
+    later = [pick_up for pick_up in later if pick_up.is_known]
+    if len(later) < FEWEST_JUDGED:
         return len(seen), None
 
     def accuracy(weights: np.ndarray) -> float:
-        return 100 * float(np.mean([(cues @ weights).argmax() == answer for cues, answer in later]))
+        return 100 * float(np.mean([(cues[:-1] @ weights).argmax() == answer for cues, answer, _ in later]))
 
     rules = {"most frequent": "often used", "same as last": "was the last"}
     baselines = {name: accuracy(np.eye(len(PRIOR))[COLUMNS.index(cue)]) for name, cue in rules.items()}
@@ -88,6 +91,6 @@ def routine_weights(model: Path) -> np.ndarray | None:
             weights = file.get_tensor("weights")
     except (OSError, safetensors.SafetensorError, KeyError, TypeError, ValueError):
         return None
-    if header != HEADER or weights.shape != (len(PRIOR),) or not np.isfinite(weights).all():
+    if header != HEADER or weights.shape != (len(PRIOR),) or not (np.abs(weights) < LARGEST_WEIGHT).all():
         raise ModelError(f"{model}: this routine is damaged, or was written by a newer firsthand")
     return weights

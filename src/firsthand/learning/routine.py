@@ -45,6 +45,12 @@ class Guess(NamedTuple):
     place: int | None
 
 
+class PickUp(NamedTuple):
+    cues: np.ndarray  # [candidates, cues] just before it; the last candidate is any unknown thing
+    answer: int  # the row of what was picked up, or the last if it was no candidate
+    is_known: bool  # whether the thing had been handled before
+
+
 class Habits:
     """Counts over the pick-ups so far."""
 
@@ -111,22 +117,23 @@ class Habits:
         return visits[index - 1].owner if index and time_s - visits[index - 1].end_s <= within_s else None
 
 
-def examples(past: Sequence[Past]) -> Iterator[tuple[np.ndarray, int]]:
+def examples(past: Sequence[Past]) -> Iterator[PickUp]:
     """For each of the latest pick-ups, the cues just before it and the row of what was picked up."""
     habits, holds = Habits(past), [one for one in past if one.track != "place"]
     for number, hold in enumerate(holds):
         if hold.owner and habits.picked and habits.is_pick_up(hold) and number >= len(holds) - MOST_EXAMPLES:
             candidates, cues = habits.cues(hold.recording, hold.start_s - AHEAD_S)
-            yield cues, candidates.index(hold.owner if hold.owner in candidates else UNKNOWN)
+            answer = candidates.index(hold.owner if hold.owner in candidates else UNKNOWN)
+            yield PickUp(cues, answer, is_known=habits.uses[hold.owner] > 0)
         habits.add(hold)
 
 
-def fitted(seen: Sequence[tuple[np.ndarray, int]]) -> np.ndarray:
+def fitted(seen: Sequence[PickUp]) -> np.ndarray:
     """A softmax over the candidates, by Newton's method, drawn towards the prior."""
     weights = prior = np.array(list(PRIOR.values()))
     for _ in range(8):
         slope, curve = STIFFNESS * (weights - prior), STIFFNESS * np.eye(len(prior))
-        for cues, answer in seen:
+        for cues, answer, _ in seen:
             shares = _softmax(cues @ weights)
             mean = shares @ cues
             slope += mean - cues[answer]

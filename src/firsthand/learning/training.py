@@ -11,16 +11,15 @@ from firsthand import actions
 from firsthand.actions.training import check_model_path
 from firsthand.corrections.actions import uncovered
 from firsthand.errors import InputError, SettingError
+from firsthand.learning import holdout
 from firsthand.learning.features import LONGEST_CONTEXT_S, MODALITIES, modalities_of
 from firsthand.learning.videos import video_of
-from firsthand.memory.records import Action, Recording
+from firsthand.memory.records import Action
 from firsthand.perception.hardware import one_thread
 from firsthand.query.summary import grouped
 from firsthand.store.reader import reading
 
 Progress = Callable[[str, float, float], None]
-FEWEST_JUDGED = 10  # held-out segments
-HELD_OUT_PARTS = 4
 GENTLE = {"epoch_steps": 15, "learning_rate": 7e-4, "dropout": 0.4, "recent_snippets": 2}
 ANTICIPATING = GENTLE | {"spanning_snippets": (3,), "pooling": "mean", "coupling": "separate", "length_given": False}
 # With hundreds of labels and not thousands, what lies around a segment teaches the room and not the action.
@@ -53,19 +52,17 @@ def known_actions(path: Path, given: Sequence[Action] = (), predicted: bool = Fa
 
 
 def dataset_of(
-    path: Path, labels: dict[int, list[Action]], modalities: Sequence[str], rate_hz: float | None, group_by: str | None
-) -> actions.Dataset:
+    path: Path, labels: dict[int, list[Action]], modalities: Sequence[str], rate_hz: float | None
+) -> tuple[actions.Dataset, dict[str, Sequence[str]]]:
+    """Return the labelled recordings as a data set, and their tags by the videos' names."""
     with reading(path) as reader:
-        recordings, rate_hz = (
-            [one for one in reader.recordings() if labels.get(one.id)],
-            rate_hz or reader.meta("sample_hz"),
-        )
+        recordings = [recording for recording in reader.recordings() if labels.get(recording.id)]
+        rate_hz = rate_hz or reader.meta("sample_hz")
     if not recordings:
         raise InputError(f"{path}: no action is labelled; give --labels, or mark some in the viewer")
-    groups = _groups(recordings, group_by)
-    return actions.Dataset(
-        [video_of(path, one, modalities, rate_hz, labels[one.id], group=groups.get(one.id)) for one in recordings]
-    )
+    videos = [video_of(path, recording, modalities, rate_hz, labels[recording.id]) for recording in recordings]
+    pairs = zip(videos, recordings, strict=True)
+    return actions.Dataset(videos), {video.name: recording.tags for video, recording in pairs}
 
 
 def train_on_memory(
@@ -87,22 +84,42 @@ def train_on_memory(
         raise SettingError(f"a memory has no modality {unknown.pop()!r}; it has {', '.join(MODALITIES)}")
     check_model_path(output, overwrite=overwrite, inputs=inputs)
     used = () if options.get("input") == "labels" else [one for one in MODALITIES if one in (modalities or MODALITIES)]
-    data = dataset_of(path, known_actions(path, given), used, None, group_by)
+    data, all_tags = dataset_of(path, known_actions(path, given), used, None)
     if len(data.classes) < 2:
         raise InputError(f"only {data.classes[0]!r} is labelled; label another action, or the time between as well")
+    tags = holdout.person_tags(all_tags, group_by)
+    data = holdout.with_groups(data, tags)
+
+    figures, caveat = _held_out_score(data, tags, task, options, progress)
     options = suited(data, task, options)
-    count = sum(len(video.segments) for video in data.videos)
-    training, held_out = data.hold_out(0, HELD_OUT_PARTS)
-    judged, figures = sum(len(video.segments) for video in held_out.videos), None
-    if judged >= FEWEST_JUDGED and count - judged >= FEWEST_JUDGED:
-        model = _train(training, task, progress=lambda *now: progress("for the score", *now[1:]), **options)
-        figures = actions.evaluate(model, held_out).figures
-        figures |= {"segments": judged, "held_out": _in_words(training, held_out)}
-        del figures["videos_trained_on"]
     model = _train(data, task, output, progress=progress, overwrite=overwrite, inputs=inputs, **options)
-    too_few = f"{count} labelled actions are too few to judge the model by; {HELD_OUT_PARTS * FEWEST_JUDGED} would do"
-    facts = {"task": task, "input": model.settings.input, "segments": count, "classes": list(data.classes)}
-    return facts | {"held_out": figures, "caveat": None if figures else too_few}
+    return {
+        "task": task,
+        "input": model.settings.input,
+        "segments": holdout.count_segments(data),
+        "classes": list(data.classes),
+        "held_out": figures,
+        "caveat": caveat,
+    }
+
+
+def _held_out_score(
+    data: actions.Dataset, tags: holdout.Tags, task: str, options: dict[str, Any], progress: Progress
+) -> tuple[dict[str, Any] | None, str | None]:
+    """Train without some of the labels. Return the figures on those, or else why there are none."""
+    split = holdout.choose_split(data, tags)
+    if not split:
+        return None, holdout.why_no_split(data, tags)
+    training, held_out = split
+    options = suited(training, task, options)
+    model = _train(training, task, progress=lambda _, *count: progress("for the score", *count), **options)
+    try:
+        figures = actions.evaluate(model, held_out).figures
+    except InputError as error:
+        return None, f"among the held-out labels, {error}"
+    del figures["videos_trained_on"]
+    figures.setdefault("segments", holdout.count_segments(held_out))
+    return figures | {"held_out": holdout.describe_split(split, tags)}, None
 
 
 def _train(*arguments: Any, **options: Any) -> actions.Model:
@@ -118,7 +135,8 @@ def score_on_memory(model: actions.Model, path: Path, given: Sequence[Action]) -
     labels = grouped(given, lambda one: one.recording) if given else known_actions(path)
     for own in labels.values():
         own[:] = [replace(one, label=spellings.get(one.label.casefold(), one.label)) for one in own]
-    return actions.evaluate(model, dataset_of(path, labels, modalities, model.card.fps, None)).figures
+    data, _ = dataset_of(path, labels, modalities, model.card.fps)
+    return actions.evaluate(model, data).figures
 
 
 def suited(data: actions.Dataset, task: str, options: dict[str, Any]) -> dict[str, Any]:
@@ -130,21 +148,3 @@ def suited(data: actions.Dataset, task: str, options: dict[str, Any]) -> dict[st
     if task in ("next", "dense"):
         own["spanning_s"] = min(20 * data.typical_s, LONGEST_CONTEXT_S)
     return own | options
-
-
-def _groups(recordings: Sequence[Recording], key: str | None) -> dict[int, str]:
-    """By the tag `key`. With none, by the first key that every recording has, with values that differ."""
-    tags = {one.id: dict(tag.casefold().split("=", 1) for tag in one.tags if "=" in tag) for one in recordings}
-    shared = sorted(set.intersection(*map(set, tags.values())))
-    if key and key.casefold() not in shared:
-        raise SettingError(f"not every labelled recording has a tag {key}=...")
-    varied = (one for one in shared if len({own[one] for own in tags.values()}) > 1)
-    chosen = key.casefold() if key else next(varied, None)
-    return {id: f"{chosen}={own[chosen]}" for id, own in tags.items()} if chosen else {}
-
-
-def _in_words(training: actions.Dataset, held_out: actions.Dataset) -> str:
-    if {one.name for one in training.videos} & {one.name for one in held_out.videos}:
-        return f"the first labels of {held_out.videos[0].name}"
-    groups = {one.group for one in held_out.videos} - {one.group for one in training.videos}
-    return ", ".join(dict.fromkeys(str(one.group if one.group in groups else one.name) for one in held_out.videos))

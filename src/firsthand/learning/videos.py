@@ -20,7 +20,6 @@ def video_of(
     rate_hz: float,
     actions: Sequence[Action] = (),
     until_s: float = math.inf,
-    group: str | None = None,
 ) -> Video:
     """Nothing from `until_s` on is read."""
     until_s, describer = min(until_s, recording.duration_s), Describer(rate_hz)
@@ -43,7 +42,7 @@ def video_of(
             features[name][number] = row[modality]
     segments = [Segment(one.start_s, one.end_s, one.label) for one in actions if one.start_s < until_s]
     return Video(
-        f"{recording.name} ({recording.parts[0].fingerprint[-8:]})", rate_hz, features, segments, group, frames=frames
+        f"{recording.name} ({recording.parts[0].fingerprint[-8:]})", rate_hz, features, segments, frames=frames
     )
 
 

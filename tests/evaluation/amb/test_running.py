@@ -203,7 +203,7 @@ def test_real_footage_laid_out_as_epics_is_indexed_and_answered(tmp_path, run):
     )
     assert ours["unscored"]["questions"] == 0
     assert min(ours["all"]["interval"][0], papers["all"]["interval"][0]) > 25
-    assert firsthand.open(next(tmp_path.glob("work/*/paper.firsthand"))).settings() == firsthand.PAPER
+    assert firsthand.open(next(tmp_path.glob("work/*/paper-*.firsthand"))).settings() == firsthand.PAPER
 
 
 @pytest.mark.skipif(not try_to_load_from_cache(MODEL, "model.safetensors"), reason="the language model is not cached")

@@ -9,6 +9,8 @@ from PIL.Image import Image
 
 from firsthand.api import Memory, index
 from firsthand.evaluation.amb.questions import Question
+from firsthand.evaluation.amb.reuse import answering_state, memory_name
+from firsthand.evaluation.amb.videos import digest
 from firsthand.indexing.report import Progress
 from firsthand.memory.settings import PAPER
 from firsthand.perception.observation import SAMPLE_HZ
@@ -39,7 +41,7 @@ class Video:
         """firsthand's memory of it. What is missing is indexed now."""
         from firsthand.perception.detector import Detector
 
-        path = self.folder / f"{'large' if self.large else 'default'}.firsthand"
+        path = self.folder / memory_name(self.large)
         return index(
             self.files,
             path,
@@ -52,9 +54,14 @@ class Video:
 
     def paper_memory(self) -> Memory:
         """The same observations, folded with the published thresholds."""
-        memory = Memory(shutil.copy(self.memory().path, self.folder / "paper.firsthand"))
-        memory.rebuild(PAPER)
-        return memory
+        source = self.memory().path
+        path = self.folder / f"paper-{digest(answering_state(source))}.firsthand"
+        if not path.exists():
+            draft = path.with_suffix(".part")
+            shutil.copyfile(source, draft)
+            Memory(draft).rebuild(PAPER)
+            draft.replace(path)
+        return Memory(path)
 
 
 # One score for each of the five options. The highest is the answer, and the seed breaks ties.

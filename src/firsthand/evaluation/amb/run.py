@@ -11,7 +11,7 @@ from firsthand.errors import InputError, MemoryFileError, SettingError
 from firsthand.evaluation.amb.blind import blind
 from firsthand.evaluation.amb.files import read_questions
 from firsthand.evaluation.amb.manifest import Listing, read_manifest
-from firsthand.evaluation.amb.methods import WITHOUT_VIDEO, method_named
+from firsthand.evaluation.amb.methods import METHODS, WITHOUT_VIDEO, method_named
 from firsthand.evaluation.amb.oracle import oracle, spans_in_answers
 from firsthand.evaluation.amb.protocol import Method
 from firsthand.evaluation.amb.questions import Entry, Problem
@@ -36,8 +36,8 @@ def evaluate_amb(
 ) -> dict[str, Any]:
     """Score a method on the question files in `folder`. The report is that of `evaluate amb --json`.
 
-    `work` keeps each video's memory and vectors, and the answers of methods that are given by name. Those are used
-    again unless `fresh`. `progress` gets (label, done, total).
+    `work` keeps each video's memory and vectors, and the answers of firsthand's own methods. Those are used again
+    while the code, the weights and the memory are the same, unless `fresh`. `progress` gets (label, done, total).
     """
     watch = None if method in WITHOUT_VIDEO else method_named(method) if isinstance(method, str) else method
     if fps is not None and not 0 < fps < math.inf:
@@ -46,7 +46,8 @@ def evaluate_amb(
     (entries, problems), listed = read_questions(Path(folder)), read_manifest(Path(folder), root)
     if watch and not listed and not (root and root.is_dir()):
         raise SettingError("this method watches the videos; name the folder that holds them with --videos")
-    name = method if isinstance(method, str) else None
+    # What the caller's own method depends on cannot be known, so its answers are not kept.
+    name = method if isinstance(method, str) and method in METHODS else None
     sitting = watch and Sitting(watch, name, Shelf(listed, root, fps), Path(work), large, fresh, progress)
     marks, by_video = [], grouped(entries, lambda one: one.video)
     for done, (video, own) in enumerate(by_video.items()):

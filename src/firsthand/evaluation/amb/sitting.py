@@ -6,7 +6,6 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +14,7 @@ from firsthand.errors import InputError, SettingError
 from firsthand.evaluation.amb.files import read_json
 from firsthand.evaluation.amb.protocol import Method, Thing, Video
 from firsthand.evaluation.amb.questions import OPTIONS, Entry, Problem
+from firsthand.evaluation.amb.reuse import answering_state, memory_name
 from firsthand.evaluation.amb.videos import Shelf, cut, digest, recording_of
 from firsthand.formats.text import file_stem
 from firsthand.indexing.report import Progress
@@ -51,14 +51,16 @@ class Sitting:
         def indexed(now: Progress) -> None:
             self.progress(f"{name}, indexing", now.done_s, now.total_s)
 
-        saved = folder / f"answers-{digest((self.name, self.large, version('firsthand'), rate, entries))}.json"
-        if self.name and saved.exists() and not self.fresh:
-            scores = read_json(saved)
-        else:
+        def answers_file() -> Path:
+            state = answering_state(folder / memory_name(self.large))
+            return folder / f"answers-{digest((self.name, self.large, state, rate, entries))}.json"
+
+        scores = _saved_scores(answers_file(), entries) if self.name and not self.fresh else None
+        if scores is None:
             video = Video(files, fps, recording.duration_s, folder, self.large, indexed)
             scores = self._asked(video, recording, rate, entries) if entries else []
             if self.name:
-                save_cache(saved, json.dumps(scores).encode())
+                _keep_scores(answers_file(), scores, entries)  # named anew, since the method may have made the memory
         return dict(zip(entries, scores, strict=True)), [Problem(one.id, f"it reaches {past}", 1) for one in late]
 
     def _asked(self, video: Video, recording: Recording, rate: float, entries: list[Entry]) -> list[list[float]]:
@@ -69,6 +71,19 @@ class Sitting:
             self.progress(f"{entry.video}, questions", len(scores), len(entries))
             scores.append(_checked(answer(entry.question.showing(lambda one: thing_of(one.crops))), entry))
         return scores
+
+
+def _saved_scores(file: Path, entries: list[Entry]) -> list[list[float]] | None:
+    """Return None if the file is missing, or holds anything but answers to these questions."""
+    try:
+        return [_checked(scores, entry) for scores, entry in zip(read_json(file), entries, strict=True)]
+    except (InputError, SettingError, TypeError, ValueError):
+        return None
+
+
+def _keep_scores(file: Path, scores: list[list[float]], entries: list[Entry]) -> None:
+    if not file.exists() or _saved_scores(file, entries) is not None:
+        save_cache(file, json.dumps(scores).encode())
 
 
 def _checked(scores: Any, entry: Entry) -> list[float]:

@@ -28,7 +28,8 @@ class SmallModel:
         hardware = choose_hardware()
         self._tokenizer = tokenizers.Tokenizer.from_file(str(folder / "tokenizer.json"))
         model: Any = transformers.LlamaForCausalLM.from_pretrained(folder, dtype=hardware.dtype, use_safetensors=True)
-        self._model, self._device = model.to(hardware.device).eval(), hardware.device
+        self._hardware = hardware
+        self._model = hardware.run(model.to, hardware.device).eval()
         self._new_cache = transformers.DynamicCache
         self._contexts: list[tuple[str, int, Any]] = []
 
@@ -54,15 +55,18 @@ class SmallModel:
         self._contexts = [known, *others][:KEPT_CONTEXTS]
         _, length, past = known
         if extra := past.get_seq_length() - length:
-            past.crop(-extra)
+            self._hardware.run(past.crop, -extra)
         return past
 
-    @torch.no_grad()
     def _step(self, tokens: list[int], past: Any) -> torch.Tensor:
         """The next token's logits. The tokens are added to `past`."""
-        batch = torch.tensor([tokens], device=self._device)
+        return self._hardware.run(self._logits, tokens, past)
+
+    @torch.no_grad()
+    def _logits(self, tokens: list[int], past: Any) -> torch.Tensor:
+        batch = torch.tensor([tokens], device=self._hardware.device)
         # The cache goes by position, since transformers is renaming that argument.
-        return self._model(batch, None, None, past, use_cache=True, logits_to_keep=1).logits[0, -1]
+        return self._model(batch, None, None, past, use_cache=True, logits_to_keep=1).logits[0, -1].cpu()
 
     def _tokens(self, text: str) -> list[int]:
         return self._tokenizer.encode(text, add_special_tokens=False).ids
