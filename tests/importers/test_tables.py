@@ -30,6 +30,10 @@ def test_short_text_in_each_encoding(read, encoding):
             assert read(text.encode(encoding), ids=[1]) == [(1, 1, 4, label)]
 
 
+def test_an_accent_apart_from_its_letter_is_the_same_label(read):
+    assert read(f"{HEADER}1,2,cafe\u0301\n3,4,café", ids=[1]) == [(1, 1, 2, "café"), (1, 3, 4, "café")]
+
+
 def test_a_workbook_with_time_cells_and_a_sheet_for_each_video(read):
     desk = [["My study"], [], ["Start", "End", "Label"], [time(0, 0, 2), timedelta(seconds=5.5), 7]]
     yard = [["start", "end", "label"], [61.5, "1:10", "sweep"]]

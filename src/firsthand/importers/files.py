@@ -1,6 +1,7 @@
 """Reading a label file's bytes, text, JSON or XML, within limits."""
 
 import io
+import unicodedata
 from pathlib import Path
 from typing import Any, TypeVar
 from xml.etree.ElementTree import Element, ParseError, fromstring
@@ -36,7 +37,8 @@ def decode_text(path: Path, content: bytes) -> str:
     matches = from_bytes(content, cp_isolation=ENCODINGS, threshold=float("inf"), preemptive_behaviour=False)
     if not matches:
         raise InputError(f"{path}: not text in UTF-8, UTF-16 or Windows-1252")
-    return str(min(matches, key=lambda match: ENCODINGS.index(match.encoding)))
+    text = str(min(matches, key=lambda match: ENCODINGS.index(match.encoding)))
+    return unicodedata.normalize("NFC", text)  # a Mac may write an accent apart from its letter
 
 
 def parse_json(path: Path, text: str) -> Any:

@@ -1,6 +1,7 @@
 """The sheets of an .xlsx workbook, as the text that each cell shows."""
 
 import io
+import unicodedata
 import warnings
 import zipfile
 from datetime import datetime, time, timedelta
@@ -60,4 +61,4 @@ def _cell_text(cell: Any) -> str:
         # A spreadsheet takes a typed 1:15 for hours and minutes, and goes on showing 1:15.
         shows_seconds = "s" in cell.number_format.lower() or seconds
         return f"{hours}:{minutes:02d}:{seconds:06.3f}" if shows_seconds else f"{hours}:{minutes:02d}"
-    return "" if value is None else str(value)
+    return "" if value is None else unicodedata.normalize("NFC", str(value))
