@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import firsthand
+from firsthand.base.outputs import check_output, make_folder, save_file
 from firsthand.cli.memory_actions import anticipate, import_, labels_options, predict
 from firsthand.cli.options import PATH, Command, device_option, json_option, overwrite_option
 from firsthand.cli.terminal import print_json, printable, progress_bar, say
@@ -117,8 +118,6 @@ def train(
     **own: Any,
 ) -> None:
     """Train on DATA: a memory, or a data set's training videos. The same command continues a broken-off run."""
-    from firsthand.base.outputs import check_output
-
     check_output(output, overwrite=overwrite, inputs=[source.folder, *own["labels"]])
     if _is_memory(source.folder, own, split=split, fps=source.fps):
         with progress_bar() as advance:
@@ -174,7 +173,6 @@ def evaluate(
         return
     from firsthand.actions import evaluate, load, plot_timelines
     from firsthand.actions.predictions import prediction_path, write_predictions
-    from firsthand.base.outputs import check_output, save_file
 
     if plot and plot.suffix.lower() != ".svg":
         raise SettingError(f"--plot {plot}: the plot is SVG, so its name must end in .svg")
@@ -213,7 +211,6 @@ def benchmark(
     from firsthand.actions import benchmark
     from firsthand.actions.folds import fold_paths
     from firsthand.actions.readers import splits_of
-    from firsthand.base.outputs import check_output, make_folder
 
     folds = [(source.read("train", one), source.read("test", one)) for one in splits_of(source.folder) or [1]]
     reads_features = folds[0][0].widths and options["input"] in ("auto", "features")
@@ -271,7 +268,6 @@ def submit(
 ) -> None:
     """Write the file for the EPIC-KITCHENS-100 anticipation or recognition challenge. Nothing is sent."""
     from firsthand.actions import epic_submission, load
-    from firsthand.base.outputs import check_output, save_file
 
     inputs = [model_file, folder]
     check_output(output, overwrite=overwrite, inputs=inputs)
