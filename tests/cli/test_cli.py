@@ -57,10 +57,10 @@ def test_a_fault_is_one_line_and_changes_nothing(run, own_memory, monkeypatch, c
     assert list(own_memory.path.parent.iterdir()) == [own_memory.path] and own_memory.path.read_bytes() == before
 
 
-def test_rebuild_changes_only_what_is_named(run, own_memory):
-    run("rebuild", own_memory.path, "--method", "paper")
-    run("rebuild", own_memory.path, "--set", "use_tracker=False")
-    assert (own_memory.settings().use_tracker, own_memory.settings().match_iou) == (False, 0.5)
+def test_rebuild_changes_only_what_is_named(run, small_memory):
+    run("rebuild", small_memory.path, "--method", "paper")
+    run("rebuild", small_memory.path, "--set", "use_tracker=False")
+    assert (small_memory.settings().use_tracker, small_memory.settings().match_iou) == (False, 0.5)
 
 
 def test_detect_prints_json_and_draws(run, scene, tmp_path):

@@ -219,7 +219,7 @@ def test_a_deleted_recording_leaves_no_picture_in_the_file(run, own_memory, clip
         (lambda m: m.merge(objects=[1, 1]), "two different"),
         (lambda m: m.adjust(interaction=9, end_s=1), "no interaction 9"),
         (lambda m: m.adjust(interaction=2, end_s=1), "after the start"),
-        (lambda m: m.adjust(interaction=2, end_s=float("nan")), "outside"),
+        (lambda m: m.adjust(interaction=2, end_s=float("nan")), "must be a number"),
         (lambda m: m.adjust(visit=1, hand="left"), "no hand"),
         (lambda m: m.add(1, 20, 99), "outside"),
         (lambda m: m.cut(11, interaction=1), "not at 11"),

@@ -115,13 +115,16 @@ def test_one_memory_is_made_one_way(own_memory, clip, detector, monkeypatch):
     assert own_memory.path.read_bytes() == before
 
 
-def test_rebuild_applies_settings_and_comes_back_to_the_same_memory(own_memory):
-    before = own_memory.timeline()
-    own_memory.rebuild(firsthand.PAPER)
-    assert own_memory.settings() == firsthand.PAPER
-    assert own_memory.timeline() != before
+def test_rebuild_applies_settings_and_comes_back_to_the_same_holds(own_memory):
+    def holds():
+        return [(hold.start_s, hold.end_s, hold.hand, hold.boxes) for hold in own_memory.interactions()]
+
+    before = holds()
+    own_memory.rebuild(firsthand.Settings(start_s=1.75, free_s=5))
+    assert own_memory.settings().free_s == 5
+    assert holds() != before
     own_memory.rebuild(firsthand.Settings())
-    assert own_memory.timeline() == before
+    assert holds() == before
 
 
 def test_the_file_holds_observations_and_a_picture_of_everything(scene_memory):

@@ -1,5 +1,6 @@
 """The times that a user may give a span."""
 
+from firsthand.base.times import checked_seconds
 from firsthand.errors import SettingError
 from firsthand.memory.records import Recording
 
@@ -8,14 +9,13 @@ SHORTEST_S = 0.05
 LATE_END_S = 0.5
 # A grasp or release that a user puts this near the edge of the picture's time counts as cut off.
 NEAR_EDGE_S = 0.1
-LONGEST_S = 1e15
 
 
 def checked_times(recording: Recording, start_s: float, end_s: float) -> tuple[float, float]:
     """Return the times as they are stored, or raise SettingError if they are no span of the recording."""
     length_s = recording.duration_s
-    if max(abs(start_s), abs(end_s)) > LONGEST_S:  # an integer may be too large for a float
-        raise SettingError(f"the times are outside the recording's {length_s:.1f} s")
+    start_s = checked_seconds(start_s)
+    end_s = checked_seconds(end_s)
     if not (start_s >= 0 and end_s <= length_s + LATE_END_S):
         raise SettingError(f"{start_s:g} to {end_s:g} s is outside the recording's {length_s:.1f} s")
     if not min(end_s, length_s) - start_s >= SHORTEST_S:

@@ -14,7 +14,7 @@ CROPS_COMPARED = 12
 def identity_picture(reader: Reader, kind: Kind, id: int) -> bytes | None:
     """The picture of the longest of its spans that has one of its own."""
     query = f"SELECT id FROM {kind.spans} WHERE {kind.identity} = ? ORDER BY start_s - end_s, id"
-    spans = [span for (span,) in reader.execute(query, (id,))]
+    spans = [span for (span,) in reader.execute(query, (str(id),))]
     pictured = next((span for span in spans if views_of(reader, kind, span)), spans[0] if spans else None)
     return span_picture(reader, kind, pictured) if pictured else None
 

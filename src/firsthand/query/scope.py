@@ -4,10 +4,9 @@ import datetime
 import json
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from typing import Any, NamedTuple
 
-from firsthand.base.times import YEARS, checked_seconds
+from firsthand.base.times import checked_seconds
 from firsthand.errors import SettingError
 from firsthand.geometry import Side
 from firsthand.memory.records import Action, Recording
@@ -47,7 +46,7 @@ class Scope:
     ) -> None:
         """Any of the recordings, with all of the tags, on the day or in the range of days."""
         self.reader, self._days = reader, days(date) if date else None
-        known = [_without_absurd_dates(recording) for recording in reader.recordings()]
+        known = reader.recordings()
         self._zone = _usual_zone(known)
         chosen = [find_recording(known, one) for one in _several(recording)] or known
         for wanted in _several(tag):
@@ -179,13 +178,6 @@ class Scope:
 
 def _several(value: object) -> Sequence[Any]:
     return [] if value is None else value if isinstance(value, list | tuple) else [value]
-
-
-def _without_absurd_dates(recording: Recording) -> Recording:
-    """Treat a start such as the year 9999 as unknown. Older memories may hold one."""
-    if all(part.started_at is None or part.started_at.year in YEARS for part in recording.parts):
-        return recording
-    return replace(recording, parts=tuple(replace(part, started_at=None) for part in recording.parts))
 
 
 def _usual_zone(recordings: Iterable[Recording]) -> datetime.tzinfo:

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from firsthand.base.times import YEARS
 from firsthand.geometry import SIDES, Box, clipped
 from firsthand.memory.records import RecordedFile, TimedBox
 from firsthand.perception.observation import Candidate, Hand, Motion, Observation, feature_bytes, feature_from
@@ -113,9 +114,10 @@ def decode_files(rows: Iterable[Sequence[Any]], corrected_start: str | None) -> 
     files: list[RecordedFile] = []
     offset_s, first = 0.0, None
     for path, fingerprint, seconds, fps, width, height, started, rotate, mirror in rows:
-        stated = datetime.fromisoformat(started).replace(microsecond=0) if started else None
+        stated = _plausible_time(started)
+        stated = stated and stated.replace(microsecond=0)
         if not files:
-            first, start = stated, datetime.fromisoformat(corrected_start) if corrected_start else stated
+            first, start = stated, _plausible_time(corrected_start) if corrected_start else stated
         elif (before := files[-1].started_at) and (origin := files[0].started_at):
             start = before + timedelta(seconds=files[-1].duration_s)
             if stated and first:  # some cameras give every chapter the time of the first
@@ -127,6 +129,12 @@ def decode_files(rows: Iterable[Sequence[Any]], corrected_start: str | None) -> 
         files.append(RecordedFile(json.loads(path), fingerprint, offset_s, seconds, *how))
         offset_s += seconds
     return tuple(files)
+
+
+def _plausible_time(text: str | None) -> datetime | None:
+    """A start such as the year 9999 counts as unknown."""
+    time = datetime.fromisoformat(text) if text else None
+    return time if time and time.year in YEARS else None
 
 
 def _time_between(earlier: datetime, later: datetime) -> timedelta:

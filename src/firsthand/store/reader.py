@@ -127,7 +127,12 @@ class Reader:
         wanted = {column: value for column, value in equal.items() if value is not None}
         where = " AND ".join(f"{column} = :{column}" for column in wanted) or "1"
         query = f"SELECT {columns} FROM {table} WHERE {where} ORDER BY recording, start_s, id"
-        return self.execute(query, wanted)
+        # As text, since an id may be too large for SQLite's integers. The column's type turns it back.
+        return self.execute(query, {column: _as_text(value) for column, value in wanted.items()})
+
+
+def _as_text(value: object) -> object:
+    return value if isinstance(value, bool) else str(value)
 
 
 @contextmanager
