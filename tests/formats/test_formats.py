@@ -23,7 +23,7 @@ from firsthand.query.timeline import Timeline
 TIMELINE = Timeline(
     [Recording(1, ("a.mp4",), 61.2, True), Recording(2, ("b.mp4",), 9.0, False)],
     [
-        Interaction(1, 1, 3.1, 30.0, "right", 4, ((3.1, 0.3, 0.4, 0.5, 0.600001),)),
+        Interaction(1, 1, 3.1, 30.0, "right", 4, ((3.1, 0.3, 0.4, 0.5, 0.600001),), end_seen=False),
         Interaction(2, 1, 5.0, 8.0, "left", 4, ()),
         Interaction(3, 2, 1.0, 2.0, "left", 4, ()),
     ],
@@ -37,10 +37,12 @@ def test_json_has_the_documented_shape():
     document = json.loads(as_json(TIMELINE))
     assert {name: rows[0] for name, rows in document.items() if rows} == {
         "recordings": {"id": 1, "files": ["a.mp4"], "duration_s": 61.2, "complete": True}
-        | {"tags": [], "started_at": None},
+        | {"tags": [], "gaps": [], "started_at": None},
         "interactions": {
             **{"id": 1, "recording": 1, "start_s": 3.1, "end_s": 30.0, "hand": "right", "object": 4},
             "boxes": [[3.1, 0.3, 0.4, 0.5, 0.6]],
+            "start_seen": True,
+            "end_seen": False,
         },
         "visits": {"id": 1, "recording": 1, "start_s": 0.0, "end_s": 20.5, "place": 2},
         "objects": {"id": 4, "name": "=1+1"},
@@ -57,6 +59,7 @@ def test_csv_is_in_time_order_with_places_and_inert_names():
         ("visit", "25.0", "1"),
         ("interaction", "1.0", ""),
     ]
+    assert list(rows[1].items())[-2:] == [("start_seen", "True"), ("end_seen", "False")]
     assert (rows[1]["object_name"], rows[1]["place_name"]) == ("'=1+1", 'the "big", sink')
 
 

@@ -1,12 +1,15 @@
 import re
+from dataclasses import replace
 from html.parser import HTMLParser
 
 import pandas
 import pytest
 
 from firsthand.formats.exports import export
+from firsthand.formats.job import read_job
 from firsthand.formats.report import page
-from firsthand.formats.report.markup import length
+from firsthand.formats.report.table import as_table
+from firsthand.formats.report.wording import duration
 
 
 class Page(HTMLParser):
@@ -19,7 +22,8 @@ class Page(HTMLParser):
         self.tags.append(tag)
 
     def handle_data(self, data):
-        self.texts.append(data)
+        if data.strip():
+            self.texts.append(" ".join(data.split()))
 
 
 def test_the_page_stands_alone_and_names_stay_text(run, study, tmp_path):
@@ -69,4 +73,33 @@ def test_a_large_report_says_what_it_leaves_to_the_table(study, tmp_path, monkey
     ("seconds", "text"), [(0.04, "0.0 s"), (59.96, "1 min 00 s"), (3599.6, "1 h 00 min"), (360_059, "100 h 01 min")]
 )
 def test_lengths_round_into_the_next_unit(seconds, text):
-    assert length(seconds) == text
+    assert duration(seconds) == text
+
+
+def test_predicted_steps_are_marked_and_timed_apart(predicted_study, tmp_path):
+    page_file, table_file = export(predicted_study, tmp_path / "a.html", recording=2)
+    texts = Page(page_file).texts
+    assert {"Predicted action", "pour (predicted), 0:01.0 to 0:02.0"} <= set(texts)
+    for source, mean in (("marked", "0.5 s"), ("predicted", "1.0 s")):
+        assert texts[texts.index(source) + 6 :][:3] == ["pour", "1", mean]
+    rows = pandas.read_csv(table_file).query("scope == 'overall' and name == 'pour'")
+    assert rows[["measure", "time_s", "predicted_s"]].values.tolist() == [
+        ["action", 1.5, 1.0],
+        ["marked action", 0.5, 0.0],
+        ["predicted action", 1.0, 1.0],
+    ]
+
+
+def test_gaps_are_shown_and_namesakes_have_no_paths(study, tmp_path):
+    job = read_job(study, None, None, False, print)
+    first, second = (
+        replace(recording, files=(f"/home/ann/study/P{recording.id}/session.mp4",))
+        for recording in job.timeline.recordings
+    )
+    job = replace(job, timeline=replace(job.timeline, recordings=[first, replace(second, gaps=((1.5, 2.0),))]))
+    (tmp_path / "a.html").write_text(page.as_page(job), "utf-8")
+    read, table = Page(tmp_path / "a.html"), as_table(job)
+    assert "Not seen: 0.5 s. Shares and rates are of the 5.5 s that were seen." in read.texts
+    assert read.source.count('class="unseen"') == 1
+    for text in (read.source, table):
+        assert "P1/session.mp4" in text and "P2/session.mp4" in text and "/ann" not in text and "study/" not in text

@@ -1,9 +1,10 @@
 import random
+from dataclasses import replace
 from itertools import pairwise
 
 import pytest
 
-from firsthand import Interaction, Recording, Visit
+from firsthand import Action, Interaction, Recording, Visit
 from firsthand.query.statistics import statistics
 from firsthand.query.timeline import Timeline
 
@@ -68,3 +69,48 @@ def test_a_recording_without_length_has_no_rates():
     empty = statistics(random_timeline(random.Random(0))).recordings[2]
     left = empty.tallies["hand"]["left"]
     assert (left.count, left.mean_s, empty.share(left), empty.per_hour(left)) == (0, None, None, None)
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_time_that_was_not_seen_changes_no_share_and_no_rate(seed):
+    rng = random.Random(seed)
+    timeline = random_timeline(rng)
+    gap_s = rng.randint(1, 500)
+
+    def delayed(spans):
+        return [replace(span, start_s=span.start_s + gap_s, end_s=span.end_s + gap_s) for span in spans]
+
+    recordings = []
+    for recording in timeline.recordings:
+        end_s = recording.duration_s + 2 * gap_s
+        recordings.append(replace(recording, duration_s=end_s, gaps=((0, gap_s), (end_s - gap_s, end_s))))
+    plain = statistics(timeline)
+    with_gaps = statistics(Timeline(recordings, delayed(timeline.interactions), delayed(timeline.visits), [], []))
+    assert with_gaps.overall.tallies == plain.overall.tallies
+    assert (with_gaps.overall.seen_s, with_gaps.overall.unseen_s) == (80, 6 * gap_s)
+    left = plain.overall.tallies["hand"]["left"]
+    assert with_gaps.overall.share(left) == plain.overall.share(left)
+    assert with_gaps.overall.per_hour(left) == plain.overall.per_hour(left)
+    assert with_gaps.recordings[2].share(left) is None
+
+
+def test_spans_in_and_across_a_gap():
+    recording = Recording(1, ("a.mp4",), 100, True, gaps=((10, 90),))
+    holds = [
+        Interaction(1, 1, 5, 10, "left", 1, (), end_seen=False),
+        Interaction(2, 1, 8, 92, "right", 2, ()),
+        Interaction(3, 1, 20, 30, "left", 1, ()),
+    ]
+    usage = statistics(Timeline([recording], holds, [Visit(1, 1, 0, 9, 1), Visit(2, 1, 91, 99, 2)], [], [])).overall
+    left, right = usage.tallies["hand"].values()
+    assert (left.count, left.cut_off, usage.share(left), usage.per_hour(left)) == (1, 1, 0.25, 180)
+    assert (right.cut_off, usage.share(right), right.mean_s) == (0, 0.2, 84)
+    assert [tally.time_s for tally in usage.tallies["hands"].values()] == [3, 2, 2, 13, 0]
+    assert usage.tallies["move"][1, 2].mean_s == 2
+
+
+def test_the_predicted_rest_of_a_marked_step_is_no_further_occurrence():
+    actions = [Action(1, 1, 0, 4, "pour", False), Action(2, 1, 4, 5, "pour", True), Action(3, 1, 6, 9, "pour", True)]
+    tallies = statistics(Timeline([Recording(1, ("a.mp4",), 10, True)], [], [], [], [], actions)).overall.tallies
+    pours = [tallies[measure]["pour"] for measure in ("action", "marked action", "predicted action")]
+    assert [(tally.count, tally.time_s, tally.mean_s) for tally in pours] == [(2, 8, 4), (1, 4, 4), (1, 4, 3)]

@@ -15,9 +15,10 @@ CONTEXT = ("duration_s", "started_at", "ended_at", "recording_name", "tags")
 INTERACTION = (*SPAN, "hand", "object", "object_name", "place", "place_name", *CONTEXT)
 VISIT = (*SPAN, "place", "place_name", *CONTEXT)
 ACTION = (*SPAN, "label", "predicted", *CONTEXT)
+SEEN = ("start_seen", "end_seen")
 RECORDING = ("id", "name", "files", "duration_s", "complete", "started_at", "tags")
 BOX = ("time_s", "x0", "y0", "x1", "y1")
-CSV_COLUMNS = ("kind", *INTERACTION, "label", "predicted")
+CSV_COLUMNS = ("kind", *INTERACTION, "label", "predicted", *SEEN)
 
 
 def tables(timeline: Timeline) -> dict[str, dict[str, list]]:
@@ -30,7 +31,7 @@ def tables(timeline: Timeline) -> dict[str, dict[str, list]]:
         {**vars(one), **tags[one.id], "name": one.name, "started_at": one.clock_at(0)} for one in timeline.recordings
     ]
     return {
-        "interactions": _columns(INTERACTION + extra, [row | tags[row["recording"]] for row in interactions]),
+        "interactions": _columns(INTERACTION + SEEN + extra, [row | tags[row["recording"]] for row in interactions]),
         "visits": _columns(VISIT + extra, [row | tags[row["recording"]] for row in visits]),
         "actions": _columns(ACTION + extra, [row | tags[row["recording"]] for row in actions]),
         "objects": _columns(("id", "name", "interactions", "held_s", "hands", "places"), _by_id(summary.objects)),

@@ -6,26 +6,38 @@ from typing import Any
 from firsthand.formats.job import Job
 from firsthand.formats.lanes import Labels
 from firsthand.formats.text import csv_text
-from firsthand.query.statistics import Usage, statistics
+from firsthand.query.statistics import ALL_ACTIONS, MARKED_ACTIONS, PREDICTED_ACTIONS, Tally, Usage, statistics
 
 GROUP = ("scope", "group", "recording", "recorded_s")
 SUBJECT = ("measure", "id", "name", "to_id", "to_name")
 FIGURES = ("count", "time_s", "share", "mean_s", "per_hour", "spread_s")
+DOUBTS = ("seen_s", "cut_off", "predicted_s")
 TABLE_START = ",".join(GROUP + SUBJECT)
 
 
 def as_table(job: Job) -> str:
-    figures, labels = statistics(job.timeline), Labels(job.timeline)
+    figures = statistics(job.timeline)
+    labels = Labels(job.timeline)
     groups = figures.overall, *figures.tags, *figures.recordings
-    return csv_text(GROUP + SUBJECT + FIGURES, (row for usage in groups for row in _rows(usage, labels)))
+    return csv_text(GROUP + SUBJECT + FIGURES + DOUBTS, (row for usage in groups for row in _rows(usage, labels)))
 
 
 def _rows(usage: Usage, labels: Labels) -> Iterator[tuple[object, ...]]:
-    group = usage.scope, usage.name, usage.recordings[0].id if usage.scope == "recording" else None, usage.duration_s
+    recording = usage.recordings[0].id if usage.scope == "recording" else None
+    group = usage.scope, usage.name, recording, usage.duration_s
     for measure, subjects in usage.tallies.items():
         for subject, tally in sorted(subjects.items()):
             figures = tally.count, tally.time_s, usage.share(tally), tally.mean_s, usage.per_hour(tally), tally.spread_s
-            yield *group, measure, *_named(measure, subject, labels), *figures
+            cut_off = tally.cut_off if measure in ("hand", "object") else None
+            doubts = usage.seen_s, cut_off, _predicted_s(usage, measure, subject)
+            yield *group, measure, *_named(measure, subject, labels), *figures, *doubts
+
+
+def _predicted_s(usage: Usage, measure: str, label: Any) -> float | None:
+    """Return how much of a step's time a model predicted, or None for a row that is not of a step."""
+    if measure in (ALL_ACTIONS, PREDICTED_ACTIONS):
+        return usage.tallies[PREDICTED_ACTIONS].get(label, Tally()).time_s
+    return 0.0 if measure == MARKED_ACTIONS else None
 
 
 def _named(measure: str, subject: Any, labels: Labels) -> tuple[object, ...]:
