@@ -184,3 +184,22 @@ def test_a_csv_beyond_ascii_tells_excel_that_it_is_utf8(study, tmp_path):
         table = pandas.read_csv(file)
         assert file.read_bytes().startswith(b"\xef\xbb\xbf")
         assert table.columns[0] == first_column and "Löffel" in set(table[column])
+
+
+def test_what_was_not_seen_reaches_the_json_the_csv_and_the_report(study, tmp_path):
+    memory = Path(shutil.copy(study, tmp_path))
+    with closing(sqlite3.connect(memory)) as database, database:
+        database.execute("UPDATE interactions SET start_seen = 1, end_seen = id != 5")
+        database.execute("INSERT INTO gaps (recording, start_s, end_s) VALUES (2, 1.5, 2.0)")
+    files = [export(memory, tmp_path / name, recording=2)[-1] for name in ("a.json", "b.csv", "c.html")]
+
+    document = json.loads(files[0].read_text())
+    assert document["recordings"][0]["gaps"] == [[1.5, 2.0]]
+    assert [(hold["start_seen"], hold["end_seen"]) for hold in document["interactions"]] == [
+        (True, False),
+        (True, True),
+    ]
+    assert pandas.read_csv(files[1]).query("kind == 'interaction'").end_seen.tolist() == [False, True]
+    figures = pandas.read_csv(files[2]).query("scope == 'overall'").set_index("name")
+    assert figures.loc["right", ["seen_s", "cut_off", "per_hour"]].tolist() == [1.5, 1, 4800]
+    assert figures.loc["neither", "share"] == pytest.approx(1 / 3, abs=1e-3)

@@ -76,7 +76,11 @@ def as_text(make: Callable[[Job], str]) -> Callable[[Job], Write]:
 
 def _without_boxes(reader: Reader, recording: int | None, object: int | None) -> list[Interaction]:
     """A hundred hours hold millions of boxes."""
-    query = """SELECT id, recording, start_s, end_s, hand, object FROM interactions
+    query = """SELECT id, recording, start_s, end_s, hand, object, start_seen, end_seen FROM interactions
                WHERE recording = coalesce(?, recording) AND object = coalesce(?, object)
                ORDER BY recording, start_s, id"""
-    return [Interaction(*row, boxes=()) for row in reader.execute(query, (recording, object))]  # type: ignore[misc]
+    rows = reader.execute(query, (recording, object))
+    return [
+        Interaction(id, recording_id, start_s, end_s, hand, object_id, (), bool(start_seen), bool(end_seen))
+        for id, recording_id, start_s, end_s, hand, object_id, start_seen, end_seen in rows
+    ]

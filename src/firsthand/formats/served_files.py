@@ -46,7 +46,7 @@ def served_files(recordings: Sequence[Recording]) -> ServedFiles:
 def plan_serving(videos: Sequence[PurePath]) -> ServedFiles:
     """Put the videos under their common folder or, where that is too broad, under several narrower ones."""
     sources: dict[PurePosixPath, PurePath] = {}
-    addresses = {}
+    addresses: dict[PurePath, PurePosixPath] = {}
     taken: set[str] = set()
     for source, its_videos in _narrow_sources(sorted(set(videos))):
         is_loose = its_videos == [source]

@@ -12,7 +12,7 @@ MOST_FOLDERS = 2
 
 def short_names(recordings: Sequence[Recording]) -> dict[int, str]:
     """Return each recording's name by id. Namesakes get their last folders, or their ids where those do not help."""
-    names = {}
+    names: dict[int, str] = {}
     for namesakes in grouped(recordings, lambda recording: _name(recording, 0).casefold()).values():
         for folder_count in range(MOST_FOLDERS + 1):
             tried = {recording.id: _name(recording, folder_count) for recording in namesakes}
