@@ -8,7 +8,6 @@ import firsthand
 from firsthand.cli.options import PATH, overwrite_option
 from firsthand.cli.terminal import progress_bar, say
 from firsthand.indexing.report import label
-from firsthand.query.names import find_recording
 from firsthand.query.times import clock
 
 MOST_NAMED = 4
@@ -69,6 +68,7 @@ def _write(
 
 def _explain_serving(path: Path, recording: str | None) -> None:
     from firsthand.formats.served_files import served_files
+    from firsthand.query.names import find_recording
 
     recordings = firsthand.open(path).recordings()
     exported = recordings if recording is None else [find_recording(recordings, recording)]
