@@ -14,10 +14,10 @@ from pathlib import Path
 import firsthand
 from firsthand.evaluation.detector import score_detections
 from firsthand.evaluation.memory import evaluate_memory, predicted_spans, true_spans
-from firsthand.formats.coco import read_coco
-from firsthand.memory.settings import METHODS
+from firsthand.fold.settings import METHODS
+from firsthand.heads.references import extract_frames
+from firsthand.importers.coco import read_coco
 from firsthand.store.reader import reading
-from firsthand.training.references import extract_frames
 
 LABELS = Path(__file__).parents[1] / "labels"
 NARRATED_RECORDING = "P03-20240216-185832"

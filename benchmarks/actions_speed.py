@@ -11,11 +11,11 @@ import numpy as np
 import torch
 
 from firsthand.actions import Dataset, Segment, Video
+from firsthand.actions.aggregates.inputs import Batch
+from firsthand.actions.aggregates.network import Network
+from firsthand.actions.aggregates.snippets import snippet_counts
 from firsthand.actions.card import Card
-from firsthand.actions.inputs import Batch
-from firsthand.actions.network import Network
-from firsthand.actions.recipes import choose_settings
-from firsthand.actions.snippets import snippet_counts
+from firsthand.actions.train.recipes import choose_settings
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests" / "actions"))
 from literal_attention import literal

@@ -8,8 +8,8 @@ import numpy as np
 from accuracy import LABELS, write_rows
 
 from firsthand.evaluation.amb.sources import labelled_truths
-from firsthand.evaluation.scene.render import Scene
-from firsthand.evaluation.scene.script import random_script
+from firsthand.scene.render import Scene
+from firsthand.scene.script import random_script
 
 # Most clips are too short to offer five options, so each video joins those whose paths start in one of these ways.
 VIDEOS = {

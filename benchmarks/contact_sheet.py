@@ -9,8 +9,8 @@ from pathlib import Path
 from PIL import Image, ImageDraw
 
 import firsthand
-from firsthand.formats.tracks import runs_of
-from firsthand.geometry import in_pixels
+from firsthand.base.geometry import in_pixels
+from firsthand.exporters.tracks import runs_of
 from firsthand.perception.drawing import COLOURS
 from firsthand.video.source import Source
 

@@ -22,8 +22,8 @@ from PIL import Image
 from playwright.sync_api import sync_playwright
 
 import firsthand
-from firsthand.memory.records import RecordedFile
-from firsthand.perception.observation import Candidate, Observation, Thumbnail, feature_bytes
+from firsthand.base.observation import Candidate, Observation, Thumbnail, feature_bytes
+from firsthand.base.records import RecordedFile
 from firsthand.query import search
 from firsthand.store.codec import encode_boxes
 from firsthand.store.writer import writing

@@ -23,8 +23,8 @@ import av
 import numpy as np
 from accuracy import print_table
 
-from firsthand.evaluation.scene.render import Scene
-from firsthand.evaluation.scene.script import demo_script
+from firsthand.scene.render import Scene
+from firsthand.scene.script import demo_script
 
 FPS, SIZE = 30, (1280, 720)
 SAME_EVENT_S = 1.0

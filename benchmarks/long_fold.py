@@ -23,14 +23,14 @@ from accuracy import print_table
 from PIL import Image
 
 import firsthand
-from firsthand.geometry import SIDES
-from firsthand.memory.fold import Fold
-from firsthand.memory.records import RecordedFile
-from firsthand.memory.settings import Settings
-from firsthand.perception.observation import STRETCH_S, Candidate, Hand, Motion, Observation, Thumbnail, feature_bytes
+from firsthand.base.geometry import SIDES
+from firsthand.base.observation import CHUNK_S, Candidate, Hand, Motion, Observation, Thumbnail, feature_bytes
+from firsthand.base.records import RecordedFile
+from firsthand.fold.fold import Fold
+from firsthand.fold.settings import Settings
 from firsthand.query import search
 from firsthand.store.codec import decode_features
-from firsthand.store.filing import Filing
+from firsthand.store.filing import SpanFiler
 from firsthand.store.reader import reading
 from firsthand.store.writer import writing
 
@@ -101,7 +101,7 @@ def write_hour(writer, filing, observations, is_whole):
     """Returns what it cost, in seconds."""
     start_s, waited_s, id = time.process_time(), disk_wait_s(), writer.add_recording()
     files, fold = [RecordedFile(f"/gone/{id}.mp4", str(id), 0, 3600)], Fold(id, Settings(), filing.knowledge)
-    step, jpeg = round(STRETCH_S * SAMPLE_HZ), bytes(JPEG_BYTES)
+    step, jpeg = round(CHUNK_S * SAMPLE_HZ), bytes(JPEG_BYTES)
     for first in range(0, SAMPLES, step):
         stretch = observations[first : first + step]
         if is_whole:
@@ -129,7 +129,7 @@ def means(costs):
 def build(path, hours):
     world, ends, parts, first = World(), {20, hours // 10, hours // 2, hours * 9 // 10, hours}, {}, 1
     with writing(path, create=True) as writer:
-        filing, costs = Filing(writer), defaultdict(list)
+        filing, costs = SpanFiler(writer), defaultdict(list)
         for hour in range(1, hours + 1):
             for column, seconds in write_hour(writer, filing, world.hour(hour - 1), hour % WHOLE_EVERY == 0).items():
                 costs[column].append(seconds)
@@ -175,7 +175,7 @@ def search_for(memory, interaction):
 
 def measure(path):
     with writing(path) as writer:
-        _, loading = timed(lambda: Filing(writer))
+        _, loading = timed(lambda: SpanFiler(writer))
         interactions = np.random.default_rng(1).integers(1, writer.new_id("interactions"), PHOTOS).tolist()
     memory = firsthand.open(path)
     _, ever = search_for(memory, 1)
@@ -192,7 +192,7 @@ def side_by_side(path):
     """The first hours again, in turn into the full memory and a new one, so that a busy machine slows both alike."""
     world, costs = World(), defaultdict(lambda: defaultdict(list))
     with writing(path.with_name("new"), create=True) as new, writing(path) as full:
-        filings = {"a new memory": (new, Filing(new)), "the full one": (full, Filing(full))}
+        filings = {"a new memory": (new, SpanFiler(new)), "the full one": (full, SpanFiler(full))}
         for hour in range(COMPARED_HOURS):
             observations, is_whole = world.hour(hour), hour % 2 == 1
             for name, (writer, filing) in filings.items():

@@ -19,11 +19,11 @@ from statistics import mean
 from accuracy import indexed, print_table
 
 import firsthand
-from firsthand.evaluation.scene.render import Scene
-from firsthand.evaluation.scene.script import Script
-from firsthand.learning.moments import known_at
-from firsthand.learning.routine import AHEAD_S, habits_of
-from firsthand.learning.routine import guesses as guesses_of
+from firsthand.next_object.moments import known_at
+from firsthand.next_object.routine import AHEAD_S, habits_of
+from firsthand.next_object.routine import guesses as guesses_of
+from firsthand.scene.render import Scene
+from firsthand.scene.script import Script
 
 VERBS = {
     "stir": "stir mix whisk beat knead blend",

@@ -24,8 +24,8 @@ from click.testing import CliRunner
 
 import firsthand
 from firsthand.cli import main as command
-from firsthand.evaluation.scene.render import Scene
-from firsthand.evaluation.scene.script import demo_script
+from firsthand.scene.render import Scene
+from firsthand.scene.script import demo_script
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from support import contents

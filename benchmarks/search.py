@@ -23,11 +23,11 @@ from PIL.Image import Image
 
 import firsthand
 from firsthand.evaluation.memory import predicted_spans, true_spans
+from firsthand.heads.references import referenced_pictures
 from firsthand.perception.thumbnails import cropped
 from firsthand.query import search
+from firsthand.store.kinds import OBJECTS, PLACES
 from firsthand.store.reader import reading
-from firsthand.store.schema import OBJECTS, PLACES
-from firsthand.training.references import referenced_pictures
 
 OTHER_MOMENT_S = 2.0
 PHOTOS_A_THING = 6

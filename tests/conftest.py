@@ -10,8 +10,8 @@ from support import kitchen, memory_of, write_video
 
 import firsthand
 from firsthand.cli import main
-from firsthand.evaluation.scene.render import Scene
-from firsthand.evaluation.scene.script import demo_script
+from firsthand.scene.render import Scene
+from firsthand.scene.script import demo_script
 
 
 @pytest.fixture(scope="session", autouse=True)

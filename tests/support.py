@@ -15,12 +15,12 @@ import pytest
 from PIL import Image
 
 import firsthand
+from firsthand.base.observation import Candidate, Hand, Motion, Observation
+from firsthand.base.records import Interaction, RecordedFile, Visit
+from firsthand.fold.fold import Fold, Galleries
+from firsthand.fold.settings import Settings
 from firsthand.indexing.run import agree_on
-from firsthand.memory.fold import Fold, Knowledge
-from firsthand.memory.records import Interaction, RecordedFile, Visit
-from firsthand.memory.settings import Settings
-from firsthand.perception.observation import Candidate, Hand, Motion, Observation
-from firsthand.store.filing import Filing
+from firsthand.store.filing import SpanFiler
 from firsthand.store.writer import writing
 
 ROOT = Path(__file__).parents[1]
@@ -83,7 +83,7 @@ def observations(*phases):
 
 def folded(seen, settings=None, knowledge=None):
     """Interactions and visits, each in order of start."""
-    fold = Fold(1, settings or Settings(), knowledge or Knowledge())
+    fold = Fold(1, settings or Settings(), knowledge or Galleries())
     found = [one for one, _ in fold.update(seen) + fold.finish(seen[-1].time_s + STEP_S)]
     found.sort(key=lambda one: one.start_s)
     return [[one for one in found if isinstance(one, kind)] for kind in (Interaction, Visit)]
@@ -94,7 +94,7 @@ def memory_of(path, *recordings, started=()):
     with writing(path, create=True) as writer:
         agree_on(writer, path, None, None)
         writer.set_meta("features", "synthetic")
-        filing = Filing(writer)
+        filing = SpanFiler(writer)
         for seen, start in zip_longest(recordings, started):
             id, seconds = writer.add_recording(), seen[-1].time_s + STEP_S
             writer.set_files(id, [RecordedFile(f"/gone/video{id}.mp4", uuid4().hex, 0, seconds, started_at=start)])

@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from firsthand.errors import (
+from firsthand.base.errors import (
     FirsthandError,
     IncompleteError,
     InputError,
@@ -15,11 +15,12 @@ from firsthand.errors import (
 
 if TYPE_CHECKING:
     from firsthand.api import Memory, index, open
-    from firsthand.indexing.report import Outcome, Progress
+    from firsthand.base.progress import Progress
+    from firsthand.base.records import Action, Interaction, Object, Place, Recording, Visit
+    from firsthand.fold.settings import PAPER, Settings
+    from firsthand.indexing.outcome import Outcome
     from firsthand.live.recorder import Live
     from firsthand.live.watching import Watch
-    from firsthand.memory.records import Action, Interaction, Object, Place, Recording, Visit
-    from firsthand.memory.settings import PAPER, Settings
     from firsthand.perception.detector import Detector
     from firsthand.query.answers import Answer, Match, Result
     from firsthand.query.subjects import Photo, VideoBox
@@ -27,9 +28,10 @@ if TYPE_CHECKING:
 # Loaded on first use, so that `--help` needs no NumPy and reading a memory no torch.
 _LAZY = {
     "api": ("Memory", "index", "open"),
-    "indexing.report": ("Outcome", "Progress"),
-    "memory.records": ("Action", "Interaction", "Object", "Place", "Recording", "Visit"),
-    "memory.settings": ("PAPER", "Settings"),
+    "base.progress": ("Progress",),
+    "indexing.outcome": ("Outcome",),
+    "base.records": ("Action", "Interaction", "Object", "Place", "Recording", "Visit"),
+    "fold.settings": ("PAPER", "Settings"),
     "perception.detector": ("Detector",),
     "live.recorder": ("Live",),
     "live.watching": ("Watch",),

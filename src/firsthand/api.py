@@ -9,21 +9,22 @@ from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from firsthand.base.errors import IncompleteError, SettingError
+from firsthand.base.geometry import Side
+from firsthand.base.progress import Progress
+from firsthand.base.records import Action, Interaction, Object, Place, Recording, Visit
 from firsthand.corrections.corrector import Corrector
 from firsthand.corrections.marker import Marker
-from firsthand.errors import IncompleteError, SettingError
-from firsthand.geometry import Side
-from firsthand.indexing.report import Outcome, Progress, left_out
-from firsthand.learning.learner import Learner, PathLike
-from firsthand.memory.records import Action, Interaction, Object, Place, Recording, Visit
-from firsthand.memory.settings import Settings
+from firsthand.fold.settings import Settings
+from firsthand.indexing.outcome import Outcome, left_out
 from firsthand.query.asker import Asker
 from firsthand.query.names import Reference, checked_hand, clean_tags
 from firsthand.query.pictures import identity_picture
 from firsthand.query.summary import Summary, summarise
 from firsthand.query.timeline import Timeline, read_timeline
+from firsthand.steps.learner import Learner, PathLike
+from firsthand.store.kinds import OBJECTS, PLACES
 from firsthand.store.reader import reading
-from firsthand.store.schema import OBJECTS, PLACES
 
 if TYPE_CHECKING:
     from firsthand.perception.detector import Detector
@@ -93,7 +94,7 @@ class Memory(Asker, Corrector, Marker, Learner):
 
     def tables(self) -> dict[str, dict[str, list[Any]]]:
         """Each table as columns, ready for `pandas.DataFrame`."""
-        from firsthand.formats.tables import tables
+        from firsthand.exporters.tables import tables
 
         return tables(self.timeline())
 
@@ -108,7 +109,7 @@ class Memory(Asker, Corrector, Marker, Learner):
         progress: Callable[[Progress], None] | None = None,
     ) -> list[Path]:
         """Write an export or the report, and return its files. The format follows the suffix unless it is given."""
-        from firsthand.formats.exports import export
+        from firsthand.exporters.exports import export
 
         return export(
             self.path, Path(path), format, recording=recording, object=object, overwrite=overwrite, progress=progress
@@ -158,7 +159,7 @@ def index(
     A video that the memory holds is skipped, and one that was interrupted or has grown is completed.
     If any input fails or is read only in part, the rest are still indexed, and then IncompleteError is raised.
     """
-    from firsthand.formats.detections import check_detections, read_detections
+    from firsthand.importers.detections.files import check_detections, read_detections
     from firsthand.indexing.run import index_inputs
     from firsthand.video.discovery import find_recordings
     from firsthand.video.frame import Orientation

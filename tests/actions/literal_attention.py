@@ -5,7 +5,7 @@ import copy
 import torch
 from torch import nn
 
-from firsthand.actions.blocks import CouplingBlock
+from firsthand.actions.aggregates.blocks import CouplingBlock
 
 
 class LiteralBlock(nn.Module):

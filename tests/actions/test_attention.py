@@ -3,11 +3,11 @@ import torch
 from literal_attention import LiteralBlock, literal
 
 from firsthand.actions import Settings
-from firsthand.actions.attention import attend
-from firsthand.actions.blocks import NonLocalBlock
-from firsthand.actions.encoder import Encoder
-from firsthand.actions.recipes import PRESETS
-from firsthand.actions.snippets import snippet_counts
+from firsthand.actions.aggregates.blocks import NonLocalBlock
+from firsthand.actions.aggregates.encoder import Encoder
+from firsthand.actions.aggregates.low_rank_attention import attend
+from firsthand.actions.aggregates.snippets import snippet_counts
+from firsthand.actions.train.recipes import PRESETS
 
 
 def outputs_and_gradients(network, *inputs):

@@ -7,7 +7,7 @@ import pytest
 from action_samples import CLASSES, FPS, cooking, tiny_model
 
 from firsthand.actions import Segment
-from firsthand.actions.snippets import windows_of
+from firsthand.actions.aggregates.snippets import windows_of
 
 CASES = [
     *(("next", {"input": reads}) for reads in ("labels", "features", "both", "segmentation+features")),

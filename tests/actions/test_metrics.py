@@ -3,7 +3,7 @@ import functools
 import numpy as np
 import pytest
 
-from firsthand.actions import metrics
+from firsthand.actions.scoring import metrics
 
 
 def frames(text):

@@ -16,7 +16,7 @@ from action_samples import (
 )
 
 from firsthand.actions import Segment, evaluate, read_dataset
-from firsthand.errors import InputError
+from firsthand.base.errors import InputError
 
 LABELS, FEATURES = "groundTruth/P01_tea.txt", "features/P01_tea.npy"
 

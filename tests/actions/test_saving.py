@@ -6,7 +6,7 @@ import pytest
 from action_samples import TINY, cooking, tiny_model, write_mstcn, write_rulstm
 
 from firsthand import OutputError, actions
-from firsthand.actions import checkpoint, training
+from firsthand.actions.train import checkpoint, training
 
 SMALL = " ".join(f"--set {name}={value}" for name, value in TINY.items())
 

@@ -6,15 +6,16 @@ import pytest
 import torch
 from action_samples import CLASSES, FPS, QUICK, cooking, tiny_model
 
-from firsthand.actions import Dataset, Segment, Video, consensus, evaluate, load, model, train, u_net
+from firsthand.actions import Dataset, Segment, Video, evaluate, load, model, train
 from firsthand.actions.card import Card
-from firsthand.actions.data import runs
+from firsthand.actions.data.dataset import runs
 from firsthand.actions.grammar import segment_statistics
-from firsthand.actions.paths import Chain, Paths, drawn_paths
-from firsthand.actions.recipes import choose_settings
-from firsthand.actions.smoothing import smoothed
-from firsthand.actions.tally import tally_statistics
-from firsthand.actions.tracks import changes_of
+from firsthand.actions.segmenter import consensus, u_net
+from firsthand.actions.segmenter.paths import Chain, Paths, drawn_paths
+from firsthand.actions.segmenter.smoothing import smoothed
+from firsthand.actions.segmenter.tally import tally_statistics
+from firsthand.actions.segmenter.tracks import changes_of
+from firsthand.actions.train.recipes import choose_settings
 
 
 @pytest.mark.parametrize("seed", range(3))

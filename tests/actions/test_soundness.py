@@ -10,9 +10,10 @@ import torch
 from action_samples import cooking, tiny_model
 
 from firsthand import ModelError
-from firsthand.actions import checkpoint, evaluate, fitting, load
-from firsthand.actions.network import Network
-from firsthand.perception.hardware import Hardware
+from firsthand.actions import evaluate, load
+from firsthand.actions.aggregates.network import Network
+from firsthand.actions.train import checkpoint, fitting
+from firsthand.base.hardware import Hardware
 
 
 def spoil(path, prefix, value):

@@ -7,12 +7,13 @@ import safetensors.torch
 import torch
 from action_samples import FPS, QUICK, TINY, cooking, tiny_model
 
-from firsthand.actions import Dataset, Segment, Video, checkpoint, evaluate, load, train
+from firsthand.actions import Dataset, Segment, Video, evaluate, load, train
+from firsthand.actions.aggregates.snippets import windows_of
 from firsthand.actions.card import Card
-from firsthand.actions.examples import Examples
-from firsthand.actions.recipes import choose_settings
-from firsthand.actions.snippets import windows_of
-from firsthand.errors import InputError, ModelError, OutputError, SettingError
+from firsthand.actions.train import checkpoint
+from firsthand.actions.train.examples import Examples
+from firsthand.actions.train.recipes import choose_settings
+from firsthand.base.errors import InputError, ModelError, OutputError, SettingError
 
 UNSEEN = cooking(2, seed=1)
 

@@ -5,8 +5,8 @@ from contextlib import closing
 
 import pytest
 
+from firsthand.base.errors import OutputError
 from firsthand.base.outputs import save_file, save_files
-from firsthand.errors import OutputError
 
 VIDEO = b"\0\0\0\x18ftypmp42 and so on"
 

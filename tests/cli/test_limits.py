@@ -9,8 +9,8 @@ import pytest
 from PIL import Image
 
 from firsthand import InputError
-from firsthand.importers import files, table
-from firsthand.importers.files import LARGEST_FILE, MOST_ROWS
+from firsthand.base.tables import files, table
+from firsthand.base.tables.files import LARGEST_FILE, MOST_ROWS
 from firsthand.video.images import read_image
 
 CAP = 400 << 20

@@ -10,9 +10,9 @@ import pytest
 from support import STEP_S, memory_of, random_correction, random_observations
 
 from firsthand import PAPER, SettingError, Settings
+from firsthand.base.records import RecordedFile
 from firsthand.indexing.folding import RecordingFold, ResumedFold, reopen
-from firsthand.memory.records import RecordedFile
-from firsthand.store.filing import Filing
+from firsthand.store.filing import SpanFiler
 from firsthand.store.writer import writing
 
 OTHER_SETTINGS = [
@@ -56,7 +56,7 @@ class Study:
             recording = writer.add_recording()
             writer.set_files(recording, [RecordedFile(f"/gone/{recording}.mp4", uuid4().hex, 0, len(seen) * STEP_S)])
             self.footage[recording] = seen
-            self._fold_on(writer, RecordingFold(writer, recording, Filing(writer)), recording, 0.0)
+            self._fold_on(writer, RecordingFold(writer, recording, SpanFiler(writer)), recording, 0.0)
         self._check_others_stay(before, recording)
 
     def resume(self):

@@ -5,7 +5,7 @@ import pytest
 from firsthand.evaluation.coverage import Coverage
 from firsthand.evaluation.detector import score_detections
 from firsthand.evaluation.timeline import Span, score_timeline
-from firsthand.formats.coco import LabelledFrame, LabelledHand, Region
+from firsthand.importers.coco import LabelledFrame, LabelledHand, Region
 from firsthand.perception.decode import DetectedHand, HeldObject
 
 TRUTH = [

@@ -3,9 +3,9 @@ from datetime import datetime
 import pytest
 
 from firsthand import Recording
-from firsthand.importers.actions import read_actions
-from firsthand.importers.videos import Videos
-from firsthand.memory.records import RecordedFile
+from firsthand.base.records import RecordedFile
+from firsthand.importers.labels.actions import read_actions
+from firsthand.importers.labels.videos import Videos
 
 LENGTHS_S = {"desk.mp4": 30, "p01/take.mp4": 10, "p02/take.mp4": 10, "yard.mp4": 3600}
 

@@ -5,9 +5,9 @@ from pympi import Eaf
 from support import kitchen, memory_of
 
 from firsthand import InputError, Recording
-from firsthand.importers.actions import read_actions
-from firsthand.importers.videos import Videos
-from firsthand.memory.records import RecordedFile
+from firsthand.base.records import RecordedFile
+from firsthand.importers.labels.actions import read_actions
+from firsthand.importers.labels.videos import Videos
 
 PARTS = RecordedFile("/v/b1.mp4", "1", 0, 40), RecordedFile("/v/b2.mp4", "2", 40, 60)
 RECORDINGS = [

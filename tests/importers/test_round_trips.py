@@ -6,8 +6,8 @@ import pytest
 from support import kitchen, memory_of
 
 from firsthand import OutputError
+from firsthand.base.records import Action
 from firsthand.corrections.marker import changing_actions
-from firsthand.memory.records import Action
 
 MARKED = [(0, 4, "-stir"), (4, 6, "hold")]
 PREDICTED = (8, 12, "pour")

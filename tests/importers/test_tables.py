@@ -8,7 +8,7 @@ import openpyxl
 import pytest
 
 from firsthand import InputError
-from firsthand.importers import workbook
+from firsthand.base.tables import workbook
 
 HEADER = "start,end,label\n"
 

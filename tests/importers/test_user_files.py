@@ -4,10 +4,10 @@ import pytest
 from support import ROOT
 
 from firsthand import InputError, Recording
-from firsthand.importers.actions import read_actions
-from firsthand.importers.timeline import read_coded_spans
-from firsthand.importers.videos import Videos
-from firsthand.memory.records import RecordedFile
+from firsthand.base.records import RecordedFile
+from firsthand.importers.labels.actions import read_actions
+from firsthand.importers.labels.timeline import read_coded_spans
+from firsthand.importers.labels.videos import Videos
 
 FOLDER = ROOT.parent / "shared/user-files"
 pytestmark = pytest.mark.skipif(not FOLDER.is_dir(), reason="needs ../shared/user-files")

@@ -14,9 +14,9 @@ from PIL import Image
 from support import contents, greys, noise, write_video
 
 import firsthand
-from firsthand.evaluation.scene import sprites
-from firsthand.evaluation.scene.render import Scene
-from firsthand.evaluation.scene.script import VIEW, Script
+from firsthand.scene import sprites
+from firsthand.scene.render import Scene
+from firsthand.scene.script import VIEW, Script
 from firsthand.store.reader import reading
 
 FPS = 4

@@ -10,10 +10,10 @@ from support import noise
 from torch.nn import functional as F
 
 import firsthand
+from firsthand.base import hardware, onednn
 from firsthand.indexing import workers
-from firsthand.perception import hardware, onednn
 from firsthand.perception.backbone import Backbone
-from firsthand.perception.looks import Looks
+from firsthand.perception.looks import PhotoEncoder
 
 MPS_FULL = RuntimeError("MPS backend out of memory (MPS allocated: 9.00 GiB, other allocations: 464.00 KiB)")
 CHECKS = (onednn.floats_work, onednn.integers_work, onednn.largest_weight, onednn.has_fast_bfloat16)
@@ -101,7 +101,7 @@ def test_mps_is_used_from_one_thread_whichever_threads_index_and_search(pictures
     detector = firsthand.Detector(device="cpu")
     with ThreadPoolExecutor(2) as pool:
         detected = pool.submit(lambda: list(detector.detect(pictures[:2])))
-        embedded = pool.submit(lambda: Looks().embed(pictures))
+        embedded = pool.submit(lambda: PhotoEncoder().embed(pictures))
     assert (len(detected.result()), len(embedded.result())) == (2, 3)
     assert len(threads) == 6  # three models moved, and three passes
     assert len(set(threads)) == 1

@@ -11,8 +11,8 @@ from safetensors.torch import save_file
 from support import greys, noise
 
 import firsthand
-from firsthand.geometry import clipped, iou
-from firsthand.perception import hardware, onednn
+from firsthand.base import hardware, onednn
+from firsthand.base.geometry import clipped, iou
 from firsthand.perception.backbone import PIXEL_MEAN, PIXEL_STD, load_backbone
 from firsthand.perception.boxes import mask_boxes
 from firsthand.perception.drawing import pixel_mask

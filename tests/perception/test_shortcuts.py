@@ -12,14 +12,15 @@ from support import noise
 from torch.nn import functional as F
 
 import firsthand
-from firsthand.perception import hardware, integer, onednn
+from firsthand.base import hardware, onednn
+from firsthand.heads.ranges import measure_ranges
+from firsthand.perception import integer
 from firsthand.perception.backbone import load_backbone
 from firsthand.perception.models import backbone_file
 from firsthand.perception.network import pixels_of
 from firsthand.perception.observer import observe
 from firsthand.perception.weights import load_ranges
 from firsthand.store.reader import reading
-from firsthand.training.ranges import measure_ranges
 from firsthand.video.frame import Frame
 
 # Not by `has_integers`: a torch whose operators fail the check must fail these tests, and not skip them.

@@ -13,7 +13,7 @@ from support import noise
 import firsthand
 from firsthand.perception import weights
 from firsthand.perception.features import Projection
-from firsthand.perception.looks import Looks
+from firsthand.perception.looks import PhotoEncoder
 from firsthand.perception.models import REVISIONS, WEIGHTS_FILE, backbone_file
 
 BACKBONE = "facebook/dinov2-small"
@@ -36,7 +36,7 @@ def test_trained_weights_that_are_not_finite_are_refused(tmp_path, monkeypatch, 
     spoil(heads.with_stem(kind), tmp_path / f"{kind}.safetensors", value)
     monkeypatch.setenv("FIRSTHAND_WEIGHTS", str(tmp_path))
     with pytest.raises(firsthand.ModelError, match=rf"{kind}\.safetensors: the weights are damaged: \S+ holds NaN"):
-        Looks() if kind == "looks" else firsthand.Detector()
+        PhotoEncoder() if kind == "looks" else firsthand.Detector()
 
 
 def test_a_backbone_with_a_nan_is_refused(tmp_path):
@@ -62,9 +62,9 @@ def test_with_a_folder_of_own_weights_no_shipped_file_is_read(tmp_path, monkeypa
     pictures = noise(1, (64, 48))
     assert len(list(firsthand.Detector().detect(pictures))) == 1
     with pytest.raises(firsthand.ModelError, match="make it with `firsthand heads looks`"):
-        Looks()
+        PhotoEncoder()
     shutil.copy(shipped_looks, tmp_path)
-    assert len(Looks().embed(pictures)) == 1
+    assert len(PhotoEncoder().embed(pictures)) == 1
     assert folders == {tmp_path}
 
 

@@ -9,7 +9,7 @@ from support import during, kitchen, memory_of, observations, thing
 
 import firsthand
 from firsthand import MemoryFileError
-from firsthand.perception.observation import unit
+from firsthand.base.observation import unit
 from firsthand.store import connection
 from firsthand.store.codec import decode_observation, encode_observation
 from firsthand.store.writer import writing

@@ -11,7 +11,7 @@ from PIL import Image
 from support import greys, write_video
 
 from firsthand import InputError, Recording
-from firsthand.memory.records import RecordedFile
+from firsthand.base.records import RecordedFile
 from firsthand.query.footage import footage
 from firsthand.video.discovery import find_recordings
 from firsthand.video.source import Source

@@ -8,7 +8,7 @@ from PIL import Image
 from support import greys, write_video
 
 from firsthand import InputError, Recording, SettingError
-from firsthand.memory.records import RecordedFile
+from firsthand.base.records import RecordedFile
 from firsthand.query.footage import footage
 from firsthand.video.source import Source
 

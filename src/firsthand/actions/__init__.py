@@ -3,27 +3,27 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from firsthand.actions.data import Dataset, Segment, Video
-from firsthand.actions.plot import plot_timelines
-from firsthand.actions.readers import read_dataset
+from firsthand.actions.data.dataset import Dataset, Segment, Video
+from firsthand.actions.data.layouts import read_dataset
+from firsthand.actions.scoring.plot import plot_timelines
 from firsthand.actions.settings import Settings
 
 if TYPE_CHECKING:
-    from firsthand.actions.evaluation import Evaluation, evaluate
-    from firsthand.actions.folds import benchmark
     from firsthand.actions.model import Model, load
-    from firsthand.actions.submission import epic_submission
-    from firsthand.actions.training import train
+    from firsthand.actions.scoring.evaluation import Evaluation, evaluate
+    from firsthand.actions.scoring.folds import benchmark
+    from firsthand.actions.scoring.submission import epic_submission
+    from firsthand.actions.train.training import train
 
 # Loaded on first use, so that building or reading a data set needs no torch.
 _LAZY = {
-    "Evaluation": "evaluation",
-    "evaluate": "evaluation",
-    "benchmark": "folds",
+    "Evaluation": "scoring.evaluation",
+    "evaluate": "scoring.evaluation",
+    "benchmark": "scoring.folds",
     "Model": "model",
     "load": "model",
-    "epic_submission": "submission",
-    "train": "training",
+    "epic_submission": "scoring.submission",
+    "train": "train.training",
 }
 
 __all__ = [

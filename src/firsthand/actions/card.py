@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from firsthand.actions.data import Dataset
+from firsthand.actions.data.dataset import Dataset
 from firsthand.actions.settings import Settings
 
 

@@ -5,8 +5,8 @@ from typing import TypeVar
 
 import torch
 
-from firsthand.errors import ModelError
-from firsthand.perception.hardware import Hardware, choose_hardware, is_out_of_memory
+from firsthand.base.errors import ModelError
+from firsthand.base.hardware import Hardware, choose_hardware, is_out_of_memory
 
 Result = TypeVar("Result")
 

@@ -7,8 +7,8 @@ import numpy as np
 import torch
 
 from firsthand.actions.card import Card
-from firsthand.actions.data import Video
-from firsthand.actions.paths import Chain
+from firsthand.actions.data.dataset import Video
+from firsthand.actions.segmenter.paths import Chain
 
 LONGEST = 12  # in typical actions; a longer one is decoded as several of the same class
 GOES_ON = 0.01  # ... each of which is followed by another with at least this chance

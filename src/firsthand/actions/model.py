@@ -10,25 +10,25 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from firsthand.actions.aggregates.forecasters import build_network
+from firsthand.actions.aggregates.inputs import Inputs, feature_tables
+from firsthand.actions.aggregates.network import Network
+from firsthand.actions.aggregates.scores import Scores, completed, fused
+from firsthand.actions.aggregates.simulation import simulated
+from firsthand.actions.aggregates.snippets import Windows, windows_of
 from firsthand.actions.card import Card
-from firsthand.actions.data import MOST_FRAMES, Segment, Video, segments_of
+from firsthand.actions.data.dataset import MOST_FRAMES, Segment, Video, segments_of
 from firsthand.actions.devices import choose_device, run_on
-from firsthand.actions.examples import as_tensor
-from firsthand.actions.forecasters import build_network
 from firsthand.actions.grammar import transitions
-from firsthand.actions.inputs import Inputs, feature_tables
-from firsthand.actions.network import Network
 from firsthand.actions.protocol import last_labels, segment_windows, sliding_windows, window_step
-from firsthand.actions.scores import Scores, completed, fused
+from firsthand.actions.segmenter.smoothing import smoothed
+from firsthand.actions.segmenter.tracks import changes_of, track_of
+from firsthand.actions.segmenter.u_net import UNet
 from firsthand.actions.settings import DECODING, Settings
-from firsthand.actions.simulation import simulated
-from firsthand.actions.smoothing import smoothed
-from firsthand.actions.snippets import Windows, windows_of
 from firsthand.actions.tensor_file import encode_tensors, prefixed, read_tensors, under
-from firsthand.actions.tracks import changes_of, track_of
-from firsthand.actions.u_net import UNet
+from firsthand.actions.train.examples import as_tensor
+from firsthand.base.errors import ModelError, SettingError
 from firsthand.base.outputs import save_file
-from firsthand.errors import ModelError, SettingError
 
 Ranking = list[tuple[str, float]]
 BATCH_NUMBERS = 1 << 22  # in the widest layer of a non-local block

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from firsthand.actions.data import Segment, Video
-from firsthand.actions.snippets import Windows, windows_of
+from firsthand.actions.aggregates.snippets import Windows, windows_of
+from firsthand.actions.data.dataset import Segment, Video
 
 OBSERVED_PERCENT = (20, 30)
 PREDICTED_PERCENT = (10, 20, 30, 50)

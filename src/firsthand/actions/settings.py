@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass, fields, replace
 from typing import Any
 
-from firsthand.errors import SettingError
+from firsthand.base.errors import SettingError
 
 TASKS = ("next", "dense", "segment", "recognise")
 METHODS = ("default", "paper")

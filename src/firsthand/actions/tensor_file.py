@@ -9,7 +9,7 @@ import safetensors
 import safetensors.torch
 from torch import Tensor
 
-from firsthand.errors import ModelError
+from firsthand.base.errors import ModelError
 
 VERSION = 2  # 1 had no U-Nets, and fewer statistics for decoding segments
 

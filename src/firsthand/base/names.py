@@ -1,8 +1,10 @@
 """What a name, a label or a tag may be."""
 
 import re
+import unicodedata
+from collections.abc import Iterable
 
-from firsthand.errors import SettingError
+from firsthand.base.errors import SettingError
 
 LONGEST_NAME = 200
 NOT_IN_XML = re.compile("[\x00-\x1f\ud800-\udfff\ufffe\uffff]")
@@ -23,3 +25,20 @@ def one_line(text: str, what: str) -> str:
     if NOT_IN_XML.search(line):
         raise SettingError(f"the {what} {line!r} holds a control character")
     return line
+
+
+def name_key(text: str) -> str:
+    """Return what two spellings of one name have in common: letter case, spacing and accent encoding aside."""
+    return " ".join(unicodedata.normalize("NFC", text).casefold().split())
+
+
+class Spellings:
+    """Gives each label the spelling in which it was first met."""
+
+    def __init__(self, known: Iterable[str] = ()) -> None:
+        self._by_key: dict[str, str] = {}
+        for label in known:
+            self.of(label)
+
+    def of(self, label: str) -> str:
+        return self._by_key.setdefault(name_key(label), label)

@@ -13,9 +13,9 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, S
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
+from firsthand.base.errors import OutputError
 from firsthand.base.file_kinds import is_database, is_database_journal, is_video
 from firsthand.base.receipts import has_receipt, keep_receipt, matches_receipt
-from firsthand.errors import OutputError
 
 Write = Callable[[Path], object]
 FileId = tuple[int, int]  # device and inode

@@ -4,7 +4,7 @@ import re
 import reprlib
 from datetime import datetime
 
-from firsthand.errors import SettingError
+from firsthand.base.errors import SettingError
 
 TIME = re.compile(r"(?:(?:(\d+):)?(\d+):)?(\d*[.,]?\d+(?:e[-+]?\d+)?)\s*s?", re.IGNORECASE)
 LONGEST_TIME_TEXT = 64  # characters

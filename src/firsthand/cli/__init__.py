@@ -6,6 +6,7 @@ from typing import Any
 
 import click
 
+from firsthand.base.errors import FirsthandError, SettingError
 from firsthand.cli.actions import actions
 from firsthand.cli.ask import ask, suggest
 from firsthand.cli.detect import detect
@@ -18,7 +19,6 @@ from firsthand.cli.show import show
 from firsthand.cli.terminal import prepare_streams, say
 from firsthand.cli.view import view
 from firsthand.cli.watch import watch
-from firsthand.errors import FirsthandError, SettingError
 
 
 class _OneLineErrors(click.Group):

@@ -11,11 +11,11 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import firsthand
+from firsthand.base.errors import SettingError
 from firsthand.base.outputs import check_output, make_folder, save_file
 from firsthand.cli.memory_actions import anticipate, import_, labels_options, predict
 from firsthand.cli.options import PATH, Command, device_option, json_option, overwrite_option
 from firsthand.cli.terminal import print_json, printable, progress_bar, say
-from firsthand.errors import SettingError
 
 if TYPE_CHECKING:
     from firsthand.actions import Dataset, Model
@@ -77,9 +77,9 @@ def training_options(command: Command) -> Command:
         device: str | None,
         **rest: Any,
     ) -> None:
-        from firsthand.actions.readers import states_fps
-        from firsthand.actions.readers.mstcn import FPS
-        from firsthand.actions.recipes import PRESET_FPS
+        from firsthand.actions.data.layouts import states_fps
+        from firsthand.actions.data.mstcn import FPS
+        from firsthand.actions.train.recipes import PRESET_FPS
 
         options = {"input": reads or "auto", "seed": seed} | _changes(changes)
         if fps is None and folder.is_dir() and not states_fps(folder):
@@ -172,7 +172,7 @@ def evaluate(
         _print_figures(firsthand.open(folder).evaluate_actions(model_file, **own), as_json)
         return
     from firsthand.actions import evaluate, load, plot_timelines
-    from firsthand.actions.predictions import prediction_path, write_predictions
+    from firsthand.actions.scoring.predictions import prediction_path, write_predictions
 
     if plot and plot.suffix.lower() != ".svg":
         raise SettingError(f"--plot {plot}: the plot is SVG, so its name must end in .svg")
@@ -209,8 +209,8 @@ def benchmark(
 ) -> None:
     """Train and score every fold of DATA, and print the means beside the paper's and a trivial baseline."""
     from firsthand.actions import benchmark
-    from firsthand.actions.folds import fold_paths
-    from firsthand.actions.readers import splits_of
+    from firsthand.actions.data.layouts import splits_of
+    from firsthand.actions.scoring.folds import fold_paths
 
     folds = [(source.read("train", one), source.read("test", one)) for one in splits_of(source.folder) or [1]]
     reads_features = folds[0][0].widths and options["input"] in ("auto", "features")

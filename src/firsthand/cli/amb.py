@@ -5,10 +5,10 @@ from typing import Any
 
 import click
 
+from firsthand.base.errors import SettingError
 from firsthand.cli.options import PATH, json_option, overwrite_option
 from firsthand.cli.show import aligned
 from firsthand.cli.terminal import print_json, progress_bar, say
-from firsthand.errors import SettingError
 
 MOST_CAUSES = 20
 seed_option = click.option("--seed", default=0, show_default=True, help="The seed of every random choice.")

@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import firsthand
+from firsthand.base.errors import SettingError
 from firsthand.base.times import seconds
 from firsthand.cli.options import PATH, json_option, overwrite_option
 from firsthand.cli.show import aligned, not_seen
 from firsthand.cli.terminal import print_json, printable, progress_bar, say
-from firsthand.errors import SettingError
 from firsthand.query.times import clock
 
 if TYPE_CHECKING:

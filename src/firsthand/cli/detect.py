@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from firsthand.base.errors import InputError
 from firsthand.base.outputs import check_outputs, file_id, make_folder, save_file
 from firsthand.cli.options import PATH, LoadDetector, detector_options, json_option, overwrite_option
 from firsthand.cli.terminal import print_json, printable, say
-from firsthand.errors import InputError
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -60,7 +60,7 @@ def detect(
 
 
 def _plain(hand: "DetectedHand", mask_size: tuple[int, int] | None) -> dict[str, Any]:
-    from firsthand.formats.coco import run_lengths
+    from firsthand.importers.coco import run_lengths
     from firsthand.perception.drawing import pixel_mask
 
     def region(part: Any) -> dict[str, Any]:

@@ -25,7 +25,7 @@ def detector(labels: Path, as_json: bool, load_detector: LoadDetector) -> None:
     LABELS is a COCO file, or a folder with a labels.json.
     """
     from firsthand.evaluation.detector import score_detections
-    from firsthand.formats.coco import read_coco
+    from firsthand.importers.coco import read_coco
 
     frames = read_coco(labels)
     scores = score_detections(frames, load_detector().detect(frame.path for frame in frames))

@@ -7,7 +7,7 @@ import click
 import firsthand
 from firsthand.cli.options import PATH, overwrite_option
 from firsthand.cli.terminal import progress_bar, say
-from firsthand.indexing.report import label
+from firsthand.indexing.outcome import label
 from firsthand.query.times import clock
 
 MOST_NAMED = 4
@@ -17,7 +17,7 @@ recording_option = click.option("--recording", metavar="ID_OR_FILE", help="Only 
 
 class _ListingFormats(click.Command):
     def format_epilog(self, context: click.Context, formatter: click.HelpFormatter) -> None:
-        from firsthand.formats.exports import FORMATS
+        from firsthand.exporters.exports import FORMATS
 
         with formatter.section("Formats"):
             formatter.write_dl(
@@ -67,7 +67,7 @@ def _write(
 
 
 def _explain_serving(path: Path, recording: str | None) -> None:
-    from firsthand.formats.served_files import served_files
+    from firsthand.exporters.served_files import served_files
     from firsthand.query.names import find_recording
 
     recordings = firsthand.open(path).recordings()

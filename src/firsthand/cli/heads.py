@@ -42,7 +42,7 @@ def train(
 
     LABELS are COCO files, or folders with a labels.json.
     """
-    from firsthand.training.train import train_heads
+    from firsthand.heads.train import train_heads
 
     with progress_bar() as advance:
         train_heads(
@@ -70,7 +70,7 @@ def extract(references: Path, data: Path, output: Path, overwrite: bool) -> None
 
     REFERENCES point to the footage under DATA.
     """
-    from firsthand.training.references import extract_frames
+    from firsthand.heads.references import extract_frames
 
     with progress_bar() as advance:
         extract_frames(references, data, output, lambda done, total: advance("masks", done, total), overwrite=overwrite)
@@ -82,7 +82,7 @@ def extract(references: Path, data: Path, output: Path, overwrite: bool) -> None
 @overwrite_option
 def render(output: Path, frames: int, overwrite: bool) -> None:
     """Make a COCO folder of frames of the rendered scene."""
-    from firsthand.training.rendered import render_frames
+    from firsthand.heads.rendered import render_frames
 
     render_frames(output, frames, overwrite=overwrite)
 
@@ -104,7 +104,7 @@ def _shipped(fitter: Callable[[], Fit]) -> click.Command:
 @_shipped
 def looks() -> Fit:
     """Fit the projection that ships for the search by photo."""
-    from firsthand.training.looks import fit_looks
+    from firsthand.heads.looks import fit_looks
 
     return fit_looks
 
@@ -112,7 +112,7 @@ def looks() -> Fit:
 @_shipped
 def large() -> Fit:
     """Fit the feature projections that ship for `index --large`."""
-    from firsthand.training.train import fit_large_projections
+    from firsthand.heads.train import fit_large_projections
 
     return fit_large_projections
 
@@ -120,6 +120,6 @@ def large() -> Fit:
 @_shipped
 def ranges() -> Fit:
     """Measure the ranges that ship for the integer backbone."""
-    from firsthand.training.ranges import fit_ranges
+    from firsthand.heads.ranges import fit_ranges
 
     return fit_ranges

@@ -15,7 +15,7 @@ from firsthand.cli.terminal import progress_bar, say
 from firsthand.query.times import clock
 
 if TYPE_CHECKING:
-    from firsthand.indexing.report import Outcome
+    from firsthand.indexing.outcome import Outcome
 
 
 @click.command()
@@ -48,7 +48,7 @@ def index(
 
     An INPUT is a video, a folder of videos or a folder of frames.
     """
-    from firsthand.indexing.report import label
+    from firsthand.indexing.outcome import label
 
     outcomes: list[Outcome] = []
     # Models that the user names are loaded at once, so that they are compared with the memory's even for known video.
@@ -98,8 +98,8 @@ def rebuild(path: Path, method: str | None, changes: tuple[str, ...]) -> None:
 def demo(context: click.Context, video: Path | None, folder: Path) -> None:
     """Index a rendered scene, or VIDEO, and show its memory."""
     from firsthand.base.outputs import make_folder
-    from firsthand.evaluation.scene.render import Scene
-    from firsthand.evaluation.scene.script import demo_script
+    from firsthand.scene.render import Scene
+    from firsthand.scene.script import demo_script
 
     make_folder(folder)
     if video is None:

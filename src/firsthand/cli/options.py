@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from firsthand.errors import SettingError
+from firsthand.base.errors import SettingError
 
 if TYPE_CHECKING:
-    from firsthand.memory.settings import Settings
+    from firsthand.fold.settings import Settings
     from firsthand.perception.detector import Detector
 
 # The library checks paths itself, so that one bad input neither stops the rest nor counts as a wrong call.
@@ -65,7 +65,7 @@ def settings_options(command: Command) -> Command:
 
 def chosen_settings(memory: Path, method: str | None, changes: tuple[str, ...]) -> "Settings | None":
     from firsthand.api import Memory
-    from firsthand.memory.settings import METHODS
+    from firsthand.fold.settings import METHODS
 
     if not method and not changes:
         return None

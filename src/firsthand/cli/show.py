@@ -55,7 +55,7 @@ def not_seen(start_seen: bool | None, end_seen: bool | None) -> str:
 
 
 def _tables(timeline: "Timeline", summary: "Summary") -> list[tuple[str, list[str], list[list[object]]]]:
-    from firsthand.indexing.report import label
+    from firsthand.indexing.outcome import label
 
     objects = {one.id: one.label for one in timeline.objects}
     places = {one.id: one.label for one in timeline.places}

@@ -29,7 +29,7 @@ def printable(text: str) -> str:
 
 
 def print_json(value: Any) -> None:
-    from firsthand.formats.text import rounded
+    from firsthand.exporters.text import rounded
 
     click.echo(json.dumps(rounded(value)))
 

@@ -4,11 +4,11 @@ from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
+from firsthand.base.errors import SettingError
+from firsthand.base.names import clean_label
+from firsthand.base.records import Action
 from firsthand.corrections.journal import Journal
 from firsthand.corrections.times import SHORTEST_S
-from firsthand.errors import SettingError
-from firsthand.memory.records import Action
-from firsthand.query.names import clean_label
 from firsthand.store.actions import actions_during
 from firsthand.store.writer import Writer
 

@@ -6,17 +6,17 @@ from datetime import datetime
 from pathlib import Path
 from typing import TypeVar
 
+from firsthand.base.errors import SettingError
+from firsthand.base.geometry import Side
 from firsthand.base.times import wall_clock
 from firsthand.corrections.forgetting import forget_recording
 from firsthand.corrections.identities import delete_identity, merge_identities, rename_identity, split_spans
 from firsthand.corrections.journal import undo_latest
 from firsthand.corrections.spans import add_span, adjust_span, cut_span, delete_span, find_span
-from firsthand.errors import SettingError
-from firsthand.geometry import Side
 from firsthand.query.names import Reference, checked_hand, clean_name, clean_tags, find, find_recording
 from firsthand.store.correction_log import read_summaries
+from firsthand.store.kinds import OBJECTS, PLACES, Kind
 from firsthand.store.reader import reading
-from firsthand.store.schema import OBJECTS, PLACES, Kind
 from firsthand.store.writer import Writer, writing
 
 Value = TypeVar("Value")

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from firsthand.geometry import Box, iou
-from firsthand.perception.observation import Observation, feature_bytes
+from firsthand.base.geometry import Box, iou
+from firsthand.base.observation import Observation, feature_bytes
 from firsthand.perception.thumbnails import WEAKEST_PICTURED
 from firsthand.store.codec import decode_boxes, encode_boxes
 from firsthand.store.reader import Reader

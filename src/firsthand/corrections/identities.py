@@ -3,8 +3,8 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
+from firsthand.base.errors import SettingError
 from firsthand.corrections.journal import Journal
-from firsthand.errors import SettingError
 from firsthand.store.identities import add_identity, clusters_of, name_of
 from firsthand.store.kinds import Kind
 from firsthand.store.spans import spans_of_identity

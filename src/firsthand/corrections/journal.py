@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from firsthand.memory.records import Action
+from firsthand.base.records import Action
 from firsthand.store.actions import delete_action, insert_action
 from firsthand.store.changes import ActionAdded, ActionRemoved, Change, Regrouped, Renamed, SpanAdded, SpanRemoved
 from firsthand.store.correction_log import add_correction, delete_correction, latest_correction

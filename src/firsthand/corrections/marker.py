@@ -5,9 +5,9 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
+from firsthand.base.records import Action
 from firsthand.corrections.actions import ActionPlan
 from firsthand.corrections.times import checked_times
-from firsthand.memory.records import Action
 from firsthand.query.names import Reference, find_recording
 from firsthand.store.writer import writing
 

@@ -2,10 +2,10 @@
 
 from dataclasses import replace
 
+from firsthand.base.errors import SettingError
 from firsthand.corrections.evidence import with_evidence
 from firsthand.corrections.journal import Journal
 from firsthand.corrections.times import SHORTEST_S, checked_times, has_picture_around
-from firsthand.errors import SettingError
 from firsthand.store.identities import add_identity
 from firsthand.store.kinds import OBJECTS, PLACES, Kind
 from firsthand.store.reader import Reader

@@ -1,8 +1,8 @@
 """The times that a user may give a span."""
 
+from firsthand.base.errors import SettingError
+from firsthand.base.records import Recording
 from firsthand.base.times import checked_seconds
-from firsthand.errors import SettingError
-from firsthand.memory.records import Recording
 
 SHORTEST_S = 0.05
 # A player's clock, or a rounded time, may run this far past the end.

@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
-from firsthand.importers.timeline import CODED, TRACKS, CodedSpan
-from firsthand.importers.videos import Extent
-from firsthand.memory.records import Recording
+from firsthand.base.records import Recording
+from firsthand.importers.labels.timeline import CODED, TRACKS, CodedSpan
+from firsthand.importers.labels.videos import Extent
 from firsthand.query.summary import grouped
 
 LONGEST_IDLE_S = 120.0  # a longer stretch with no row on any track was skipped

@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from firsthand.formats.coco import LabelledFrame, LabelledHand
-from firsthand.geometry import iou
+from firsthand.base.geometry import iou
+from firsthand.importers.coco import LabelledFrame, LabelledHand
 
 if TYPE_CHECKING:
     from firsthand.perception.decode import DetectedHand

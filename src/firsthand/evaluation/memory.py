@@ -4,10 +4,10 @@ import logging
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from firsthand.base.records import Recording
 from firsthand.evaluation.coverage import Coverage, coded_coverage
 from firsthand.evaluation.timeline import Scores, Span, score_timeline
-from firsthand.importers.timeline import CODED, TRACKS, CodedSpan, read_coded_spans
-from firsthand.memory.records import Recording
+from firsthand.importers.labels.timeline import CODED, TRACKS, CodedSpan, read_coded_spans
 from firsthand.query.label_videos import label_videos
 from firsthand.query.timeline import Timeline, read_timeline
 from firsthand.query.times import clock

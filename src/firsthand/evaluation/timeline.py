@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from firsthand.base.geometry import SIDES
 from firsthand.evaluation.coverage import Coverage
-from firsthand.geometry import SIDES
 
 UNSURE = "?"
 MOMENT_S = 0.5

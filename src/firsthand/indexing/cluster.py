@@ -13,7 +13,7 @@ from pathlib import Path
 from tempfile import mkdtemp
 from typing import TYPE_CHECKING, Any
 
-from firsthand.errors import FirsthandError
+from firsthand.base.errors import FirsthandError
 from firsthand.indexing.workers import ATTEMPTS, LOST, Observed, observe_excerpt
 from firsthand.video.source import Excerpt
 

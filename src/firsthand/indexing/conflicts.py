@@ -2,12 +2,12 @@
 
 import numpy as np
 
+from firsthand.base.errors import InputError
+from firsthand.base.observation import Observation
 from firsthand.corrections.users_work import read_users_work
-from firsthand.errors import InputError
+from firsthand.importers.detections.given import GivenDetections
 from firsthand.indexing.known_footage import Match
-from firsthand.indexing.report import label
-from firsthand.perception.given import GivenDetections
-from firsthand.perception.observation import Observation
+from firsthand.indexing.outcome import label
 from firsthand.store.kinds import KINDS
 from firsthand.store.reader import Reader
 from firsthand.store.spans import spans_of_recording

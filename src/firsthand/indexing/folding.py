@@ -5,15 +5,15 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict
 
+from firsthand.base.errors import SettingError
+from firsthand.base.observation import CHUNK_S, SAMPLE_HZ, Observation
+from firsthand.base.records import Recording
 from firsthand.corrections.overlaps import SpanIndex
 from firsthand.corrections.refiling import Refiling
 from firsthand.corrections.users_work import read_users_work
-from firsthand.errors import SettingError
-from firsthand.memory.fold import Finding, Fold, Knowledge
-from firsthand.memory.records import Recording
-from firsthand.memory.settings import Settings
-from firsthand.perception.observation import SAMPLE_HZ, STRETCH_S, Observation
-from firsthand.store.filing import Filing, found_span
+from firsthand.fold.fold import Finding, Fold, Galleries
+from firsthand.fold.settings import Settings
+from firsthand.store.filing import SpanFiler, found_span
 from firsthand.store.kinds import KINDS, Kind
 from firsthand.store.spans import spans_of_recording
 from firsthand.store.stored_span import StoredSpan
@@ -23,7 +23,7 @@ from firsthand.store.writer import Writer
 class RecordingFold:
     """Stores a new recording's observations, and files what the fold finds in them."""
 
-    def __init__(self, writer: Writer, recording: int, filing: Filing) -> None:
+    def __init__(self, writer: Writer, recording: int, filing: SpanFiler) -> None:
         self._writer = writer
         self._recording = recording
         self._filing = filing
@@ -48,7 +48,7 @@ class ResumedFold(RecordingFold):
     """
 
     def __init__(self, writer: Writer, recording: int) -> None:
-        super().__init__(writer, recording, Filing(writer, without_recording=recording))
+        super().__init__(writer, recording, SpanFiler(writer, without_recording=recording))
         self._found = self._spans(self._fold.update(writer.observations(recording)))
 
         stored = [span for kind in KINDS.values() for span in spans_of_recording(writer, kind, recording)]
@@ -88,7 +88,7 @@ class ResumedFold(RecordingFold):
 
 def resume_time_s(recording: Recording, from_s: float) -> float:
     """Return the last boundary of a stretch that lies at or before both `from_s` and the recording's end."""
-    return STRETCH_S * math.floor(min(from_s, recording.duration_s) / STRETCH_S)
+    return CHUNK_S * math.floor(min(from_s, recording.duration_s) / CHUNK_S)
 
 
 def reopen(writer: Writer, recording: int, from_s: float) -> float:
@@ -108,7 +108,7 @@ def fold_again(writer: Writer, settings: Settings) -> None:
         writer.set_meta("paced", False)
     writer.set_meta("settings", asdict(settings))
 
-    knowledge = Knowledge()
+    knowledge = Galleries()
     refilings = [Refiling(writer, kind) for kind in KINDS.values()]
     for recording in writer.recordings():
         fold = Fold(recording.id, settings, knowledge)

@@ -6,15 +6,16 @@ from itertools import chain, tee
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from firsthand.errors import InputError
+from firsthand.base.errors import InputError
+from firsthand.base.progress import Progress
+from firsthand.base.records import RecordedFile
 from firsthand.indexing.conflicts import check_no_conflict, detections_key, how_to_index_anew
 from firsthand.indexing.folding import RecordingFold, ResumedFold, reopen, resume_time_s
 from firsthand.indexing.known_footage import KnownFootage, Match
-from firsthand.indexing.report import Outcome, Progress, label
+from firsthand.indexing.outcome import Outcome, label
 from firsthand.indexing.schedule import Job, Schedule, excerpts_of
 from firsthand.indexing.workers import Workers
-from firsthand.memory.records import RecordedFile
-from firsthand.store.filing import Filing
+from firsthand.store.filing import SpanFiler
 from firsthand.store.writer import KnownRecording, Writer
 from firsthand.video.fingerprints import is_plain
 from firsthand.video.frame import Frame
@@ -22,7 +23,7 @@ from firsthand.video.source import Source
 
 if TYPE_CHECKING:
     from firsthand.perception.detector import Detector
-    from firsthand.perception.observer import Stretch
+    from firsthand.perception.observer import Chunk
 
 
 class Indexer:
@@ -40,7 +41,7 @@ class Indexer:
         self._writer, self._detector, self._workers = writer, detector, workers
         self._is_paced, self._tags, self._progress = is_paced, tags, progress
         self._sample_hz = writer.meta("sample_hz")
-        self._filing = Filing(writer)
+        self._filing = SpanFiler(writer)
         self._known = KnownFootage(writer)
 
     def add_all(self, jobs: Iterable[Job]) -> Iterator[Outcome]:
@@ -89,7 +90,7 @@ class Indexer:
         try:
             recording = self._index(job, source, self._to_resume(match, source) if match else None)
         except InputError:
-            self._filing = Filing(self._writer)  # the fold may have learned of holds that it never filed
+            self._filing = SpanFiler(self._writer)  # the fold may have learned of holds that it never filed
             raise
 
         if source.faults:
@@ -154,12 +155,12 @@ class Indexer:
                     self._commit(source, recording, stretch.end_s, "indexing")
         fold.finish(source.duration_s)
         if interrupted:
-            self._filing = Filing(writer)
+            self._filing = SpanFiler(writer)
         self._commit(source, recording, source.duration_s, "partial" if source.faults else "complete")
         self._progress(Progress(source.files, source.duration_s, source.duration_s))
         return recording
 
-    def _stretches(self, job: Job, source: Source, start_s: float) -> "Generator[Stretch]":
+    def _stretches(self, job: Job, source: Source, start_s: float) -> "Generator[Chunk]":
         from firsthand.perception.observer import observe
 
         if not job.excerpts:

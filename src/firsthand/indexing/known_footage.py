@@ -4,10 +4,10 @@ from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 
-from firsthand.errors import InputError
-from firsthand.indexing.report import label
+from firsthand.base.errors import InputError
+from firsthand.base.records import RecordedFile, Recording
+from firsthand.indexing.outcome import label
 from firsthand.indexing.versions import version_of
-from firsthand.memory.records import RecordedFile, Recording
 from firsthand.store.writer import Writer
 from firsthand.video.file import DURATION_TOLERANCE_S
 from firsthand.video.fingerprints import content_of, is_plain

@@ -8,18 +8,19 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from firsthand.errors import InputError, MemoryFileError, SettingError
+from firsthand.base.errors import InputError, MemoryFileError, SettingError
+from firsthand.base.observation import SAMPLE_HZ
+from firsthand.base.progress import Progress
+from firsthand.fold.settings import Settings
+from firsthand.importers.detections.given import GivenDetections
 from firsthand.indexing.cluster import Cluster
 from firsthand.indexing.folding import fold_again
 from firsthand.indexing.indexer import Indexer
-from firsthand.indexing.report import Outcome, Progress
+from firsthand.indexing.outcome import Outcome
 from firsthand.indexing.schedule import Job
 from firsthand.indexing.workers import Processes, Workers
-from firsthand.memory.settings import Settings
-from firsthand.perception.given import GivenDetections
-from firsthand.perception.observation import SAMPLE_HZ
 from firsthand.store.writer import Writer, writing
-from firsthand.video.discovery import Found
+from firsthand.video.discovery import DiscoveredRecording
 from firsthand.video.frame import Orientation
 from firsthand.video.source import Source
 
@@ -31,7 +32,7 @@ SAMPLE_HZ_RANGE = (1.0, 60.0)
 
 
 def index_inputs(
-    recordings: Sequence[Found],
+    recordings: Sequence[DiscoveredRecording],
     path: Path,
     *,
     fps: float | None,
@@ -53,7 +54,7 @@ def index_inputs(
     if workers is not None and not 1 <= workers <= (math.inf if ray else MOST_PROCESSES):
         raise SettingError(f"workers must be from 1 to {MOST_PROCESSES} on one machine, not {workers}")
 
-    def opened(found: Found) -> Job:
+    def opened(found: DiscoveredRecording) -> Job:
         job = Job(tuple(map(str, found.paths)))
         try:
             if found.error:

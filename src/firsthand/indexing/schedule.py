@@ -7,17 +7,17 @@ from dataclasses import dataclass, field, replace
 from itertools import islice
 from typing import TYPE_CHECKING
 
-from firsthand.errors import InputError, ModelError
+from firsthand.base.errors import InputError, ModelError
+from firsthand.base.observation import CHUNK_S
+from firsthand.importers.detections.given import GivenDetections
 from firsthand.indexing.workers import Observed, Workers
-from firsthand.perception.given import GivenDetections
-from firsthand.perception.observation import STRETCH_S
 from firsthand.video.source import Excerpt, Source
 
 if TYPE_CHECKING:
     from firsthand.perception.detector import Detector
-    from firsthand.perception.observer import Stretch
+    from firsthand.perception.observer import Chunk
 
-EXCERPT_S = 3 * STRETCH_S
+EXCERPT_S = 3 * CHUNK_S
 AHEAD = 2  # excerpts for each worker
 
 
@@ -47,7 +47,7 @@ class Schedule:
         self._coming = ((job, excerpt) for job in jobs for excerpt in job.excerpts)
         self._started: deque[tuple[Job, Callable[[], Observed]]] = deque()
 
-    def stretches(self, job: Job, source: Source) -> Iterator["Stretch"]:
+    def stretches(self, job: Job, source: Source) -> Iterator["Chunk"]:
         """Ask for the jobs in their order. What was started for one that is passed over is dropped."""
         for excerpt in job.excerpts:
             while (started := self._next())[0] is not job:

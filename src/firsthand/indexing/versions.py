@@ -9,9 +9,9 @@ from typing import Literal
 import numpy as np
 from PIL import Image
 
+from firsthand.base.errors import InputError
 from firsthand.base.file_kinds import first_bytes
-from firsthand.errors import InputError
-from firsthand.memory.records import RecordedFile, Recording
+from firsthand.base.records import RecordedFile, Recording
 from firsthand.store.reader import Reader
 from firsthand.video.fingerprints import is_plain
 from firsthand.video.frame import Orientation, Part, Sampler

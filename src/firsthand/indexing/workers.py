@@ -10,12 +10,12 @@ from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 from functools import cache
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
-from firsthand.errors import FirsthandError
+from firsthand.base.errors import FirsthandError
 from firsthand.video.source import Excerpt
 
 if TYPE_CHECKING:
     from firsthand.perception.detector import Detector
-    from firsthand.perception.observer import Stretch
+    from firsthand.perception.observer import Chunk
 
 ATTEMPTS = 4
 MOST_ON_WINDOWS = 61  # Python's process pool refuses more there
@@ -23,7 +23,7 @@ LOST = f"a worker was lost {ATTEMPTS} times on the same stretch; it may be short
 
 
 class Observed(NamedTuple):
-    stretches: "list[Stretch]"
+    stretches: "list[Chunk]"
     faults: list[str]
     features_id: str
 

@@ -5,13 +5,13 @@ from collections import deque
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from firsthand.errors import SettingError
-from firsthand.learning.anticipation import next_objects, routine_weights
-from firsthand.learning.features import LONGEST_CONTEXT_S, Describer, Row, modalities_of
-from firsthand.learning.moments import Past
-from firsthand.learning.routine import fitted
+from firsthand.base.errors import SettingError
+from firsthand.base.observation import Observation
 from firsthand.live.events import Event
-from firsthand.perception.observation import Observation
+from firsthand.next_object.anticipation import next_objects, routine_weights
+from firsthand.next_object.moments import PastSpan
+from firsthand.next_object.routine import fitted
+from firsthand.steps.features import LONGEST_CONTEXT_S, Describer, Row, modalities_of
 from firsthand.store.reader import Reader
 
 EVERY_S = 1.0
@@ -39,8 +39,8 @@ class Foresight:
 
     def next_action(self, observation: Observation) -> Iterator[Event]:
         if self._model:
-            from firsthand.learning.prediction import ranked
-            from firsthand.learning.videos import video_from
+            from firsthand.steps.prediction import ranked
+            from firsthand.steps.videos import video_from
 
             self._rows += self._describer.rows(observation)
             if observation.time_s >= self._due_s:
@@ -48,7 +48,7 @@ class Foresight:
                 ranking = self._model.next_action(video_from(self._rows, self._names, self._model.card.fps))
                 yield from self._changed("next_action", observation.time_s, ranked(ranking))
 
-    def next_object(self, past: Sequence[Past], recording: int, time_s: float) -> Iterator[Event]:
+    def next_object(self, past: Sequence[PastSpan], recording: int, time_s: float) -> Iterator[Event]:
         if len(ranking := next_objects(self._reader, past, recording, time_s, self._weights)) > 1:
             yield from self._changed("next_object", time_s, ranking)
 

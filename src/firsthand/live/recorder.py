@@ -15,22 +15,22 @@ from typing import Any
 
 from PIL.Image import Image
 
-from firsthand.errors import SettingError
+from firsthand.base.errors import SettingError
+from firsthand.base.hardware import one_thread
+from firsthand.base.observation import Observation
+from firsthand.base.records import RecordedFile
+from firsthand.fold.fold import Finding, Fold, OpenSpan
+from firsthand.fold.settings import Settings
 from firsthand.indexing.run import agree_on, agree_on_models
-from firsthand.learning.moments import stored_past, with_unfinished
 from firsthand.live.events import Announcer, Event
 from firsthand.live.foresight import Foresight
-from firsthand.memory.fold import Finding, Fold, Unfinished
-from firsthand.memory.records import RecordedFile
-from firsthand.memory.settings import Settings
+from firsthand.next_object.moments import stored_past, with_unfinished
+from firsthand.perception.adaptive_sampling import AdaptiveSampler
 from firsthand.perception.detector import Detector
-from firsthand.perception.hardware import one_thread
-from firsthand.perception.observation import Observation
-from firsthand.perception.observer import Watcher
-from firsthand.perception.pace import Pace
+from firsthand.perception.observer import FrameObserver
 from firsthand.query.names import clean_tags
-from firsthand.store.filing import Filing
-from firsthand.store.schema import KINDS
+from firsthand.store.filing import SpanFiler
+from firsthand.store.kinds import KINDS
 from firsthand.store.stored_span import StoredSpan
 from firsthand.store.writer import writing
 from firsthand.video.frame import Frame, Sampler
@@ -66,10 +66,10 @@ class Live:
         self.sample_hz: float = writer.meta("sample_hz")
         self.recording = writer.add_recording()
         self.file = RecordedFile(name, f"live:{uuid.uuid4().hex}:", 0.0, 0.0)
-        self._filing, self._watcher = Filing(writer), Watcher(self._detector.projections)
+        self._filing, self._watcher = SpanFiler(writer), FrameObserver(self._detector.projections)
         self._fold = Fold(self.recording, writer.settings(), self._filing.knowledge)
         self._sampler, self._announcer = Sampler(self.sample_hz), Announcer(self._identify)
-        self._pace = Pace(self._detector.projections) if is_paced else None
+        self._pace = AdaptiveSampler(self._detector.projections) if is_paced else None
         self._began: float | None = None
         self._last_s, self._step_s, self._saved_s = -math.inf, 1 / self.sample_hz, -math.inf
         self._has_frames = False
@@ -151,16 +151,16 @@ class Live:
             self._save(end_s, "complete" if complete else "partial")
             return events
 
-    def _told(self, findings: Sequence[Finding], unfinished: Sequence[Unfinished]) -> list[Event]:
+    def _told(self, findings: Sequence[Finding], unfinished: Sequence[OpenSpan]) -> list[Event]:
         filed = self._filing.add(findings)
         return [*self._announcer.update(unfinished), *map(_stored_event, filed)]
 
-    def _identify(self, one: Unfinished) -> tuple[int | None, str | None]:
+    def _identify(self, one: OpenSpan) -> tuple[int | None, str | None]:
         kind = KINDS[one.kind]
         id = self._filing.owners(self._writer, kind, [one.owner]).get(one.owner or 0)
         return id, dict(self._writer.identities(kind, "id = ?", [id])).get(id or 0)
 
-    def _show(self, picture: Image, unfinished: Sequence[Unfinished]) -> None:
+    def _show(self, picture: Image, unfinished: Sequence[OpenSpan]) -> None:
         """For the viewer: the latest frame, and what the file does not hold yet."""
         spans = [
             [one.track, one.start_s, one.end_s, self._identify(one)[0], not one.is_over and one.box]

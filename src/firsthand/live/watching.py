@@ -6,7 +6,7 @@ from contextlib import closing
 from dataclasses import replace
 from typing import Any
 
-from firsthand.errors import IncompleteError, InputError
+from firsthand.base.errors import IncompleteError, InputError
 from firsthand.live.events import Event
 from firsthand.live.recorder import Live
 from firsthand.video.stream import Change, Stream

@@ -10,9 +10,9 @@ from safetensors.torch import load_file
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from firsthand.errors import ModelError
-from firsthand.perception import onednn
-from firsthand.perception.hardware import Hardware
+from firsthand.base import onednn
+from firsthand.base.errors import ModelError
+from firsthand.base.hardware import Hardware
 
 PATCH = 14
 HEAD_WIDTH = 64

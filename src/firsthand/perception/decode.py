@@ -8,10 +8,10 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from firsthand.geometry import SIDES, Box, Side, area, clipped, in_pixels, iou
+from firsthand.base.geometry import SIDES, Box, Side, area, clipped, in_pixels, iou
+from firsthand.base.observation import SURE_HAND, SURE_OBJECT
 from firsthand.perception.boxes import box_iou, mask_boxes
 from firsthand.perception.heads import MASK_CELLS, VOTE_CELLS, Prediction
-from firsthand.perception.observation import SURE_HAND, SURE_OBJECT
 
 WEAKEST_HAND = 0.2
 WEAKEST_OBJECT = 0.1

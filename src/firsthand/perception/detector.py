@@ -7,10 +7,10 @@ from pathlib import Path
 
 from PIL import Image
 
+from firsthand.base.hardware import choose_hardware
 from firsthand.perception.backbone import load_backbone
 from firsthand.perception.decode import DetectedHand, confident
 from firsthand.perception.features import Projections
-from firsthand.perception.hardware import choose_hardware
 from firsthand.perception.models import backbone_file, large_backbone_file
 from firsthand.perception.network import Network
 from firsthand.perception.queue import views

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from firsthand.geometry import Box, in_pixels
+from firsthand.base.geometry import Box, in_pixels
 
 if TYPE_CHECKING:
     from firsthand.perception.decode import DetectedHand

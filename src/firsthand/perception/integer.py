@@ -6,9 +6,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from firsthand.base.hardware import one_thread
+from firsthand.base.onednn import ByteLinear, largest_weight
 from firsthand.perception.backbone import HEAD_WIDTH, Backbone, Block, Dense, attend, split_heads
-from firsthand.perception.hardware import one_thread
-from firsthand.perception.onednn import ByteLinear, largest_weight
 
 ZERO = 128  # the byte that stands for a channel's mean
 LOWEST_GELU = -0.17

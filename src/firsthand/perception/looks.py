@@ -9,9 +9,9 @@ from PIL import Image
 from torch import Tensor
 from torch.nn import functional as F
 
+from firsthand.base.hardware import choose_hardware
 from firsthand.perception.backbone import PATCH, load_backbone, prepare
 from firsthand.perception.features import Projection
-from firsthand.perception.hardware import choose_hardware
 from firsthand.perception.models import backbone_file
 from firsthand.perception.weights import load_weights, trained_file, weights_id
 
@@ -51,7 +51,7 @@ class Describer:
         return [tap.float().cpu() for tap in self.backbone(pixels.to(self._hardware.device))]
 
 
-class Looks(Describer):
+class PhotoEncoder(Describer):
     def __init__(self, backbone: Path | None = None) -> None:
         super().__init__(backbone)
         self._projection = Projection(self.size, LOOK_SIZE)

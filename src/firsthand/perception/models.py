@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from firsthand.errors import ModelError
+from firsthand.base.errors import ModelError
 
 WEIGHTS_FILE = "model.safetensors"
 # The commit of each model that firsthand was trained and measured with. A model's main branch may move.

@@ -4,8 +4,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from firsthand.base.observation import Motion
 from firsthand.perception.heads import patch_centres
-from firsthand.perception.observation import Motion
 
 FEWEST_MATCHES = 12
 # With no patch in common the view has changed by about a whole picture.

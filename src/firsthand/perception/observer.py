@@ -8,18 +8,18 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from firsthand.geometry import Box, area, clipped, iou
+from firsthand.base.geometry import Box, area, clipped, iou
+from firsthand.base.observation import CHUNK_S, Candidate, Hand, Observation, Thumbnail, unit
+from firsthand.importers.detections.given import GivenDetections, GivenHand
+from firsthand.perception.adaptive_sampling import AdaptiveSampler, paced
 from firsthand.perception.decode import DetectedHand, HeldObject, box_cells
 from firsthand.perception.detector import Detector
 from firsthand.perception.features import Projections, describe_object, describe_place, foreground
-from firsthand.perception.given import GivenDetections, GivenHand
 from firsthand.perception.heads import MASK_CELLS
 from firsthand.perception.motion import camera_motion
 from firsthand.perception.network import View, patch_cover
-from firsthand.perception.observation import STRETCH_S, Candidate, Hand, Observation, Thumbnail, unit
-from firsthand.perception.pace import Pace, paced
 from firsthand.perception.queue import ahead, queue_of
-from firsthand.perception.thumbnails import Photographer
+from firsthand.perception.thumbnails import ThumbnailPicker
 from firsthand.perception.tracker import Tracker
 from firsthand.video.frame import TIME_TOLERANCE_S, Frame
 
@@ -28,7 +28,7 @@ AGREEING_IOU = 0.5
 
 
 @dataclass
-class Stretch:
+class Chunk:
     observations: list[Observation] = field(default_factory=list)
     thumbnails: list[Thumbnail] = field(default_factory=list)
     end_s: float | None = None  # None for the last one, which ends with the video
@@ -36,18 +36,18 @@ class Stretch:
 
 def observe(
     frames: Iterable[Frame], detector: Detector, given: GivenDetections | None = None, is_paced: bool = False
-) -> Generator[Stretch]:
-    stretch, watcher = Stretch(), Watcher(detector.projections)
+) -> Generator[Chunk]:
+    stretch, watcher = Chunk(), FrameObserver(detector.projections)
     with queue_of(detector.network) as queue:
         if is_paced and not given:
-            seen = paced(frames, queue, Pace(detector.projections))
+            seen = paced(frames, queue, AdaptiveSampler(detector.projections))
         else:
             seen = ((frame, queue.add(frame.picture)) for frame in frames)
         for frame, coming in ahead(seen, queue.depth):
             view = coming()
             if watcher.is_due(frame) and stretch.observations:
                 yield replace(stretch, end_s=watcher.end_s)
-                stretch = Stretch()
+                stretch = Chunk()
             observation, thumbnails = watcher.see(
                 frame, _with_given_hands(view, given.at(frame.time_s)) if given else view
             )
@@ -56,7 +56,7 @@ def observe(
     yield stretch
 
 
-class Watcher:
+class FrameObserver:
     """Give it the frames in order. It forgets them all at the end of each stretch."""
 
     def __init__(self, projections: Projections) -> None:
@@ -67,8 +67,8 @@ class Watcher:
 
     def see(self, frame: Frame, view: View) -> tuple[Observation, list[Thumbnail]]:
         if self.is_due(frame):
-            self.end_s = ((frame.time_s + TIME_TOLERANCE_S) // STRETCH_S + 1) * STRETCH_S
-            self._observer, self._photographer = _Observer(self._projections), Photographer()
+            self.end_s = ((frame.time_s + TIME_TOLERANCE_S) // CHUNK_S + 1) * CHUNK_S
+            self._observer, self._photographer = _Observer(self._projections), ThumbnailPicker()
         observation = self._observer.observe(frame, view)
         return observation, self._photographer.thumbnails(observation, frame.picture)
 

@@ -10,11 +10,11 @@ from typing import TypeVar
 import torch
 from PIL import Image
 
-from firsthand.perception.hardware import one_thread
+from firsthand.base.hardware import one_thread
 from firsthand.perception.network import Network, View
 
 Item = TypeVar("Item")
-Coming = Callable[[], View]  # waits for the view
+PendingView = Callable[[], View]  # waits for the view
 Picture = Image.Image | Callable[[], Image.Image]  # a function is called on the network's thread
 
 
@@ -31,7 +31,7 @@ class Queue:
         self._network, self._pool, self._filling = network, pool, _Batch()
         self.depth = workers * max(2 * network.batch_size, 4)  # pictures to add ahead, so that no worker waits
 
-    def add(self, picture: Picture) -> Coming:
+    def add(self, picture: Picture) -> PendingView:
         batch, position = self._filling, len(self._filling.pictures)
         batch.pictures.append(picture)
         if len(batch.pictures) >= self._network.batch_size:

@@ -6,8 +6,8 @@ import math
 import numpy as np
 from PIL import Image
 
-from firsthand.geometry import Box, Side, centre, clipped, in_pixels
-from firsthand.perception.observation import Observation, Thumbnail
+from firsthand.base.geometry import Box, Side, centre, clipped, in_pixels
+from firsthand.base.observation import Observation, Thumbnail
 
 OBJECT_SIDE = 128
 SCENE_SIDE = 256
@@ -19,7 +19,7 @@ SHORTER_WAIT_S = 0.7
 CHANGED_BELOW = 0.6
 
 
-class Photographer:
+class ThumbnailPicker:
     def __init__(self) -> None:
         self._last: dict[tuple[Side | None, int], tuple[float, np.ndarray]] = {}
 

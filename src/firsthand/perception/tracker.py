@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
-from firsthand.geometry import Box, centre, iou, shifted
+from firsthand.base.geometry import Box, centre, iou, shifted
 from firsthand.perception.decode import box_cells
 from firsthand.perception.heads import patch_centres
 

@@ -10,7 +10,7 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
 from torch import Tensor, nn
 
-from firsthand.errors import ModelError
+from firsthand.base.errors import ModelError
 from firsthand.perception.backbone import Backbone, check_finite
 from firsthand.perception.features import Projections
 from firsthand.perception.heads import Heads
@@ -21,7 +21,7 @@ FORMAT_KEY = "firsthand_heads"
 FORMAT_VERSION = 1
 
 
-class Trained(nn.Module):
+class TrainedHeads(nn.Module):
     """What a heads file holds."""
 
     def __init__(self, backbone: Backbone) -> None:
@@ -51,9 +51,9 @@ def weights_bytes(module: nn.Module, made_for: str | None = None) -> bytes:
     return save(state, {FORMAT_KEY: str(FORMAT_VERSION)} | ({"made_for": made_for} if made_for else {}))
 
 
-def load_heads(path: Path, backbone: Backbone) -> Trained:
+def load_heads(path: Path, backbone: Backbone) -> TrainedHeads:
     with torch.random.fork_rng([]):  # the caller's random numbers are not ours to use up
-        trained = Trained(backbone)
+        trained = TrainedHeads(backbone)
     load_weights(trained, path)
     return trained
 

@@ -13,8 +13,8 @@ import torch
 from PIL import Image
 from torch.nn import functional as F
 
-from firsthand.errors import ModelError
-from firsthand.perception.hardware import choose_hardware
+from firsthand.base.errors import ModelError
+from firsthand.base.hardware import choose_hardware
 from firsthand.perception.models import WEIGHTS_FILE, hub_folder
 
 MODEL = "google/siglip-base-patch16-224"
@@ -24,7 +24,7 @@ TOKENS = 64  # it was trained on texts padded to this length, and reads the last
 BATCH = 8
 
 
-class Words:
+class WordEncoder:
     def __init__(self) -> None:
         try:
             import transformers

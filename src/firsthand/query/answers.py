@@ -5,10 +5,10 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from firsthand.geometry import Side
+from firsthand.base.geometry import Side
 from firsthand.query.pictures import scene_picture, span_picture
+from firsthand.store.kinds import OBJECTS
 from firsthand.store.reader import reading
-from firsthand.store.schema import OBJECTS
 
 
 @dataclass(frozen=True)

@@ -6,19 +6,19 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from firsthand.errors import SettingError
-from firsthand.geometry import Side
+from firsthand.base.errors import SettingError
+from firsthand.base.geometry import Side
 from firsthand.query.answers import Answer, Match
 from firsthand.query.names import Reference, checked_hand, find, find_label, nearest
-from firsthand.query.questions import QUESTIONS, Asked, Question
+from firsthand.query.questions import QUESTIONS, Question, QuestionArguments
 from firsthand.query.results import results_of, totals_of
 from firsthand.query.scope import Date, Scope
 from firsthand.query.search import Among, Scores, Search
 from firsthand.query.subjects import MOST_PHOTOS, Photo, VideoBox, held_in, picture_of
 from firsthand.query.times import moment
 from firsthand.query.views import Advance
+from firsthand.store.kinds import OBJECTS, PLACES, Kind
 from firsthand.store.reader import Reader, reading
-from firsthand.store.schema import OBJECTS, PLACES, Kind
 
 if TYPE_CHECKING:
     from firsthand.query.suggestions import Suggestion
@@ -72,7 +72,9 @@ class Asker:
             label = None if action is None else find_label(reader, action)
             time = None if at is None else moment(at)
             moments = None if time is None else scope.moment(time)
-            asked = Asked(scope, kind, matches[0].id if matches else None, checked_hand(hand), moments, label)
+            asked = QuestionArguments(
+                scope, kind, matches[0].id if matches else None, checked_hand(hand), moments, label
+            )
             findings = list(asking.rule(asked)) if matches or label or not asking.subjects else []
             totals = totals_of(scope, findings, asking.sums) if asking.sums else []
             results = results_of(scope, findings, self.path)

@@ -1,7 +1,7 @@
 """Saying why the start or the end of a hold was not seen."""
 
-from firsthand.memory.coverage import IN_VIEW_S
-from firsthand.memory.records import Recording
+from firsthand.base.records import Recording
+from firsthand.fold.coverage import IN_VIEW_S
 from firsthand.query.scope import Span
 
 # A hold that is cut off this near to a recording's edge, or to a gap, was cut off by it.

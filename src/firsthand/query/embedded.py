@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from firsthand.perception.observation import unit
+from firsthand.base.observation import unit
 from firsthand.query.means import mean_views
 from firsthand.query.views import Advance, Views
 from firsthand.store.codec import decode_features

@@ -4,19 +4,21 @@ from functools import lru_cache, partial
 from pathlib import Path
 from typing import cast
 
-from firsthand.errors import InputError
-from firsthand.memory.records import RecordedFile, Recording
+from firsthand.base.errors import InputError
+from firsthand.base.records import RecordedFile, Recording
 from firsthand.video.fingerprints import is_plain
 from firsthand.video.frame import AS_IT_IS, Orientation
 from firsthand.video.parts import Seekable, open_seekable
-from firsthand.video.reel import Reel, Splice, Turned
+from firsthand.video.reel import ReorientedVideo, SeekableRecording, Splice
 
 IF_MOVED = "`firsthand index NEW_PATH -o MEMORY` notes a moved video's new location"
 
 
-def footage(recording: Recording) -> Reel:
+def footage(recording: Recording) -> SeekableRecording:
     """A part is opened when it is needed, and must then be the file that was indexed."""
-    return Reel([Splice(part.offset_s, part.duration_s, partial(_opened, part)) for part in recording.parts])
+    return SeekableRecording(
+        [Splice(part.offset_s, part.duration_s, partial(_opened, part)) for part in recording.parts]
+    )
 
 
 def frame_rate(part: RecordedFile) -> float | None:
@@ -49,4 +51,4 @@ def _checked(part: RecordedFile, version: tuple[int, int]) -> Seekable:
     if opened.fingerprint().hex() != fingerprint:
         raise InputError(f"{path}: this is no longer the video that was indexed; {IF_MOVED}")
     turn = Orientation(part.rotate, part.mirror)
-    return opened if turn == AS_IT_IS else cast(Seekable, Turned(opened, turn))
+    return opened if turn == AS_IT_IS else cast(Seekable, ReorientedVideo(opened, turn))

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from firsthand.importers.videos import Videos
-from firsthand.memory.records import RecordedFile, Recording
+from firsthand.base.records import RecordedFile, Recording
+from firsthand.importers.labels.videos import Videos
 
 
 def label_videos(recordings: Sequence[Recording]) -> Videos:

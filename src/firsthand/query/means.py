@@ -5,8 +5,8 @@ from contextlib import suppress
 
 import numpy as np
 
-from firsthand.errors import MemoryFileError
-from firsthand.perception.observation import unit
+from firsthand.base.errors import MemoryFileError
+from firsthand.base.observation import unit
 from firsthand.query.views import Advance, Views
 from firsthand.store.codec import decode_features
 from firsthand.store.reader import Reader, reading

@@ -4,12 +4,12 @@ from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 from pathlib import PurePosixPath
 
+from firsthand.base.errors import SettingError
+from firsthand.base.geometry import SIDES, Side
 from firsthand.base.names import clean_label, one_line
-from firsthand.errors import SettingError
-from firsthand.geometry import SIDES, Side
-from firsthand.memory.records import Recording
+from firsthand.base.records import Recording
+from firsthand.store.kinds import Kind
 from firsthand.store.reader import Reader
-from firsthand.store.schema import Kind
 
 Reference = int | str
 NEAREST = 5

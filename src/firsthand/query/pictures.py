@@ -1,11 +1,11 @@
 """The stored pictures of a span, an object, a place or a moment."""
 
-from firsthand.geometry import iou
-from firsthand.memory.records import Interaction
-from firsthand.perception.observation import STRETCH_S, Thumbnail, feature_from
+from firsthand.base.geometry import iou
+from firsthand.base.observation import CHUNK_S, Thumbnail, feature_from
+from firsthand.base.records import Interaction
 from firsthand.perception.thumbnails import LONGER_WAIT_S
+from firsthand.store.kinds import OBJECTS, Kind
 from firsthand.store.reader import Reader
-from firsthand.store.schema import OBJECTS, Kind
 
 SAME_THING_IOU = 0.5
 CROPS_COMPARED = 12
@@ -28,7 +28,7 @@ def span_picture(reader: Reader, kind: Kind, id: int) -> bytes | None:
 
 
 def scene_picture(reader: Reader, recording: int, time_s: float) -> bytes | None:
-    nearby = _scenes(reader, recording, time_s - STRETCH_S, time_s + STRETCH_S)
+    nearby = _scenes(reader, recording, time_s - CHUNK_S, time_s + CHUNK_S)
     return min(nearby, key=lambda one: abs(one.time_s - time_s)).jpeg if nearby else None
 
 

@@ -4,11 +4,11 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from firsthand.geometry import Side
-from firsthand.memory.records import Action
+from firsthand.base.geometry import Side
+from firsthand.base.records import Action
 from firsthand.query.handlings import Handling, handlings_of
 from firsthand.query.scope import Scope, Span
-from firsthand.store.schema import OBJECTS, PLACES, Kind
+from firsthand.store.kinds import OBJECTS, PLACES, Kind
 
 # A visit starts once the camera is still and ends when the head turns, so it may just miss a grasp.
 NEARBY_S = 2.0
@@ -28,7 +28,7 @@ class Finding(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Asked:
+class QuestionArguments:
     scope: Scope
     kind: Kind
     subject: int | None
@@ -44,41 +44,41 @@ class Asked:
         return Finding(span, interaction, next(iter(self.scope.visits_during(span)), None))
 
 
-def when(asked: Asked) -> Iterable[Finding]:
+def when(asked: QuestionArguments) -> Iterable[Finding]:
     """[Q7, Q8], and with no subject the sequence of objects [Q1]."""
     if asked.label:
         return map(_done, asked.scope.actions(asked.label))
     return map(asked.held if asked.kind is OBJECTS else _stayed, asked.uses())
 
 
-def after(asked: Asked) -> Iterable[Finding]:
+def after(asked: QuestionArguments) -> Iterable[Finding]:
     """[Q2]"""
     return _neighbours(asked, asked.scope.next_other)
 
 
-def before(asked: Asked) -> Iterable[Finding]:
+def before(asked: QuestionArguments) -> Iterable[Finding]:
     """[Q3]"""
     return _neighbours(asked, asked.scope.previous_other)
 
 
-def taken(asked: Asked) -> Iterable[Finding]:
+def taken(asked: QuestionArguments) -> Iterable[Finding]:
     """[Q4]"""
     return (_at_the_edge(asked.scope, *edge, is_end=False) for edge in _edges(asked, is_end=False))
 
 
-def left(asked: Asked) -> Iterable[Finding]:
+def left(asked: QuestionArguments) -> Iterable[Finding]:
     """[Q4]"""
     return (_at_the_edge(asked.scope, *edge, is_end=True) for edge in _edges(asked, is_end=True))
 
 
-def last_left(asked: Asked) -> Iterable[Finding]:
+def last_left(asked: QuestionArguments) -> Iterable[Finding]:
     edges = {handling.span: (handling, use) for handling, use in _edges(asked, is_end=True)}
     if not edges:
         return []
     return [_at_the_edge(asked.scope, *edges[asked.scope.latest(list(edges))], is_end=True)]
 
 
-def used_with(asked: Asked) -> Iterator[Finding]:
+def used_with(asked: QuestionArguments) -> Iterator[Finding]:
     """[Q5]"""
     for handling in handlings_of(asked.uses(), gap_s=0):
         for other in asked.scope.interactions_during(handling.span):
@@ -86,7 +86,7 @@ def used_with(asked: Asked) -> Iterator[Finding]:
                 yield asked.held(other, handling.span)
 
 
-def where(asked: Asked) -> Iterator[Finding]:
+def where(asked: QuestionArguments) -> Iterator[Finding]:
     """[Q6]"""
     for use in asked.uses():
         for visit in asked.scope.visits_during(use):
@@ -94,21 +94,21 @@ def where(asked: Asked) -> Iterator[Finding]:
             yield Finding(shared, use, visit, (shared.start_s + shared.end_s) / 2)
 
 
-def used_at(asked: Asked) -> Iterator[Finding]:
+def used_at(asked: QuestionArguments) -> Iterator[Finding]:
     for visit in asked.uses():
         for use in asked.scope.interactions_during(visit):
             if asked.hand in (None, use.hand):
                 yield Finding(use.within(visit), use, visit)
 
 
-def during(asked: Asked) -> Iterator[Finding]:
+def during(asked: QuestionArguments) -> Iterator[Finding]:
     for action in asked.scope.actions(str(asked.label)):
         for use in asked.scope.interactions_during(span := _done(action).during):
             if asked.hand in (None, use.hand):
                 yield asked.held(use, span)._replace(action=action)
 
 
-def happening(asked: Asked) -> Iterator[Finding]:
+def happening(asked: QuestionArguments) -> Iterator[Finding]:
     for recording, time_s in asked.moments or ():
         instant = Span(recording, time_s, time_s + INSTANT_S, 0, 0, None)
         visit = next(iter(asked.scope.visits_during(instant)), None)
@@ -130,7 +130,7 @@ def _stayed(visit: Span) -> Finding:
     return Finding(visit, None, visit, (visit.start_s + visit.end_s) / 2)
 
 
-def _neighbours(asked: Asked, neighbour_of: Callable[[Span, Side | None], list[Span]]) -> Iterable[Finding]:
+def _neighbours(asked: QuestionArguments, neighbour_of: Callable[[Span, Side | None], list[Span]]) -> Iterable[Finding]:
     """For each use of the subject, or for the first one from the given time on, the next other object."""
     uses = asked.scope.spans(OBJECTS, asked.subject)
     if asked.moments is not None:
@@ -142,7 +142,7 @@ def _neighbours(asked: Asked, neighbour_of: Callable[[Span, Side | None], list[S
     return map(asked.held, found)
 
 
-def _edges(asked: Asked, is_end: bool) -> Iterator[tuple[Handling, Span]]:
+def _edges(asked: QuestionArguments, is_end: bool) -> Iterator[tuple[Handling, Span]]:
     """Yield each handling of the subject, with the interaction that opens or closes it.
 
     The hand and the days are applied last, or a hand-over would look like a put-down.
@@ -165,7 +165,7 @@ def _at_the_edge(scope: Scope, handling: Handling, use: Span, is_end: bool) -> F
 
 
 class Question(NamedTuple):
-    rule: Callable[[Asked], Iterable[Finding]]
+    rule: Callable[[QuestionArguments], Iterable[Finding]]
     subjects: tuple[Kind, ...]  # what it can be about; the first is what a photo or words are taken for
     sums: Kind | None  # what its results are totalled by
 

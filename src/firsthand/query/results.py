@@ -4,13 +4,13 @@ from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
-from firsthand.memory.records import Recording
+from firsthand.base.records import Recording
 from firsthand.query.answers import Result, Total
 from firsthand.query.cut_off import end_note, start_note
 from firsthand.query.questions import Finding
 from firsthand.query.scope import Scope, Span
 from firsthand.query.summary import covered_s
-from firsthand.store.schema import OBJECTS, PLACES, Kind
+from firsthand.store.kinds import OBJECTS, PLACES, Kind
 
 
 def results_of(scope: Scope, findings: Sequence[Finding], memory: Path) -> list[Result]:

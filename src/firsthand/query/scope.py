@@ -6,14 +6,14 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
+from firsthand.base.errors import SettingError
+from firsthand.base.geometry import Side
+from firsthand.base.records import Action, Recording
 from firsthand.base.times import checked_seconds
-from firsthand.errors import SettingError
-from firsthand.geometry import Side
-from firsthand.memory.records import Action, Recording
 from firsthand.query.names import Reference, find_recording, has_tag, nearest
 from firsthand.query.times import days
+from firsthand.store.kinds import OBJECTS, PLACES, Kind
 from firsthand.store.reader import Reader
-from firsthand.store.schema import OBJECTS, PLACES, Kind
 
 Date = datetime.date | str
 IN_RECORDINGS = "recording IN (SELECT value FROM json_each(?))"

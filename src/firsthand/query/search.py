@@ -9,18 +9,18 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from firsthand.errors import SettingError
+from firsthand.base.errors import SettingError
 from firsthand.query.embedded import Compared, Embedded
 from firsthand.query.views import Advance, Encoder, Use, Views
 from firsthand.query.vocabulary import shares, vocabulary
 from firsthand.store.connection import explained
-from firsthand.store.schema import OBJECTS, PLACES, Kind
+from firsthand.store.kinds import OBJECTS, PLACES, Kind
 
 if TYPE_CHECKING:
     from PIL.Image import Image
 
-    from firsthand.perception.looks import Looks
-    from firsthand.perception.words import Words
+    from firsthand.perception.looks import PhotoEncoder
+    from firsthand.perception.words import WordEncoder
 
 Scores = dict[int, float]
 Among = Collection[int] | None  # the ids that may match, or None for all
@@ -35,17 +35,17 @@ MOST_SPANS = 4000  # whose views a photo is compared with
 
 
 @cache
-def looks() -> "Looks":
-    from firsthand.perception.looks import Looks
+def looks() -> "PhotoEncoder":
+    from firsthand.perception.looks import PhotoEncoder
 
-    return Looks()
+    return PhotoEncoder()
 
 
 @cache
-def words() -> "Words":
-    from firsthand.perception.words import Words
+def words() -> "WordEncoder":
+    from firsthand.perception.words import WordEncoder
 
-    return Words()
+    return WordEncoder()
 
 
 class Search:

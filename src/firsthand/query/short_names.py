@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import PurePath, PurePosixPath, PureWindowsPath
 
 from firsthand.base.folders import is_broad
-from firsthand.memory.records import Recording
+from firsthand.base.records import Recording
 from firsthand.query.summary import grouped
 
 MOST_FOLDERS = 2

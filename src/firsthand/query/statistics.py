@@ -9,8 +9,8 @@ from itertools import pairwise
 from operator import add, itemgetter
 from typing import Any, Literal
 
-from firsthand.geometry import SIDES
-from firsthand.memory.records import Action, Interaction, Recording, Visit
+from firsthand.base.geometry import SIDES
+from firsthand.base.records import Action, Interaction, Recording, Visit
 from firsthand.query.short_names import short_names
 from firsthand.query.summary import TOUCHING_S, Stretch, by_recording, grouped, merged
 from firsthand.query.timeline import Timeline

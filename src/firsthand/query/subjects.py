@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from firsthand.errors import InputError, SettingError
-from firsthand.geometry import Box, area, clipped, iou
+from firsthand.base.errors import InputError, SettingError
+from firsthand.base.geometry import Box, area, clipped, iou
 from firsthand.query.names import Reference
 from firsthand.query.scope import Scope, Span
 from firsthand.store.reader import Reader

@@ -6,8 +6,8 @@ from pathlib import Path
 from firsthand.query.search import WORDS_USE, Search, words
 from firsthand.query.views import Advance
 from firsthand.query.vocabulary import shares, vocabulary
+from firsthand.store.kinds import KINDS
 from firsthand.store.reader import reading
-from firsthand.store.schema import KINDS
 
 SURE_ENOUGH = 0.25
 

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import TypeVar
 
-from firsthand.geometry import SIDES, Side
-from firsthand.memory.records import Action, Interaction, Recording, Visit
+from firsthand.base.geometry import SIDES, Side
+from firsthand.base.records import Action, Interaction, Recording, Visit
 from firsthand.query.timeline import Timeline
 
 Item = TypeVar("Item")

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from firsthand.memory.records import Action, Interaction, Object, Place, Recording, Visit
+from firsthand.base.records import Action, Interaction, Object, Place, Recording, Visit
 from firsthand.store.reader import Reader
 
 

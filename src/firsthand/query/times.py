@@ -3,8 +3,8 @@
 import re
 from datetime import date, datetime
 
+from firsthand.base.errors import SettingError
 from firsthand.base.times import seconds, wall_clock
-from firsthand.errors import SettingError
 
 
 def clock(seconds: float) -> str:

@@ -8,12 +8,12 @@ from typing import NamedTuple, Protocol
 import numpy as np
 from PIL import Image
 
-from firsthand.errors import MemoryFileError
-from firsthand.perception.observation import Thumbnail, feature_bytes
+from firsthand.base.errors import MemoryFileError
+from firsthand.base.observation import Thumbnail, feature_bytes
 from firsthand.perception.thumbnails import opened
 from firsthand.query.pictures import views_of
+from firsthand.store.kinds import Kind
 from firsthand.store.reader import Reader, reading
-from firsthand.store.schema import Kind
 from firsthand.store.writer import writing
 
 Advance = Callable[[float, float], None]

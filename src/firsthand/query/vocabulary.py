@@ -8,18 +8,18 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from firsthand.base.errors import OutputError
 from firsthand.base.outputs import save_cache
-from firsthand.errors import OutputError
-from firsthand.store.schema import Kind
+from firsthand.store.kinds import Kind
 
 if TYPE_CHECKING:
-    from firsthand.perception.words import Words
+    from firsthand.perception.words import WordEncoder
 
 SHARPNESS = 100.0  # about SigLIP's own scale
 
 
 @cache
-def vocabulary(words: "Words", kind: Kind) -> tuple[list[str], np.ndarray]:
+def vocabulary(words: "WordEncoder", kind: Kind) -> tuple[list[str], np.ndarray]:
     """The vectors take seconds to make, and hold nothing private, so they are kept beside the model."""
     from huggingface_hub import cached_assets_path
 

@@ -2,7 +2,7 @@
 
 from itertools import takewhile
 
-from firsthand.memory.records import Action
+from firsthand.base.records import Action
 from firsthand.store.reader import Reader
 from firsthand.store.writer import Writer
 

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import msgspec
 
-from firsthand.memory.records import Action
+from firsthand.base.records import Action
 from firsthand.store.codec import undamaged
 from firsthand.store.kinds import KindName
 from firsthand.store.stored_span import StoredSpan

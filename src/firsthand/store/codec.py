@@ -10,10 +10,10 @@ from typing import Any
 
 import numpy as np
 
+from firsthand.base.geometry import SIDES, Box, clipped
+from firsthand.base.observation import Candidate, Hand, Motion, Observation, feature_bytes, feature_from
+from firsthand.base.records import RecordedFile, TimedBox
 from firsthand.base.times import YEARS
-from firsthand.geometry import SIDES, Box, clipped
-from firsthand.memory.records import RecordedFile, TimedBox
-from firsthand.perception.observation import Candidate, Hand, Motion, Observation, feature_bytes, feature_from
 
 HAND = struct.Struct("<B6e")  # side, score, holding, box
 CANDIDATE = struct.Struct("<B5e")  # hand, score, box

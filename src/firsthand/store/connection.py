@@ -7,7 +7,7 @@ from functools import lru_cache
 from pathlib import Path, PurePath
 from tempfile import TemporaryDirectory
 
-from firsthand.errors import MemoryFileError
+from firsthand.base.errors import MemoryFileError
 from firsthand.store.codec import DAMAGED
 from firsthand.store.schema import APPLICATION_ID, FORMAT_VERSION, migrate
 

@@ -2,9 +2,9 @@
 
 import sqlite3
 
-from firsthand.geometry import Side
-from firsthand.memory.coverage import EDGE_WINDOW_S, Sample, find_gaps, is_edge_seen
-from firsthand.memory.settings import Settings
+from firsthand.base.geometry import Side
+from firsthand.fold.coverage import EDGE_WINDOW_S, Sample, find_gaps, is_edge_seen
+from firsthand.fold.settings import Settings
 from firsthand.store.codec import decode_hands
 
 # At the lowest sample rate, the sample that stands for a moment lies this long before it.

@@ -10,10 +10,10 @@ from dataclasses import replace
 from itertools import groupby
 from operator import itemgetter
 
-from firsthand.memory.fold import Finding, Knowledge
-from firsthand.memory.gallery import Gallery
-from firsthand.memory.records import Interaction
-from firsthand.memory.settings import Settings
+from firsthand.base.records import Interaction
+from firsthand.fold.fold import Finding, Galleries
+from firsthand.fold.gallery import Gallery
+from firsthand.fold.settings import Settings
 from firsthand.store.codec import DAMAGED, decode_features, encode_boxes
 from firsthand.store.identities import add_identity, owner_of_cluster
 from firsthand.store.kinds import OBJECTS, PLACES, Kind
@@ -23,13 +23,13 @@ from firsthand.store.stored_span import StoredSpan
 from firsthand.store.writer import Writer
 
 
-class Clusters:
+class KnownClusters:
     """What the fold should know of a memory: of all its recordings, of those before one, or of all but one."""
 
     def __init__(self, reader: Reader, before_recording: float = math.inf, without_recording: int = 0) -> None:
         self._recordings = (before_recording, without_recording)
         self.clusters: dict[Kind, dict[int, int]] = {}  # from the fold's numbers to the file's clusters
-        self.knowledge = Knowledge(self._gallery(reader, OBJECTS), self._gallery(reader, PLACES))
+        self.knowledge = Galleries(self._gallery(reader, OBJECTS), self._gallery(reader, PLACES))
 
     def owners(self, reader: Reader, kind: Kind, numbers: Iterable[int | None] | None = None) -> dict[int, int]:
         """Return the objects or places of the fold's numbers, for those that the file has."""
@@ -62,7 +62,7 @@ class Clusters:
         return gallery
 
 
-class Filing(Clusters):
+class SpanFiler(KnownClusters):
     """Adds what the fold finds to the file."""
 
     def __init__(self, writer: Writer, without_recording: int = 0) -> None:

@@ -10,8 +10,8 @@ import sqlite3
 from contextlib import suppress
 from typing import Any
 
-from firsthand.memory.records import Action
-from firsthand.memory.settings import Settings
+from firsthand.base.records import Action
+from firsthand.fold.settings import Settings
 from firsthand.store.changes import (
     ActionAdded,
     ActionRemoved,

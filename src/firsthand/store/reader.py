@@ -9,14 +9,14 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
-from firsthand.geometry import Side
-from firsthand.memory.records import Action, Interaction, Object, Place, Recording, Visit
-from firsthand.memory.settings import Settings
-from firsthand.perception.observation import Observation, Thumbnail
+from firsthand.base.geometry import Side
+from firsthand.base.observation import Observation, Thumbnail
+from firsthand.base.records import Action, Interaction, Object, Place, Recording, Visit
+from firsthand.fold.settings import Settings
 from firsthand.store.codec import decode_box, decode_boxes, decode_files, decode_observation, undamaged
 from firsthand.store.connection import connect, explained
 from firsthand.store.coverage import seen_edges
-from firsthand.store.schema import OBJECTS, PLACES, Kind
+from firsthand.store.kinds import OBJECTS, PLACES, Kind
 
 READ_AT_ONCE_S = 600.0
 

@@ -3,7 +3,7 @@
 import sqlite3
 
 from firsthand.store import format_3
-from firsthand.store.kinds import KINDS, OBJECTS, PLACES, Kind  # noqa: F401
+from firsthand.store.kinds import KINDS
 
 APPLICATION_ID = int.from_bytes(b"1HND")
 OF_NO_SPAN = -1.0  # the `start_s` of a row of `looks` that holds the mean views of the whole memory

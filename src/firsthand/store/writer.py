@@ -8,9 +8,9 @@ from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
 
-from firsthand.errors import MemoryFileError
-from firsthand.memory.records import RecordedFile
-from firsthand.perception.observation import Observation, Thumbnail
+from firsthand.base.errors import MemoryFileError
+from firsthand.base.observation import Observation, Thumbnail
+from firsthand.base.records import RecordedFile
 from firsthand.store.codec import decode_observation, encode_box, encode_file, encode_observation, undamaged
 from firsthand.store.connection import BUSY_WAIT_S, OTHER_WRITER, connect, explained
 from firsthand.store.coverage import note_gaps

@@ -7,7 +7,7 @@ from datetime import datetime
 from itertools import pairwise
 from pathlib import Path
 
-from firsthand.errors import InputError
+from firsthand.base.errors import InputError
 from firsthand.video.cameras import SceneName, extra_kind, scene_name
 from firsthand.video.encoding import SIGNATURE
 from firsthand.video.file import VideoFile, comment_of
@@ -19,7 +19,7 @@ MOST_MISSING_NAMED = 20
 
 
 @dataclass(frozen=True)
-class Found:
+class DiscoveredRecording:
     """The files of one recording. Of `chapters`, one that is bad or `missing` does not fail the rest."""
 
     paths: Sequence[Path]
@@ -32,7 +32,7 @@ class Found:
 class Discovery:
     """The recordings among the inputs, and the files that were left out, by what they are."""
 
-    recordings: list[Found]
+    recordings: list[DiscoveredRecording]
     left_out: dict[str, list[Path]]
 
 
@@ -53,7 +53,7 @@ def find_recordings(inputs: Sequence[Path], join: bool = False, has_fps: bool = 
         groups = [found for path in inputs for found in _put_together(kept[path], whole=path.is_dir())]
         paths = [path for found in groups for path in found.paths]
         missing = [line for found in groups for line in found.missing]
-        recordings = empty or [Found(paths, missing=missing)]
+        recordings = empty or [DiscoveredRecording(paths, missing=missing)]
     else:
         paths = [file for path in inputs for file in kept[path]]
         recordings = _put_together(paths, whole=any(path.is_dir() for path in inputs)) + empty
@@ -73,8 +73,8 @@ def _footage_in(path: Path, has_fps: bool, left_out: dict[Path, str]) -> list[Pa
     return contents.videos + contents.frame_folders + contents.unreadable
 
 
-def _nothing_in(folder: Path) -> Found:
-    return Found([folder], error=f"{folder}: the folder holds no videos and no images to index")
+def _nothing_in(folder: Path) -> DiscoveredRecording:
+    return DiscoveredRecording([folder], error=f"{folder}: the folder holds no videos and no images to index")
 
 
 def _extras_among(paths: Sequence[Path]) -> dict[Path, str]:
@@ -92,7 +92,7 @@ def _extras_among(paths: Sequence[Path]) -> dict[Path, str]:
     return extras
 
 
-def _put_together(paths: Sequence[Path], whole: bool) -> list[Found]:
+def _put_together(paths: Sequence[Path], whole: bool) -> list[DiscoveredRecording]:
     """Group the parts of each recording. With `whole`, the paths are all there is, so a lone part 2 lacks part 1."""
     groups: dict[object, dict[int, SceneName] | Path] = {}
     for position, path in enumerate(paths):
@@ -106,11 +106,11 @@ def _put_together(paths: Sequence[Path], whole: bool) -> list[Found]:
     recordings = []
     for group in groups.values():
         if isinstance(group, Path):
-            recordings.append(Found([group]))
+            recordings.append(DiscoveredRecording([group]))
             continue
         for names in _unbroken_runs([group[part] for part in sorted(group)]):
             missing = _missing_parts(names) if whole or len(names) > 1 else []
-            recordings.append(Found([name.path for name in names], len(names) > 1, missing))
+            recordings.append(DiscoveredRecording([name.path for name in names], len(names) > 1, missing))
     return recordings
 
 

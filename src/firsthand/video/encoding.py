@@ -12,7 +12,7 @@ from av.container import OutputContainer
 from av.video.frame import PictureType
 from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
 
-from firsthand.errors import OutputError
+from firsthand.base.errors import OutputError
 from firsthand.video.sound import RATE_HZ
 
 TICKS_A_SECOND = 90_000

@@ -14,7 +14,7 @@ from av.sidedata.sidedata import SideDataContainer
 from av.video.reformatter import VideoReformatter
 from PIL import Image
 
-from firsthand.errors import InputError
+from firsthand.base.errors import InputError
 from firsthand.video.clock import Clock
 from firsthand.video.fingerprints import reading_mark
 from firsthand.video.frame import MOST_PIXELS, Frame, Sampler, fitted

@@ -9,7 +9,7 @@ from typing import Protocol
 
 from PIL import Image
 
-from firsthand.errors import SettingError
+from firsthand.base.errors import SettingError
 
 # Enough for sharp thumbnails, and about twice what the backbone sees.
 LONGEST_SIDE = 720

@@ -9,7 +9,7 @@ from itertools import pairwise
 from pathlib import Path
 from statistics import median
 
-from firsthand.errors import InputError
+from firsthand.base.errors import InputError
 
 # Seconds, milliseconds, microseconds and nanoseconds.
 TICKS_PER_SECOND = (1, 10**3, 10**6, 10**9)

@@ -10,7 +10,7 @@ from statistics import median
 
 from PIL import Image, ImageOps
 
-from firsthand.errors import InputError
+from firsthand.base.errors import InputError
 from firsthand.video.cameras import is_other_stream
 from firsthand.video.fingerprints import reading_mark
 from firsthand.video.frame import LONGEST_SIDE, MOST_PIXELS, TIME_TOLERANCE_S, Frame, Sampler, fitted

@@ -7,7 +7,7 @@ import numpy as np
 from av.video.reformatter import VideoReformatter
 from PIL import Image
 
-from firsthand.errors import SettingError
+from firsthand.base.errors import SettingError
 from firsthand.video.file import upright
 from firsthand.video.frame import LONGEST_SIDE, fitted
 from firsthand.video.images import as_rgb

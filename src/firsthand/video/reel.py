@@ -12,7 +12,7 @@ import numpy as np
 from av.video.reformatter import VideoReformatter
 from PIL import Image, ImageOps
 
-from firsthand.errors import InputError, SettingError
+from firsthand.base.errors import InputError, SettingError
 from firsthand.video.encoding import encode_mp4
 from firsthand.video.file import upright
 from firsthand.video.frame import TIME_TOLERANCE_S, Orientation, fitted
@@ -27,7 +27,7 @@ QUICK_STEP_S = 1 / 40  # so 50 and 60 frames a second are halved, and 30 are kep
 SAME_SHAPE = 0.02
 
 
-class Turned:
+class ReorientedVideo:
     """A part as its user said that the camera was mounted. In all else it is the part itself."""
 
     browser_type = None
@@ -64,7 +64,7 @@ class _Cut:
     end_s: float
 
 
-class Reel:
+class SeekableRecording:
     """Times are those of the recording. Each call reads for itself, so threads can share a reel."""
 
     def __init__(self, splices: Sequence[Splice]) -> None:

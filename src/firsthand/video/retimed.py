@@ -11,7 +11,7 @@ import av
 import numpy as np
 from av.video.reformatter import VideoReformatter
 
-from firsthand.errors import InputError
+from firsthand.base.errors import InputError
 from firsthand.video.browser import CLOCK_TOLERANCE_S
 from firsthand.video.file import DURATION_TOLERANCE_S
 from firsthand.video.fingerprints import reading_mark

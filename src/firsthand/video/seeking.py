@@ -13,7 +13,7 @@ from av.container import InputContainer
 from av.video.reformatter import VideoReformatter
 from PIL import Image
 
-from firsthand.errors import InputError
+from firsthand.base.errors import InputError
 from firsthand.video.browser import browser_type
 from firsthand.video.clock import Clock
 from firsthand.video.file import DURATION_TOLERANCE_S, VideoFile

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from itertools import accumulate, pairwise
 from pathlib import Path
 
-from firsthand.errors import InputError, SettingError
+from firsthand.base.errors import InputError, SettingError
 from firsthand.video.file import VideoFile
 from firsthand.video.fingerprints import is_plain
 from firsthand.video.frame import AS_IT_IS, TIME_TOLERANCE_S, Frame, Orientation, Part, Sampler

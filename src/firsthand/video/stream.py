@@ -14,7 +14,7 @@ from urllib.parse import urlsplit
 import av
 from av.video.reformatter import VideoReformatter
 
-from firsthand.errors import InputError
+from firsthand.base.errors import InputError
 from firsthand.video.file import LENIENT_TAGS, upright
 from firsthand.video.frame import Frame, Sampler, fitted
 from firsthand.video.source import Source

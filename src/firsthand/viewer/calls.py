@@ -10,7 +10,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
-from firsthand.errors import SettingError
+from firsthand.base.errors import SettingError
 from firsthand.viewer.session import Session
 
 Check = Callable[[Any], bool]

@@ -8,18 +8,18 @@ from typing import TYPE_CHECKING
 from starlette.background import BackgroundTask
 from starlette.responses import FileResponse, Response
 
-from firsthand.errors import InputError, SettingError
-from firsthand.formats.exports import FORMATS
-from firsthand.memory.records import Recording
+from firsthand.base.errors import InputError, SettingError
+from firsthand.base.records import Recording
+from firsthand.exporters.exports import FORMATS
 from firsthand.query.names import find_recording
 from firsthand.query.pictures import identity_picture, scene_picture, span_picture
+from firsthand.store.kinds import KINDS
 from firsthand.store.reader import reading
-from firsthand.store.schema import KINDS
 from firsthand.viewer.calls import route
 from firsthand.viewer.session import Session
 
 if TYPE_CHECKING:
-    from firsthand.video.reel import Reel
+    from firsthand.video.reel import SeekableRecording
 
 LONGEST_PIECE_S = 30.0
 PIECE_SIDE = 960
@@ -100,7 +100,7 @@ def export(session: Session, format: str, recording: int | None = None, object: 
     )
 
 
-def _reel(session: Session, recording: int, part: int = 0) -> "tuple[Recording, Reel]":
+def _reel(session: Session, recording: int, part: int = 0) -> "tuple[Recording, SeekableRecording]":
     from firsthand.query.footage import footage
 
     chosen = find_recording(session.memory.recordings(), recording)

@@ -5,16 +5,16 @@ import time
 from importlib.util import find_spec
 from typing import Any
 
-from firsthand.formats.exports import FORMATS
-from firsthand.formats.text import rounded
-from firsthand.memory.records import RecordedFile
+from firsthand.base.records import RecordedFile
+from firsthand.exporters.exports import FORMATS
+from firsthand.exporters.text import rounded
 from firsthand.query.cut_off import end_note, start_note
 from firsthand.query.names import find_recording
 from firsthand.query.scope import Scope, Span
 from firsthand.query.subjects import Photo, VideoBox
 from firsthand.store.connection import file_version
+from firsthand.store.kinds import KINDS, OBJECTS, PLACES
 from firsthand.store.reader import Reader, reading
-from firsthand.store.schema import KINDS, OBJECTS, PLACES
 from firsthand.viewer.calls import call, route
 from firsthand.viewer.session import Session
 

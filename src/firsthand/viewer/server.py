@@ -13,7 +13,7 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse
 from starlette.routing import Mount
 
-from firsthand.errors import FirsthandError, SettingError
+from firsthand.base.errors import FirsthandError, SettingError
 from firsthand.viewer import media, page, reads, writes
 from firsthand.viewer.guard import Guard
 from firsthand.viewer.session import Session

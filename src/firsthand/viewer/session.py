@@ -6,9 +6,10 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from firsthand.api import Memory, index
+from firsthand.base.errors import FirsthandError, SettingError
 from firsthand.base.file_kinds import SQLITE_HEADER
-from firsthand.errors import FirsthandError, SettingError
-from firsthand.indexing.report import Outcome, Progress
+from firsthand.base.progress import Progress
+from firsthand.indexing.outcome import Outcome
 from firsthand.query.views import Advance
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from firsthand.errors import MemoryFileError
+from firsthand.base.errors import MemoryFileError
 from firsthand.viewer.calls import call, route
 from firsthand.viewer.session import Session
 

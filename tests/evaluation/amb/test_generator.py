@@ -4,7 +4,7 @@ from itertools import combinations, permutations
 
 import pytest
 
-from firsthand.errors import InputError
+from firsthand.base.errors import InputError
 from firsthand.evaluation.amb.crops import choose_crops
 from firsthand.evaluation.amb.epic_actions import read_action_spans
 from firsthand.evaluation.amb.files import read_questions
@@ -13,7 +13,7 @@ from firsthand.evaluation.amb.questions import TEMPLATES
 from firsthand.evaluation.amb.sources import labelled_truths
 from firsthand.evaluation.amb.truth import TrueSpan, Truth, View
 from firsthand.query.summary import grouped
-from firsthand.store.schema import OBJECTS, PLACES
+from firsthand.store.kinds import OBJECTS, PLACES
 
 ACTIONS = "video_id,start_timestamp,stop_timestamp,verb_class,noun\n"
 

@@ -5,7 +5,7 @@ import pandas
 import pytest
 from support import DATA, needs_data
 
-from firsthand.errors import InputError
+from firsthand.base.errors import InputError
 from firsthand.evaluation.amb.files import as_columns, read_questions
 from firsthand.evaluation.amb.run import evaluate_amb
 

@@ -11,7 +11,7 @@ from PIL import Image
 from support import DATA, ROOT, needs_data, write_video
 
 import firsthand
-from firsthand.errors import SettingError
+from firsthand.base.errors import SettingError
 from firsthand.evaluation.amb import methods, semantic, semantic_free
 from firsthand.evaluation.amb.files import read_questions
 from firsthand.evaluation.amb.generate import make_amb

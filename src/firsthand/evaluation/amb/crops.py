@@ -3,12 +3,12 @@
 import math
 from collections import defaultdict
 
+from firsthand.base.geometry import Box, area
 from firsthand.evaluation.amb.questions import Crop, Named
 from firsthand.evaluation.amb.truth import Truth
 from firsthand.evaluation.timeline import UNSURE
-from firsthand.geometry import Box, area
 from firsthand.perception.thumbnails import WHOLE_FRAME
-from firsthand.store.schema import OBJECTS, PLACES, Kind
+from firsthand.store.kinds import OBJECTS, PLACES, Kind
 from firsthand.video.frame import TIME_TOLERANCE_S
 
 MOST_CROPS = 3

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from firsthand.base.errors import InputError
+from firsthand.base.tables.table import read_rows
 from firsthand.base.times import seconds
-from firsthand.errors import InputError
 from firsthand.evaluation.amb.truth import EITHER, TrueSpan
 from firsthand.evaluation.timeline import UNSURE
-from firsthand.importers.table import read_rows
 from firsthand.query.summary import grouped, merged
 
 COLUMNS = ("video_id", "start_timestamp", "stop_timestamp", "verb_class", "noun")

@@ -12,7 +12,7 @@ from firsthand.evaluation.amb.rounds import Fact, Option
 from firsthand.evaluation.amb.truth import ROUNDING_S
 from firsthand.query.scope import Span
 from firsthand.query.summary import Stretch
-from firsthand.store.schema import OBJECTS, PLACES, Kind
+from firsthand.store.kinds import OBJECTS, PLACES, Kind
 
 CLEAR_S = 1.0  # labels do not settle the order of closer moments, or whether so short an overlap is one
 NEAR_S = 10.0

@@ -5,11 +5,11 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+from firsthand.base.errors import InputError
+from firsthand.base.geometry import area, clipped
+from firsthand.base.tables.files import read_bytes
 from firsthand.base.times import seconds
-from firsthand.errors import InputError
 from firsthand.evaluation.amb.questions import OPTIONS, TEMPLATES, Crop, Entry, Named, Problem, Question, minutes
-from firsthand.geometry import area, clipped
-from firsthand.importers.files import read_bytes
 from firsthand.query.summary import Stretch
 
 COLUMNS = ("id", "video_id", "question", "question_image", "answers", "correct")

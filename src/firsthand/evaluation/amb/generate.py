@@ -6,8 +6,8 @@ from functools import partial
 from pathlib import Path
 
 from firsthand.api import PathLike
+from firsthand.base.errors import InputError
 from firsthand.base.outputs import check_output, save_files
-from firsthand.errors import InputError
 from firsthand.evaluation.amb.crops import choose_crops
 from firsthand.evaluation.amb.facts import Facts
 from firsthand.evaluation.amb.files import as_columns
@@ -18,7 +18,7 @@ from firsthand.evaluation.amb.sequences import sequences
 from firsthand.evaluation.amb.truth import EITHER, Truth, recall_of
 from firsthand.evaluation.amb.videos import digest, frame_rate
 from firsthand.query.summary import grouped
-from firsthand.store.schema import OBJECTS
+from firsthand.store.kinds import OBJECTS
 
 
 def check_folder(folder: Path, *, overwrite: bool = False, inputs: Collection[Path] = ()) -> None:

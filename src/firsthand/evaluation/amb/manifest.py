@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from firsthand.errors import InputError
+from firsthand.base.errors import InputError
 from firsthand.evaluation.amb.files import MALFORMED, cause_of, read_json
 from firsthand.evaluation.amb.truth import TRACKS, TrueSpan
 

@@ -4,7 +4,7 @@ import pkgutil
 from typing import Any
 
 from firsthand.api import Memory
-from firsthand.errors import SettingError
+from firsthand.base.errors import SettingError
 from firsthand.evaluation.amb.protocol import Answerer, Method, Thing, Video
 from firsthand.evaluation.amb.recall import Recall
 from firsthand.evaluation.amb.rules import Nearest
@@ -14,8 +14,8 @@ from firsthand.evaluation.amb.soft import Soft
 from firsthand.evaluation.amb.vectors import Vectors
 from firsthand.query.scope import Scope
 from firsthand.query.search import Scores, Search, looks
+from firsthand.store.kinds import Kind
 from firsthand.store.reader import reading
-from firsthand.store.schema import Kind
 
 WITHOUT_VIDEO = ("random", "blind", "oracle")
 

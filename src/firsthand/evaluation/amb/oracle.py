@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
-from firsthand.errors import InputError
+from firsthand.base.errors import InputError
 from firsthand.evaluation.amb.questions import Entry, Named, meant
 from firsthand.evaluation.amb.soft import Soft
 from firsthand.evaluation.amb.truth import EITHER, TrueSpan, recall_of
 from firsthand.query.search import Scores
-from firsthand.store.schema import Kind
+from firsthand.store.kinds import Kind
 
 
 def oracle(spans: Sequence[TrueSpan]) -> Soft:

@@ -8,12 +8,12 @@ from pathlib import Path
 from PIL.Image import Image
 
 from firsthand.api import Memory, index
+from firsthand.base.observation import SAMPLE_HZ
+from firsthand.base.progress import Progress
 from firsthand.evaluation.amb.questions import Question
 from firsthand.evaluation.amb.reuse import answering_state, memory_name
 from firsthand.evaluation.amb.videos import digest
-from firsthand.indexing.report import Progress
-from firsthand.memory.settings import PAPER
-from firsthand.perception.observation import SAMPLE_HZ
+from firsthand.fold.settings import PAPER
 from firsthand.video.frame import Frame
 from firsthand.video.source import Source
 

@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Generic, NamedTuple, TypeVar
 
+from firsthand.base.geometry import Box, Side, side_named
 from firsthand.base.times import seconds
-from firsthand.geometry import Box, Side, side_named
 from firsthand.query.summary import Stretch
-from firsthand.store.schema import OBJECTS, PLACES, Kind
+from firsthand.store.kinds import OBJECTS, PLACES, Kind
 
 OPTIONS = 5
 Shown = TypeVar("Shown")

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable
 
-from firsthand.geometry import Side
-from firsthand.query.questions import INSTANT_S, QUESTIONS, Asked, Finding
+from firsthand.base.geometry import Side
+from firsthand.query.questions import INSTANT_S, QUESTIONS, Finding, QuestionArguments
 from firsthand.query.results import totals_of
 from firsthand.query.scope import Scope, Span
 from firsthand.query.summary import merged
-from firsthand.store.schema import OBJECTS, PLACES, Kind
+from firsthand.store.kinds import OBJECTS, PLACES, Kind
 
 
 class Recall:
@@ -16,7 +16,9 @@ class Recall:
     def __init__(self, scope: Scope) -> None:
         def ask(question: str, id: int | None, kind: Kind = OBJECTS, use: Span | None = None) -> list[Finding]:
             moments = [(use.recording, use.end_s - INSTANT_S)] if use else None
-            return list(QUESTIONS[question].rule(Asked(scope, kind, id, use.hand if use else None, moments)))
+            return list(
+                QUESTIONS[question].rule(QuestionArguments(scope, kind, id, use.hand if use else None, moments))
+            )
 
         def seconds(question: str, id: int, by: Kind) -> dict[int, float]:
             return {total.id: total.seconds for total in totals_of(scope, ask(question, id), by)}

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from firsthand.base.code_digest import code_digest
 
-INDEXING_PACKAGES = ("video", "perception", "memory", "indexing", "store")
+INDEXING_PACKAGES = ("video", "perception", "base", "fold", "indexing", "store")
 
 
 def memory_name(large: bool) -> str:

@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
+from firsthand.base.geometry import Side
 from firsthand.evaluation.amb.questions import OPTIONS, TEMPLATES, Question, meant
 from firsthand.evaluation.amb.recall import Recall
-from firsthand.geometry import Side
 from firsthand.query.search import PHOTO_MATCH, Scores
 from firsthand.query.summary import Stretch
-from firsthand.store.schema import OBJECTS, Kind
+from firsthand.store.kinds import OBJECTS, Kind
 
 Likeness = Callable[[Any, Kind], Scores]  # of a shown thing to each object or place that has a picture
 NO_ANSWER = [0.0] * OPTIONS

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from firsthand.api import PathLike
-from firsthand.errors import InputError, MemoryFileError, SettingError
+from firsthand.base.errors import InputError, MemoryFileError, SettingError
 from firsthand.evaluation.amb.blind import blind
 from firsthand.evaluation.amb.files import read_questions
 from firsthand.evaluation.amb.manifest import Listing, read_manifest

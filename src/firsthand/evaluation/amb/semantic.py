@@ -12,7 +12,7 @@ from firsthand.evaluation.amb.questions import TEMPLATES, Question, minutes
 from firsthand.evaluation.amb.vectors import Vectors
 from firsthand.query.search import words
 from firsthand.query.vocabulary import vocabulary
-from firsthand.store.schema import OBJECTS, PLACES, Kind
+from firsthand.store.kinds import OBJECTS, PLACES, Kind
 
 LETTERS = "ABCDE"
 LONGEST_STORY = 10_000  # characters, about the paper's 4,096 tokens

@@ -13,8 +13,8 @@ from firsthand.evaluation.amb.vectors import Vectors
 from firsthand.perception.thumbnails import opened
 from firsthand.query.pictures import views_of
 from firsthand.query.search import words
+from firsthand.store.kinds import OBJECTS
 from firsthand.store.reader import reading
-from firsthand.store.schema import OBJECTS
 
 
 def sf_qa(video: Video, with_objects: bool = False) -> Answerer:

@@ -11,7 +11,7 @@ from firsthand.evaluation.amb.facts import CLEAR_S
 from firsthand.evaluation.amb.questions import OPTIONS
 from firsthand.evaluation.amb.recall import Recall
 from firsthand.query.scope import Span
-from firsthand.store.schema import OBJECTS
+from firsthand.store.kinds import OBJECTS
 
 Order = tuple[int, ...]
 STRIDES = (1, 2)

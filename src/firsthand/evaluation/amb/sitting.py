@@ -9,16 +9,16 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from firsthand.base.errors import InputError, SettingError
 from firsthand.base.outputs import make_folder, save_cache
-from firsthand.errors import InputError, SettingError
+from firsthand.base.progress import Progress
+from firsthand.base.records import Recording
 from firsthand.evaluation.amb.files import read_json
 from firsthand.evaluation.amb.protocol import Method, Thing, Video
 from firsthand.evaluation.amb.questions import OPTIONS, Entry, Problem
 from firsthand.evaluation.amb.reuse import answering_state, memory_name
 from firsthand.evaluation.amb.videos import Shelf, cut, digest, recording_of
-from firsthand.formats.text import file_stem
-from firsthand.indexing.report import Progress
-from firsthand.memory.records import Recording
+from firsthand.exporters.text import file_stem
 
 Advance = Callable[[str, float, float], None]
 Answered = tuple[dict[Entry, Sequence[float]], list[Problem]]

@@ -5,8 +5,8 @@ from typing import Any
 
 import torch
 
-from firsthand.errors import ModelError
-from firsthand.perception.hardware import choose_hardware
+from firsthand.base.errors import ModelError
+from firsthand.base.hardware import choose_hardware
 from firsthand.perception.models import WEIGHTS_FILE, hub_folder
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"

@@ -17,7 +17,7 @@ from firsthand.evaluation.amb.questions import TEMPLATES, Question, meant
 from firsthand.evaluation.amb.recall import Recall
 from firsthand.evaluation.amb.rules import NO_ANSWER, Likeness, Nearest
 from firsthand.query.search import Scores
-from firsthand.store.schema import OBJECTS, Kind
+from firsthand.store.kinds import OBJECTS, Kind
 
 Item = TypeVar("Item")
 

@@ -7,17 +7,17 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from firsthand.errors import InputError
+from firsthand.base.errors import InputError
+from firsthand.base.geometry import side_named
+from firsthand.base.records import Recording
+from firsthand.base.tables.files import read_bytes
 from firsthand.evaluation.amb.epic_actions import read_action_spans
 from firsthand.evaluation.amb.files import MALFORMED, cause_of
 from firsthand.evaluation.amb.truth import EITHER, TrueSpan, Truth, View, scratch_memory
 from firsthand.evaluation.amb.videos import recording_of
 from firsthand.evaluation.memory import true_spans
 from firsthand.evaluation.timeline import UNSURE
-from firsthand.formats.text import distinct_labels, file_stems
-from firsthand.geometry import side_named
-from firsthand.importers.files import read_bytes
-from firsthand.memory.records import Recording
+from firsthand.exporters.text import distinct_labels, file_stems
 from firsthand.query.names import file_names, plain_path
 from firsthand.query.subjects import checked_box
 from firsthand.query.timeline import read_timeline

@@ -7,12 +7,12 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
+from firsthand.base.geometry import Box, Side
+from firsthand.base.records import Interaction, Recording, Visit
 from firsthand.evaluation.amb.recall import Recall
-from firsthand.geometry import Box, Side
-from firsthand.memory.records import Interaction, Recording, Visit
 from firsthand.query.scope import Scope
-from firsthand.store.filing import Filing
-from firsthand.store.schema import OBJECTS, PLACES, Kind
+from firsthand.store.filing import SpanFiler
+from firsthand.store.kinds import OBJECTS, PLACES, Kind
 from firsthand.store.writer import Writer, writing
 
 EITHER = "either"  # a hand whose side is not known
@@ -52,7 +52,7 @@ def recall_of(spans: Iterable[TrueSpan]) -> tuple[Recall, dict[Kind, dict[str, i
     """What a perfect memory would answer, and the id that it has for each label."""
     ids: dict[Kind, dict[str, int]] = {OBJECTS: {}, PLACES: {}}
     with scratch_memory() as writer:
-        recording, filing = writer.add_recording(), Filing(writer)
+        recording, filing = writer.add_recording(), SpanFiler(writer)
         for span in sorted(spans, key=lambda one: one.start_s):
             id = ids[span.kind].setdefault(span.label, len(ids[span.kind]) + 1)  # as a new file numbers them
             trim_s = min(ROUNDING_S, (span.end_s - span.start_s) / 4)

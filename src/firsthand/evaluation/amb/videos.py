@@ -10,10 +10,10 @@ from pathlib import Path
 
 from PIL.Image import Image
 
-from firsthand.errors import InputError
+from firsthand.base.errors import InputError
+from firsthand.base.records import RecordedFile, Recording
 from firsthand.evaluation.amb.manifest import Listing
 from firsthand.evaluation.amb.questions import Crop
-from firsthand.memory.records import RecordedFile, Recording
 from firsthand.perception.thumbnails import cropped
 from firsthand.query.footage import footage
 from firsthand.query.summary import grouped

@@ -1,0 +1,1 @@
+"""Scoring an action model, and writing its results."""

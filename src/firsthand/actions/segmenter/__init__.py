@@ -1,0 +1,1 @@
+"""The default segmenter, which is not the paper's."""

@@ -1,0 +1,124 @@
+"""From a method, a preset and the data to complete settings."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from firsthand.actions.aggregates.inputs import CENTRED_ACTIONS
+from firsthand.actions.aggregates.simulation import MOST_SIMULATED_CLASSES
+from firsthand.actions.data.dataset import Dataset
+from firsthand.actions.segmenter.smoothing import MOST_SMOOTHED_CLASSES
+from firsthand.actions.settings import METHODS, Settings
+from firsthand.base.errors import InputError, SettingError
+
+# Table 1, and the scope of section 5.4.
+PRESETS: dict[str, dict[str, Any]] = {
+    "breakfast": {
+        "recent_s": (10, 20, 30),
+        "recent_snippets": 5,
+        "spanning_snippets": (10, 15, 20),
+        "spanning_s": math.inf,
+    },
+    "50salads": {
+        "recent_s": (5, 10, 15),
+        "recent_snippets": 5,
+        "spanning_snippets": (5, 10, 15),
+        "spanning_s": math.inf,
+    },
+    "epic": {"recent_s": (1.6, 1.2, 0.8, 0.4), "recent_snippets": 2, "spanning_snippets": (2, 3, 5), "spanning_s": 6},
+}
+PRESET_FPS = {"breakfast": 15.0, "50salads": 30.0}
+PAPER_MARGINS = {"recent_s": (0, 1, 2, 3), "spanning_s": 6}  # section 5.5
+
+DEFAULT: dict[str, Any] = {
+    "fusion": "mean",
+    "spanning_snippets": (5, 10),
+    "window_s": 0,
+    "width": 128,
+    "attention_width": 16,
+    "projection": 32,
+    "history": True,
+    "decoder": "direct",
+    "smoothing": True,
+    "members": 5,
+    "epochs": 20,
+    "epoch_steps": 50,
+    "patience": 3,
+    "stop_on": "loss",
+    "batch_size": 64,
+    "learning_rate": 2e-3,
+    "weight_decay": 0.1,
+    "averaging": True,
+}
+AROUND_A_WINDOW = {"pooling": "mean", "mixing": 0.5, "dropout": 0.1, "coupling": "separate"}
+DEFAULT_BY_TASK: dict[str, dict[str, Any]] = {
+    "next": {"any_time": 0.25},
+    "dense": {"any_time": 0.25, "balance": 0.9, "simulation": True, "members": 3, "epoch_steps": 40},
+    "segment": AROUND_A_WINDOW | {"u_net": True, "tally": True, "members": 3},
+    "recognise": AROUND_A_WINDOW,
+}
+MANY_CLASSES, MANY_SEGMENTS = 200, 20_000
+PROCEDURE_SEGMENTS = 40  # a video with more actions than this is daily life, where the distant past says little
+
+
+def choose_settings(
+    data: Dataset, task: str, method: str = "default", preset: str | None = None, **changes: Any
+) -> Settings:
+    """The method's settings, then the preset's time scales, then `changes`. What is still open follows from `data`."""
+    if method not in METHODS:
+        raise SettingError(f"the method must be one of {', '.join(METHODS)}, not {method!r}")
+    if preset is not None and preset not in PRESETS:
+        raise SettingError(f"the preset must be one of {', '.join(PRESETS)}, not {preset!r}")
+    if not any(video.labelled for video in data.videos):
+        raise InputError("no video has a labelled segment to train on")
+    settings = _with_input(Settings(task, changes.pop("input", "auto")), data)
+    if method == "default":
+        settings = settings.changed(**DEFAULT | DEFAULT_BY_TASK[settings.task] | _sized(settings, data))
+    if preset and (settings.anticipates or method == "paper"):
+        settings = settings.changed(**PRESETS[preset])
+    if method == "paper" and not settings.anticipates:
+        settings = settings.changed(**PAPER_MARGINS)
+    return _completed(settings.changed(**changes), data)
+
+
+def _with_input(settings: Settings, data: Dataset) -> Settings:
+    if settings.input == "auto":
+        settings = settings.changed(input="features" if data.widths or not settings.anticipates else "labels")
+    if not data.widths and settings.input != "labels":
+        raise InputError(f"the data set has no features, which {settings.task} from {settings.input} needs")
+    return settings
+
+
+def _sized(settings: Settings, data: Dataset) -> dict[str, Any]:
+    """The default grows with what there is to learn."""
+    sizes: dict[str, Any] = {}
+    if settings.reads_features:
+        sizes |= {
+            "projection": min(max(2 * len(data.classes), 32), 128),
+            "epochs": 30 if settings.task == "segment" else 60,
+        }
+    elif settings.task == "next":
+        sizes["coupling"] = "separate"  # beside the history, attention adds nothing and takes four times as long
+    if not settings.anticipates:
+        sizes["centring"] = np.median([video.duration_s for video in data.videos]) >= CENTRED_ACTIONS * data.typical_s
+    if len(data.classes) > MANY_CLASSES:
+        sizes["width"] = 256
+    if sum(len(video.segments) for video in data.videos) > MANY_SEGMENTS:
+        sizes |= {"members": 2, "epoch_steps": 250}
+    return sizes
+
+
+def _completed(settings: Settings, data: Dataset) -> Settings:
+    typical_s, count = data.typical_s, np.median([len(video.labelled) for video in data.videos if video.labelled])
+    if settings.anticipates:
+        recent, scope = (0.5, 1.5), math.inf if count <= PROCEDURE_SEGMENTS else 20
+    else:
+        recent, scope = (0.15, 0.6), 3
+    return settings.changed(
+        recent_s=settings.recent_s or tuple(round(share * typical_s, 3) for share in recent),
+        simulation=settings.simulation and settings.reads_labels and len(data.classes) <= MOST_SIMULATED_CLASSES,
+        smoothing=settings.smoothing and len(data.classes) <= MOST_SMOOTHED_CLASSES,
+        spanning_s=settings.spanning_s or round(scope * typical_s, 3),
+        window_s=settings.window_s or min(max(round(typical_s / 5, 3), 0.001), 3600),
+    )

@@ -1,0 +1,121 @@
+"""What a memory holds. Times are seconds from the start of a recording; spans are half-open."""
+
+from bisect import bisect_right
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+from pathlib import PurePath
+
+from firsthand.base.geometry import Side
+
+TimedBox = tuple[float, float, float, float, float]  # time, then x0, y0, x1, y1
+
+
+@dataclass(frozen=True)
+class RecordedFile:
+    """One video or frame folder, and where it lies on its recording's timeline."""
+
+    path: str
+    fingerprint: str
+    offset_s: float
+    duration_s: float
+    fps: float | None = None  # as the user gave it, for inputs without times
+    size: tuple[int, int] | None = None  # upright, in square pixels
+    started_at: datetime | None = None
+    rotate: int = 0  # as the user gave it too
+    mirror: bool = False
+
+
+@dataclass(frozen=True)
+class Recording:
+    """One timeline. It is not `complete` if indexing stopped early or a file could be read only in part.
+
+    `gaps` are the (start_s, end_s) in which there is no picture, as when a stream broke off.
+    """
+
+    id: int
+    files: tuple[str, ...]
+    duration_s: float
+    complete: bool
+    tags: tuple[str, ...] = ()
+    parts: tuple[RecordedFile, ...] = field(default=(), repr=False, compare=False)
+    gaps: tuple[tuple[float, float], ...] = ()
+
+    @property
+    def name(self) -> str:
+        first = PurePath(self.files[0]).name
+        return first if len(self.files) == 1 else f"{first} and {len(self.files) - 1} more"
+
+    def plain(self) -> dict[str, object]:
+        """As in the JSON outputs."""
+        started_at = self.clock_at(0)
+        own = {name: value for name, value in vars(self).items() if name != "parts"}
+        return own | {"started_at": started_at and started_at.isoformat()}
+
+    def part_at(self, time_s: float) -> RecordedFile:
+        return self.parts[max(bisect_right(self.parts, time_s, key=lambda part: part.offset_s) - 1, 0)]
+
+    def clock_at(self, time_s: float) -> datetime | None:
+        """The wall-clock time, where the file gives one."""
+        part = self.part_at(time_s) if self.parts else None
+        return part.started_at + timedelta(seconds=time_s - part.offset_s) if part and part.started_at else None
+
+
+@dataclass(frozen=True)
+class Interaction:
+    """One hand holding one object. `boxes` are the object's, wherever it was seen.
+
+    `start_seen` and `end_seen` are false where the recording, or the view of the hand, cuts the hold off.
+    """
+
+    id: int
+    recording: int
+    start_s: float
+    end_s: float
+    hand: Side
+    object: int
+    boxes: tuple[TimedBox, ...] = field(repr=False)
+    start_seen: bool = True
+    end_seen: bool = True
+
+
+@dataclass(frozen=True)
+class Visit:
+    """A stay at one place, working with the hands."""
+
+    id: int
+    recording: int
+    start_s: float
+    end_s: float
+    place: int
+
+
+@dataclass(frozen=True)
+class Action:
+    """A step of the work. It is `predicted` by a model, or else marked by a user."""
+
+    id: int
+    recording: int
+    start_s: float
+    end_s: float
+    label: str
+    predicted: bool
+
+
+@dataclass(frozen=True)
+class Object:
+    id: int
+    name: str | None
+
+    @property
+    def label(self) -> str:
+        return self.name or f"object {self.id}"
+
+
+@dataclass(frozen=True)
+class Place:
+    id: int
+    name: str | None
+
+    @property
+    def label(self) -> str:
+        return self.name or f"place {self.id}"

@@ -1,0 +1,90 @@
+"""Turning the project's labels, which only refer to public footage, into labelled frames with masks."""
+
+import hashlib
+import io
+import json
+from collections.abc import Callable, Iterator
+from functools import cache
+from itertools import groupby
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from PIL import Image
+
+from firsthand.base.errors import InputError
+from firsthand.base.geometry import clipped
+from firsthand.base.outputs import check_output, make_folder, save_cache
+from firsthand.heads.segmenter import Segmenter
+from firsthand.importers.coco import LABELS_FILE, LabelledFrame, LabelledHand, Region, run_lengths, write_coco
+from firsthand.video.frame import TIME_TOLERANCE_S
+from firsthand.video.images import read_image
+from firsthand.video.source import Source
+
+Reference = dict[str, Any]
+EVERY_FRAME_HZ = 1000.0
+
+
+def extract_frames(
+    labels: Path, data: Path, folder: Path, progress: Callable[[int, int], None], *, overwrite: bool = False
+) -> None:
+    """Write a COCO folder for the JSON lines in `labels`. A second run makes only the missing masks."""
+    try:
+        references = [json.loads(line) for line in labels.read_bytes().splitlines() if line.strip()]
+        references.sort(key=lambda one: (one["source"], one["time_s"] or 0))
+    except (OSError, ValueError, KeyError, TypeError) as error:
+        raise InputError(f"{labels}: not a file of frame references: {error}") from error
+    check_output(folder / LABELS_FILE, overwrite=overwrite, inputs=[labels])
+    make_folder(folder / "masks")
+    segmenter = cache(Segmenter)
+    frames = []
+    for source, of_source in groupby(references, key=lambda one: one["source"]):
+        for reference, picture in referenced_pictures(data / source, list(of_source)):
+            name = hashlib.sha256(json.dumps([source, reference["time_s"], reference["hands"]]).encode())
+            image_file = folder / f"{name.hexdigest()[:16]}.jpg"
+            mask_file = folder / "masks" / f"{image_file.stem}.json"
+            if not image_file.exists():
+                jpeg = io.BytesIO()
+                picture.save(jpeg, "JPEG", quality=90)
+                save_cache(image_file, jpeg.getvalue())
+            if not mask_file.exists():
+                save_cache(mask_file, json.dumps(_segmentations(segmenter(), picture, reference)).encode())
+            hands = _hands(reference, iter(json.loads(mask_file.read_text())))
+            frames.append(LabelledFrame(image_file, picture.size, reference["group"], hands))
+            progress(len(frames), len(references))
+    write_coco(frames, folder, overwrite=overwrite)
+
+
+def referenced_pictures(path: Path, references: list[Reference]) -> Iterator[tuple[Reference, Image.Image]]:
+    if references[0]["time_s"] is None:
+        yield from ((reference, read_image(path)) for reference in references)
+        return
+    frames = Source([path]).frames(EVERY_FRAME_HZ)
+    for reference in references:
+        frame = next((one for one in frames if one.time_s >= reference["time_s"] - TIME_TOLERANCE_S), None)
+        if frame is None:
+            raise InputError(f"{path}: it has no frame at {reference['time_s']} s")
+        yield reference, frame.picture
+
+
+def _segmentations(segmenter: Segmenter, picture: Image.Image, reference: Reference) -> list[Any]:
+    """Run lengths for each hand and then what it holds, in the order of the labels."""
+    prompts = [one for hand in reference["hands"] for one in (hand, *(hand["held"] or ()))]
+    if not prompts:
+        return []
+    masks = segmenter.masks(picture, [one["box"] for one in prompts], [one["point"] for one in prompts])
+    ys, xs = ((np.arange(count) + 0.5) / count for count in masks.shape[1:])
+    for mask, prompt in zip(masks, prompts, strict=True):
+        x0, y0, x1, y1 = prompt["box"]
+        mask &= ((ys >= y0) & (ys <= y1))[:, None] & (xs >= x0) & (xs <= x1)
+    return [run_lengths(mask) if mask.any() else None for mask in masks]
+
+
+def _hands(reference: Reference, segmentations: Iterator[Any]) -> tuple[LabelledHand, ...]:
+    def region(label: Reference) -> Region:
+        return Region(clipped(label["box"]), label.get("name"), next(segmentations))
+
+    return tuple(
+        LabelledHand(hand["side"], region(hand), None if hand["held"] is None else tuple(map(region, hand["held"])))
+        for hand in reference["hands"]
+    )

@@ -1,0 +1,1 @@
+"""Other detectors' hands and objects."""

@@ -1,0 +1,1 @@
+"""Label files, put on the videos that they belong to."""

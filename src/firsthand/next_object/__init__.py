@@ -1,0 +1,1 @@
+"""Anticipating the next object, without labels."""

@@ -1,0 +1,185 @@
+"""What happens in the scene: where the camera, the hands and the objects are at each moment."""
+
+import math
+import random
+from bisect import bisect_right
+from dataclasses import dataclass, replace
+
+from firsthand.base.geometry import SIDES, Side, other_side
+from firsthand.scene.sprites import OBJECTS, PLACES
+
+Point = tuple[float, float]  # in pixels of the view, or of the world when the camera is at 0
+VIEW = (640, 360)
+PLACE_WIDTH = 960
+SPOTS = ((150, 235), (265, 240), (380, 240), (495, 235))
+RESTING: dict[Side, Point] = {"left": (215, 315), "right": (425, 315)}
+WORKING: dict[Side, Point] = {"left": (205, 200), "right": (435, 200)}
+LOWERED: dict[Side, Point] = {"left": (170, 520), "right": (470, 520)}
+REACH_S = 0.8
+WALK_S = 1.5
+
+
+@dataclass(frozen=True)
+class Hold:
+    hand: Side
+    object: str
+    start_s: float
+    end_s: float = math.inf
+
+
+@dataclass(frozen=True)
+class Stay:
+    place: str
+    start_s: float
+    end_s: float = math.inf
+
+
+class Route:
+    """A point that eases from each waypoint to the next."""
+
+    def __init__(self, point: Point) -> None:
+        self._times_s, self._points = [0.0], [point]
+
+    def move(self, start_s: float, end_s: float, point: Point) -> None:
+        self._times_s += [start_s, end_s]
+        self._points += [self._points[-1], point]
+
+    def at(self, time_s: float) -> Point:
+        after = bisect_right(self._times_s, time_s)
+        if after == len(self._points):
+            return self._points[-1]
+        start_s, end_s = self._times_s[after - 1 : after + 1]
+        (x0, y0), (x1, y1) = self._points[after - 1 : after + 1]
+        eased = (1 - math.cos(math.pi * (time_s - start_s) / (end_s - start_s))) / 2
+        return x0 + eased * (x1 - x0), y0 + eased * (y1 - y0)
+
+
+class Script:
+    """Each action is appended at the end of the story so far. Two objects start at each place."""
+
+    def __init__(self, objects: tuple[str, ...] = OBJECTS) -> None:
+        self.duration_s = 0.0
+        self.holds: list[Hold] = []
+        self.stays = [Stay(PLACES[0], 0.0)]
+        self.camera = Route((0, 0))
+        self.hands = {side: Route(RESTING[side]) for side in SIDES}
+        self._spots = {name: (PLACES[index // 2], 3 * (index % 2)) for index, name in enumerate(objects)}
+        self.lying = {name: Route(_in_world(*spot)) for name, spot in self._spots.items()}
+
+    def held_by(self, hand: Side) -> str | None:
+        return next((one.object for one in self.holds if one.hand == hand and one.end_s == math.inf), None)
+
+    def objects_here(self) -> dict[str, int]:
+        return {name: spot for name, (place, spot) in self._spots.items() if place == self.stays[-1].place}
+
+    def wait(self, seconds: float) -> None:
+        self.duration_s += seconds
+
+    def take(self, hand: Side, name: str) -> None:
+        self._reach(hand, SPOTS[self._spots.pop(name)[1]])
+        self.holds.append(Hold(hand, name, self.duration_s))
+        self._reach(hand, WORKING[hand])
+
+    def use(self, hand: Side) -> None:
+        x, y = WORKING[hand]
+        for point in ((x - 25, y - 30), (x + 20, y + 10), (x, y)):
+            self._reach(hand, point)
+
+    def lower(self, hand: Side) -> None:
+        """Take the hand out of view with whatever it holds, and bring it back."""
+        self._reach(hand, LOWERED[hand])
+        self.wait(1.5)
+        self._reach(hand, WORKING[hand])
+
+    def hand_over(self, hand: Side) -> None:
+        """Hold the object in both hands for a while, and then in the other one."""
+        name, taker = self.held_by(hand), other_side(hand)
+        assert name is not None
+        apart = 28 if hand == "right" else -28
+        self._reach(hand, (320 + apart, 205))
+        self._reach(taker, (320 - apart, 205))
+        self.holds.append(Hold(taker, name, self.duration_s))
+        self.wait(2.0)
+        self._let_go(hand)
+        self._reach(taker, WORKING[taker])
+
+    def put(self, hand: Side, spot: int) -> None:
+        name = self.held_by(hand)
+        assert name is not None
+        self._reach(hand, SPOTS[spot])
+        self._spots[name] = (self.stays[-1].place, spot)
+        self.lying[name].move(self.duration_s - REACH_S, self.duration_s, _in_world(*self._spots[name]))
+        self._let_go(hand)
+
+    def walk(self, place: str) -> None:
+        self.stays[-1] = replace(self.stays[-1], end_s=self.duration_s)
+        self.camera.move(self.duration_s, self.duration_s + WALK_S, (PLACES.index(place) * PLACE_WIDTH, 0))
+        self.wait(WALK_S)
+        self.stays.append(Stay(place, self.duration_s))
+
+    def _reach(self, hand: Side, point: Point) -> None:
+        self.hands[hand].move(self.duration_s, self.duration_s + REACH_S, point)
+        self.wait(REACH_S)
+
+    def _let_go(self, hand: Side) -> None:
+        self.holds = [
+            replace(one, end_s=min(one.end_s, self.duration_s)) if one.hand == hand else one for one in self.holds
+        ]
+        self._reach(hand, RESTING[hand])
+
+
+def _in_world(place: str, spot: int) -> Point:
+    return PLACES.index(place) * PLACE_WIDTH + SPOTS[spot][0], SPOTS[spot][1]
+
+
+def demo_script() -> Script:
+    """45 seconds: four objects, three places with revisits, a carry, a hand-over, a hand out of view."""
+    script = Script()
+    script.wait(1.0)
+    script.take("left", "mug")
+    script.take("right", "bottle")
+    script.use("right")
+    script.put("right", 3)
+    script.walk("desk")
+    script.put("left", 1)
+    script.take("right", "apple")
+    script.lower("right")
+    script.hand_over("right")
+    script.put("left", 2)
+    script.walk("workshop")
+    script.take("left", "hammer")
+    script.use("left")
+    script.put("left", 0)
+    script.walk("desk")
+    script.take("left", "mug")
+    script.use("left")
+    script.walk("kitchen")
+    script.put("left", 0)
+    script.take("right", "bottle")
+    script.use("right")
+    script.put("right", 2)
+    script.wait(1.0)
+    return script
+
+
+def random_script(rng: random.Random, seconds: float) -> Script:
+    script = Script(tuple(rng.sample(OBJECTS, len(OBJECTS))))
+    while script.duration_s < seconds:
+        hand, here = rng.choice(SIDES), script.objects_here()
+        empty_spots = [spot for spot in range(len(SPOTS)) if spot not in here.values()]
+        chance = rng.random()
+        if chance < 0.15:
+            script.walk(rng.choice([place for place in PLACES if place != script.stays[-1].place]))
+            script.wait(1.0)
+        elif script.held_by(hand) is None:
+            if here:
+                script.take(hand, rng.choice(sorted(here)))
+        elif chance < 0.25:
+            script.lower(hand)
+        elif chance < 0.45 and script.held_by(other_side(hand)) is None:
+            script.hand_over(hand)
+        elif chance < 0.55 or not empty_spots:
+            script.use(hand)
+        else:
+            script.put(hand, rng.choice(empty_spots))
+    return script

@@ -1,0 +1,99 @@
+import csv
+import io
+import json
+
+import numpy as np
+import pytest
+
+from firsthand import InputError, Interaction, Object, Place, Recording, Visit
+from firsthand.exporters.exports import as_json
+from firsthand.exporters.tables import as_csv
+from firsthand.importers.coco import (
+    LabelledFrame,
+    LabelledHand,
+    Region,
+    mask_of,
+    read_coco,
+    run_lengths,
+    write_coco,
+)
+from firsthand.query.summary import summarise
+from firsthand.query.timeline import Timeline
+
+TIMELINE = Timeline(
+    [Recording(1, ("a.mp4",), 61.2, True), Recording(2, ("b.mp4",), 9.0, False)],
+    [
+        Interaction(1, 1, 3.1, 30.0, "right", 4, ((3.1, 0.3, 0.4, 0.5, 0.600001),), end_seen=False),
+        Interaction(2, 1, 5.0, 8.0, "left", 4, ()),
+        Interaction(3, 2, 1.0, 2.0, "left", 4, ()),
+    ],
+    [Visit(1, 1, 0.0, 20.5, 2), Visit(2, 1, 25.0, 40.0, 1)],
+    [Object(4, "=1+1")],
+    [Place(1, None), Place(2, 'the "big", sink')],
+)
+
+
+def test_json_has_the_documented_shape():
+    document = json.loads(as_json(TIMELINE))
+    assert {name: rows[0] for name, rows in document.items() if rows} == {
+        "recordings": {"id": 1, "files": ["a.mp4"], "duration_s": 61.2, "complete": True}
+        | {"tags": [], "gaps": [], "started_at": None},
+        "interactions": {
+            **{"id": 1, "recording": 1, "start_s": 3.1, "end_s": 30.0, "hand": "right", "object": 4},
+            "boxes": [[3.1, 0.3, 0.4, 0.5, 0.6]],
+            "start_seen": True,
+            "end_seen": False,
+        },
+        "visits": {"id": 1, "recording": 1, "start_s": 0.0, "end_s": 20.5, "place": 2},
+        "objects": {"id": 4, "name": "=1+1"},
+        "places": {"id": 1, "name": None},
+    }
+
+
+def test_csv_is_in_time_order_with_places_and_inert_names():
+    rows = list(csv.DictReader(io.StringIO(as_csv(TIMELINE))))
+    assert [(row["kind"], row["start_s"], row["place"]) for row in rows] == [
+        ("visit", "0.0", "2"),
+        ("interaction", "3.1", "2"),
+        ("interaction", "5.0", "2"),
+        ("visit", "25.0", "1"),
+        ("interaction", "1.0", ""),
+    ]
+    assert list(rows[1].items())[-2:] == [("start_seen", "True"), ("end_seen", "False")]
+    assert (rows[1]["object_name"], rows[1]["place_name"]) == ("'=1+1", 'the "big", sink')
+
+
+def test_an_object_in_both_hands_is_timed_once():
+    (use,) = summarise(TIMELINE).objects
+    assert (use.held_s, use.hands, use.places) == (pytest.approx(27.9), ("left", "right"), (2, 1))
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_run_lengths_round_trip(seed):
+    mask = np.random.default_rng(seed).random((7, 5)) < seed / 9
+    assert (mask_of(Region((0, 0, 1, 1), None, run_lengths(mask)), (5, 7)) == mask).all()
+
+
+def test_compact_run_lengths_are_read():
+    # 6, 1, 40 in two groups, then 4 and 5 as differences of +3 and -35.
+    compact, plain = ({"size": [8, 7], "counts": counts} for counts in ("61X13mN", [6, 1, 40, 4, 5]))
+    assert (
+        mask_of(Region((0, 0, 1, 1), None, compact), (7, 8)) == mask_of(Region((0, 0, 1, 1), None, plain), (7, 8))
+    ).all()
+
+
+def test_coco_keeps_free_apart_from_unknown(tmp_path):
+    arm, cup = Region((0.0, 0.5, 0.5, 1.0)), Region((0.25, 0.25, 0.75, 0.5), "cup")
+    frames = [
+        LabelledFrame(tmp_path / f"{index}.jpg", (200, 100), "g", (LabelledHand("left", arm, held),))
+        for index, held in enumerate([None, (), (cup,), (cup, arm)])
+    ]
+    write_coco(frames, tmp_path)
+    assert read_coco(tmp_path) == frames
+
+
+@pytest.mark.parametrize("text", ["", "[]", "{}", '{"categories": [], "images": [], "annotations": []}'])
+def test_other_json_is_not_taken_for_coco(tmp_path, text):
+    (tmp_path / "labels.json").write_text(text)
+    with pytest.raises(InputError, match=r"labels\.json"):
+        read_coco(tmp_path)
