@@ -1,8 +1,10 @@
 """Laying a new fold of a recording over the spans that the file has, around what users made there."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import NamedTuple
 
+from firsthand.base.spans import overlap_s, temporal_iou
 from firsthand.corrections.overlaps import SpanIndex, pieces_outside
 from firsthand.store.stored_span import StoredSpan
 
@@ -18,7 +20,7 @@ class Successor(NamedTuple):
     is_same_span: bool  # and so keeps the predecessor's id
 
 
-class Earlier(NamedTuple):
+class EarlierSpans(NamedTuple):
     """What the file has of one recording, for one kind."""
 
     found: Sequence[StoredSpan]  # by an earlier fold
@@ -28,7 +30,7 @@ class Earlier(NamedTuple):
 
 
 def find_successors(
-    found: Sequence[StoredSpan], earlier: Earlier, is_settled: Callable[[int], bool]
+    found: Sequence[StoredSpan], earlier: EarlierSpans, is_settled: Callable[[int], bool]
 ) -> tuple[list[Successor], list[StoredSpan]]:
     """Return the spans that replace `earlier.found`, and those of `earlier.found` that stay as they are.
 
@@ -45,7 +47,7 @@ def find_successors(
     for number, span in enumerate(found):
         heir_of = living_twins.get(number) or _predecessor(span, predecessors)
         for other in unmatched.overlapping(span):
-            if heir_of and other.identity != heir_of.identity and other.lies_in(span) and not other.shared_s(heir_of):
+            if heir_of and other.identity != heir_of.identity and other.lies_in(span) and not overlap_s(other, heir_of):
                 staying[other.id] = other
 
     successors = []
@@ -54,7 +56,7 @@ def find_successors(
         twin = living_twins.get(number)
         obstacles = protected.overlapping(span)
         if twin:  # what stood beside it before may still
-            obstacles = [obstacle for obstacle in obstacles if not obstacle.shared_s(twin)]
+            obstacles = [obstacle for obstacle in obstacles if not overlap_s(obstacle, twin)]
         elif number in twins and span.lies_in(twins[number]):
             continue
         if span.track != "place":  # a hand may hold two things, of which a user removed the other
@@ -62,7 +64,7 @@ def find_successors(
             obstacles = [obstacle for obstacle in obstacles if obstacle is own_twin or id(obstacle) not in twinned]
 
         pieces = pieces_outside(span, obstacles, SHORTEST_PIECE_S)
-        heir = max(pieces, key=twin.shared_s, default=None) if twin else None
+        heir = max(pieces, key=partial(overlap_s, twin), default=None) if twin else None
         for piece in pieces:
             if piece is heir:
                 successors.append(Successor(piece, twin, True))
@@ -78,14 +80,14 @@ def _find_twins(found: Sequence[StoredSpan], earlier: Sequence[StoredSpan]) -> d
         (number, other)
         for number, span in enumerate(found)
         for other in index.overlapping(span)
-        if span.iou(other) >= SAME_SPAN_IOU or span.start_s == other.start_s
+        if temporal_iou(span, other) >= SAME_SPAN_IOU or span.start_s == other.start_s
     ]
 
     def likeness(pair: tuple[int, StoredSpan]) -> tuple[bool, float]:
         span = found[pair[0]]
         other = pair[1]
         begins_alike = span.start_s == other.start_s and span.boxes.startswith(other.boxes)
-        return begins_alike, span.iou(other)
+        return begins_alike, temporal_iou(span, other)
 
     twins: dict[int, StoredSpan] = {}
     taken = set()
@@ -98,4 +100,4 @@ def _find_twins(found: Sequence[StoredSpan], earlier: Sequence[StoredSpan]) -> d
 
 def _predecessor(span: StoredSpan, earlier: SpanIndex) -> StoredSpan | None:
     near = [other for other in earlier.overlapping(span) if span.lies_in(other) or other.lies_in(span)]
-    return max(near, key=span.iou, default=None)
+    return max(near, key=partial(temporal_iou, span), default=None)

@@ -4,6 +4,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterable
 from itertools import accumulate
 
+from firsthand.base.spans import difference, length_s, overlap_s, union
 from firsthand.store.stored_span import StoredSpan
 
 
@@ -19,19 +20,12 @@ class SpanIndex:
         """Return those on the span's track that share time with it, in order of start."""
         first = bisect_right(self._latest_ends, span.start_s)
         last = bisect_left(self._starts, span.end_s)
-        return [other for other in self._spans[first:last] if other.track == span.track and other.shared_s(span)]
+        return [other for other in self._spans[first:last] if other.track == span.track and overlap_s(other, span)]
 
 
 def pieces_outside(span: StoredSpan, obstacles: Iterable[StoredSpan], shortest_s: float) -> list[StoredSpan]:
-    """Return the parts of a span that no obstacle covers. The obstacles overlap it, and come in order of start."""
-    pieces = []
-    start_s = span.start_s
-    for obstacle in obstacles:
-        if obstacle.start_s - start_s >= shortest_s:
-            pieces.append(span.piece(start_s, obstacle.start_s))
-        start_s = max(start_s, obstacle.end_s)
-    if start_s == span.start_s:
+    """Return the span, or else those of its parts outside the obstacles that last at least `shortest_s`."""
+    parts = difference(span, union(obstacles))
+    if parts == [(span.start_s, span.end_s)]:
         return [span]
-    if span.end_s - start_s >= shortest_s:
-        pieces.append(span.piece(start_s, span.end_s))
-    return pieces
+    return [span.piece(*part) for part in parts if length_s(part) >= shortest_s]

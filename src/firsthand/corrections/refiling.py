@@ -10,7 +10,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from firsthand.corrections.matching import Earlier, Successor, find_successors
+from firsthand.base.spans import length_s
+from firsthand.corrections.matching import EarlierSpans, Successor, find_successors
 from firsthand.corrections.users_work import read_users_work
 from firsthand.store.identities import add_identity, delete_empty_identities, owner_of_cluster
 from firsthand.store.kinds import Kind
@@ -54,7 +55,7 @@ class Refiling:
         """`found` are all the spans of the new fold, each with the fold's number as its `cluster`."""
         stored = spans_of_recording(self._writer, self._kind, recording)
         claims = read_claims(self._writer, self._kind, recording)
-        earlier = Earlier(
+        earlier = EarlierSpans(
             found=[span for span in stored if span.id not in self._work.drawn],
             drawn=[span for span in stored if span.id in self._work.drawn],
             removed=self._work.removed[recording],
@@ -85,7 +86,7 @@ class Refiling:
         for span, predecessor, _ in successors:
             if predecessor:
                 home = Home(predecessor.identity, predecessor.cluster)
-                shares[span.cluster, home] += round(1000 * span.seconds)
+                shares[span.cluster, home] += round(1000 * length_s(span))
         for (number, home), milliseconds in shares.most_common():
             self._votes[number][home] += milliseconds
             is_free = not self._is_settled(home.identity) and home.identity not in self._inherited

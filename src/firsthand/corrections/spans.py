@@ -5,6 +5,7 @@ from dataclasses import replace
 from firsthand.base.errors import SettingError
 from firsthand.corrections.evidence import with_evidence
 from firsthand.corrections.journal import Journal
+from firsthand.corrections.overlaps import pieces_outside
 from firsthand.corrections.times import SHORTEST_S, checked_times, has_picture_around
 from firsthand.store.identities import add_identity
 from firsthand.store.kinds import OBJECTS, PLACES, Kind
@@ -108,8 +109,6 @@ def _make_room(writer: Writer, journal: Journal, span: StoredSpan) -> list[Store
     displaced = [other for other in overlapping if kind is PLACES or other.identity == span.identity]
     for other in displaced:
         journal.remove_span(other)
-        remains = [(other.start_s, span.start_s), (span.end_s, other.end_s)]
-        pieces = [other.piece(start_s, end_s) for start_s, end_s in remains if end_s - start_s >= SHORTEST_S]
-        for number, piece in enumerate(pieces):
+        for number, piece in enumerate(pieces_outside(other, [span], SHORTEST_S)):
             journal.add_span(replace(piece, id=writer.new_id(kind.spans)) if number else piece)
     return displaced

@@ -29,7 +29,7 @@ ObservationRow = tuple[float, bytes, bytes, bytes, bytes, bytes, bytes | None]
 
 @contextmanager
 def undamaged() -> Iterator[None]:
-    """SQLite checks its own structure, but not the bytes in a row."""
+    """Report any failure to decode as damage: SQLite checks its own structure, but not the bytes in a row."""
     try:
         yield
     except (struct.error, LookupError, OverflowError, TypeError, ValueError) as error:
@@ -37,12 +37,18 @@ def undamaged() -> Iterator[None]:
 
 
 def encode_observation(observation: Observation) -> ObservationRow:
-    motion, candidates = observation.motion, observation.candidates
+    hands = [HAND.pack(SIDES.index(hand.side), hand.score, hand.holding, *hand.box) for hand in observation.hands]
+    candidates = [
+        CANDIDATE.pack(HOLDERS.index(candidate.hand), candidate.score, *candidate.box)
+        for candidate in observation.candidates
+    ]
+    features = [feature_bytes(candidate.feature) for candidate in observation.candidates]
+    motion = observation.motion
     return (
         observation.time_s,
-        b"".join(HAND.pack(SIDES.index(one.side), one.score, one.holding, *one.box) for one in observation.hands),
-        b"".join(CANDIDATE.pack(HOLDERS.index(one.hand), one.score, *one.box) for one in candidates),
-        b"".join(feature_bytes(one.feature) for one in candidates),
+        b"".join(hands),
+        b"".join(candidates),
+        b"".join(features),
         feature_bytes(observation.scene),
         feature_bytes(observation.class_token),
         MOTION.pack(motion.speed, motion.dx, motion.dy) if motion else None,
@@ -75,7 +81,7 @@ def decode_hands(data: bytes) -> tuple[Hand, ...]:
 
 @undamaged()
 def decode_features(blobs: Sequence[bytes], size: int | None = None) -> np.ndarray:
-    """[features, size], each exactly as `feature_from` gives it. Without `size`, a blob is one feature."""
+    """Return [features, size] unit vectors. Without `size`, each blob is one feature."""
     if not size and len(set(map(len, blobs))) > 1:
         raise ValueError("features of different sizes")
     rows = np.frombuffer(b"".join(blobs), np.int8).reshape((-1, size) if size else (len(blobs), -1))
@@ -102,33 +108,50 @@ def decode_boxes(data: bytes) -> tuple[TimedBox, ...]:
 
 
 def encode_file(file: RecordedFile) -> tuple[object, ...]:
-    """A path is stored as JSON, since it need not be UTF-8."""
-    started = file.started_at and file.started_at.isoformat()
-    how = file.fps, *(file.size or (None, None)), started, file.rotate, file.mirror
-    return json.dumps(file.path), file.fingerprint, file.duration_s, *how
+    """Return the columns of `files` from `path` on. A path is stored as JSON, since it need not be UTF-8."""
+    path = json.dumps(file.path)
+    width, height = file.size or (None, None)
+    started = file.started_at.isoformat() if file.started_at else None
+    return path, file.fingerprint, file.duration_s, file.fps, width, height, started, file.rotate, file.mirror
 
 
 @undamaged()
 def decode_files(rows: Iterable[Sequence[Any]], corrected_start: str | None) -> tuple[RecordedFile, ...]:
-    """A corrected start moves all the camera's times alike. A file without a time of its own follows the last."""
+    """Return a recording's files with their offsets and start times. A corrected start moves all those alike."""
     files: list[RecordedFile] = []
-    offset_s, first = 0.0, None
-    for path, fingerprint, seconds, fps, width, height, started, rotate, mirror in rows:
+    offset_s = 0.0
+    first_stated = None
+    for path, fingerprint, duration_s, fps, width, height, started, rotate, mirror in rows:
         stated = _plausible_time(started)
-        stated = stated and stated.replace(microsecond=0)
-        if not files:
-            first, start = stated, _plausible_time(corrected_start) if corrected_start else stated
-        elif (before := files[-1].started_at) and (origin := files[0].started_at):
-            start = before + timedelta(seconds=files[-1].duration_s)
-            if stated and first:  # some cameras give every chapter the time of the first
-                own = origin + _time_between(first, stated)
-                start = start if abs(own - origin) < SAME_TIME or abs(own - start) < SAME_TIME else own
+        stated = stated.replace(microsecond=0) if stated else None
+        if files:
+            started_at = _start_of_later_file(files, first_stated, stated)
         else:
-            start = stated
-        how = fps, width and (width, height), start, rotate, bool(mirror)
-        files.append(RecordedFile(json.loads(path), fingerprint, offset_s, seconds, *how))
-        offset_s += seconds
+            first_stated = stated
+            started_at = _plausible_time(corrected_start) if corrected_start else stated
+        size = (width, height) if width else None
+        path = json.loads(path)
+        files.append(RecordedFile(path, fingerprint, offset_s, duration_s, fps, size, started_at, rotate, bool(mirror)))
+        offset_s += duration_s
     return tuple(files)
+
+
+def _start_of_later_file(
+    earlier: Sequence[RecordedFile], first_stated: datetime | None, stated: datetime | None
+) -> datetime | None:
+    """Return when a file began, given the times that the camera wrote into it and into the recording's first."""
+    first_start = earlier[0].started_at
+    previous = earlier[-1]
+    if not first_start or not previous.started_at:
+        return stated
+    without_pause = previous.started_at + timedelta(seconds=previous.duration_s)
+    if not stated or not first_stated:
+        return without_pause
+
+    by_camera = first_start + _time_between(first_stated, stated)
+    repeats_the_first = abs(by_camera - first_start) < SAME_TIME  # some cameras give every chapter that time
+    follows_on = abs(by_camera - without_pause) < SAME_TIME
+    return without_pause if repeats_the_first or follows_on else by_camera
 
 
 def _plausible_time(text: str | None) -> datetime | None:

@@ -42,7 +42,7 @@ def explained(path: Path) -> Iterator[None]:
 
 
 def connect(path: Path, *, for_writing: bool = False, create: bool = False) -> sqlite3.Connection:
-    """With `create`, a missing or empty file is accepted too, and is left for the caller to fill."""
+    """Open a memory file. With `create`, a missing or empty file is accepted too, and left for the caller to fill."""
     if sqlite3.sqlite_version_info < OLDEST_SQLITE:
         raise MemoryFileError(f"this Python has SQLite {sqlite3.sqlite_version}; firsthand needs 3.35 or later")
     if path.is_dir():
@@ -72,7 +72,10 @@ def sqlite_uri(path: PurePath) -> str:
 
 
 def file_version(path: Path) -> object:
-    """Changes with each commit. The file is not opened, since closing it would drop this process's locks on it."""
+    """Return a value that changes with each commit.
+
+    The file is not opened, since closing it would drop this process's locks on it.
+    """
     try:
         status = path.stat()
     except OSError as error:
@@ -120,9 +123,8 @@ def _migrate_and_commit(database: sqlite3.Connection) -> None:
 
 
 def _checked_version(database: sqlite3.Connection, path: Path) -> int:
-    (application,), (version,) = (
-        database.execute(f"PRAGMA {name}").fetchone() for name in ("application_id", "user_version")
-    )
+    (application,) = database.execute("PRAGMA application_id").fetchone()
+    (version,) = database.execute("PRAGMA user_version").fetchone()
     if not path.stat().st_size:
         raise MemoryFileError(f"{path}: the file is empty; `firsthand index` can start a memory in it")
     if application != APPLICATION_ID:

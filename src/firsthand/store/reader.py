@@ -22,19 +22,17 @@ READ_AT_ONCE_S = 600.0
 
 
 class Reader:
+    """Reads a memory file inside one transaction. `execute` is for the other modules of the store."""
+
     def __init__(self, database: sqlite3.Connection) -> None:
         self._database = database
 
     def execute(self, statement: str, values: Sequence[object] | Mapping[str, object] = ()) -> sqlite3.Cursor:
         return self._database.execute(statement, values)
 
-    def rows(self, query: str, values: Sequence[object] = ()) -> list[dict[str, Any]]:
-        cursor = self.execute(query, values)
-        columns = [column[0] for column in cursor.description]
-        return [dict(zip(columns, row, strict=True)) for row in cursor]
-
     @undamaged()
     def meta(self, key: str) -> Any:
+        """Return the value that the memory keeps under a key, or None."""
         row = self.execute("SELECT value FROM meta WHERE key = ?", (key,)).fetchone()
         return json.loads(row[0]) if row else None
 
@@ -43,41 +41,48 @@ class Reader:
         return Settings().changed(**self.meta("settings") or {})
 
     def recordings(self, only: int | None = None) -> list[Recording]:
-        files, tags = defaultdict(list), defaultdict(list)
-        ids = (-math.inf, math.inf) if only is None else (only, only)
-        query = """SELECT recording, path, fingerprint, duration_s, fps, width, height, started, rotate, mirror
-                   FROM files WHERE recording BETWEEN ? AND ? ORDER BY recording, position"""
-        for recording, *row in self.execute(query, ids):
-            files[recording].append(row)
-        query = "SELECT recording, tag FROM tags WHERE recording BETWEEN ? AND ? ORDER BY tag"
-        for recording, tag in self.execute(query, ids):
-            tags[recording].append(tag)
-        gaps = defaultdict(list)
-        query = "SELECT recording, start_s, end_s FROM gaps WHERE recording BETWEEN ? AND ? ORDER BY start_s"
-        for recording, start_s, end_s in self.execute(query, ids):
-            gaps[recording].append((start_s, end_s))
+        """Return all the recordings, or `only` the one with that id, in order of id."""
+        id_range = (-math.inf, math.inf) if only is None else (only, only)
+        file_columns = "path, fingerprint, duration_s, fps, width, height, started, rotate, mirror"
+        files = self._by_recording("files", file_columns, "position", id_range)
+        tags = self._by_recording("tags", "tag", "tag", id_range)
+        gaps = self._by_recording("gaps", "start_s, end_s", "start_s", id_range)
+
         recordings = []
         query = "SELECT id, duration_s, status, started FROM recordings WHERE id BETWEEN ? AND ? ORDER BY id"
-        for id, seconds, status, started in self.execute(query, ids):
+        for id, duration_s, status, started in self.execute(query, id_range):
             parts = decode_files(files[id], started)
-            paths = tuple(part.path for part in parts)
-            is_complete = status == "complete"
-            recordings.append(Recording(id, paths, seconds, is_complete, tuple(tags[id]), parts, tuple(gaps[id])))
+            recording = Recording(
+                id=id,
+                files=tuple(part.path for part in parts),
+                duration_s=duration_s,
+                complete=status == "complete",
+                tags=tuple(tag for (tag,) in tags[id]),
+                parts=parts,
+                gaps=tuple(gaps[id]),
+            )
+            recordings.append(recording)
         return recordings
 
-    def interactions(self, **equal: object) -> list[Interaction]:
-        columns = "id, recording, start_s, end_s, hand, object, boxes, start_seen, end_seen"
+    def interactions(self, *, with_boxes: bool = True, **equal: object) -> list[Interaction]:
+        """Return the interactions whose columns have the values given, in order of recording and start.
+
+        A value of None matches all. Without boxes, an index alone answers, which is much faster.
+        """
+        boxes_column = "boxes" if with_boxes else "x''"
+        columns = f"id, recording, start_s, end_s, hand, object, {boxes_column}, start_seen, end_seen"
+        rows = self._spans(columns, "interactions", equal)
         return [
             Interaction(id, recording, start_s, end_s, hand, object, decode_boxes(boxes), bool(grasp), bool(release))
-            for id, recording, start_s, end_s, hand, object, boxes, grasp, release in self._spans(
-                columns, "interactions", equal
-            )
+            for id, recording, start_s, end_s, hand, object, boxes, grasp, release in rows
         ]
 
     def visits(self, **equal: object) -> list[Visit]:
+        """Return visits, chosen and ordered as for `interactions`."""
         return [Visit(*row) for row in self._spans("id, recording, start_s, end_s, place", "visits", equal)]
 
     def actions(self, **equal: object) -> list[Action]:
+        """Return actions, chosen and ordered as for `interactions`."""
         rows = self._spans("id, recording, start_s, end_s, label, predicted", "actions", equal)
         return [Action(*row[:5], predicted=bool(row[5])) for row in rows]  # type: ignore[misc]
 
@@ -91,12 +96,13 @@ class Reader:
         return [Place(*row) for row in self.identities(PLACES)]
 
     def identities(self, kind: Kind, where: str = "1", values: Sequence[object] = ()) -> list[tuple[int, str | None]]:
-        """Ids and names. One that corrections have emptied keeps its row for an undo, and does not count."""
+        """Return ids and names. Those that corrections have emptied, and keep for an undo, are left out."""
         used = f"EXISTS (SELECT 1 FROM {kind.spans} WHERE {kind.identity} = own.id)"
         query = f"SELECT id, name FROM {kind.identities} own WHERE {where} AND {used} ORDER BY id"
         return self.execute(query, values).fetchall()
 
     def names(self, kind: Kind) -> dict[int, str]:
+        """Return the names of the objects, or the places, that have one, by id."""
         return {id: str(name) for id, name in self.identities(kind, "name IS NOT NULL")}
 
     def observations(self, recording: int, start_s: float = 0.0, end_s: float = math.inf) -> Iterator[Observation]:
@@ -114,14 +120,25 @@ class Reader:
         return seen_edges(self._database, recording, side, start_s, end_s, settings)
 
     def saw_hands(self, recording: int) -> bool:
-        score = self.settings().hand_score
-        return any(hand.score >= score for one in self.observations(recording) for hand in one.hands)
+        """Return whether a hand is in view anywhere in the recording."""
+        least_score = self.settings().hand_score
+        observations = self.observations(recording)
+        return any(hand.score >= least_score for observation in observations for hand in observation.hands)
 
     def thumbnails(self, recording: int, start_s: float, end_s: float) -> list[Thumbnail]:
         query = """SELECT time_s, hand, score, box, jpeg FROM thumbnails
                    WHERE recording = ? AND time_s >= ? AND time_s < ? ORDER BY time_s"""
         rows = self.execute(query, (recording, start_s, end_s))
         return [Thumbnail(time_s, hand, score, decode_box(box), jpeg) for time_s, hand, score, box, jpeg in rows]
+
+    def _by_recording(
+        self, table: str, columns: str, order: str, id_range: tuple[float, float]
+    ) -> defaultdict[int, list[Any]]:
+        rows = defaultdict(list)
+        query = f"SELECT recording, {columns} FROM {table} WHERE recording BETWEEN ? AND ? ORDER BY recording, {order}"
+        for row in self.execute(query, id_range):
+            rows[row[0]].append(row[1:])
+        return rows
 
     def _spans(self, columns: str, table: str, equal: dict[str, object]) -> sqlite3.Cursor:
         wanted = {column: value for column, value in equal.items() if value is not None}
@@ -137,16 +154,17 @@ def _as_text(value: object) -> object:
 
 @contextmanager
 def reading(path: Path) -> Iterator[Reader]:
-    """A consistent view of a memory, even while it is being written. Keep it short: it delays the writer."""
+    """Give a consistent view of a memory, even while it is being written. Keep it short: it delays the writer."""
     with closing(connect(path)) as database, explained(path):
         database.execute("BEGIN")
         yield Reader(database)
 
 
 def observations_of(path: Path, recording: int, until_s: float) -> Iterator[Observation]:
-    """Read a little at a time, so that a writer is not held up."""
+    """Yield a recording's observations up to a time. They are read a few at a time, so as not to hold up a writer."""
     for number in range(math.ceil(until_s / READ_AT_ONCE_S)):
+        start_s = number * READ_AT_ONCE_S
+        end_s = min(start_s + READ_AT_ONCE_S, until_s)
         with reading(path) as reader:
-            start_s = number * READ_AT_ONCE_S
-            some = list(reader.observations(recording, start_s, min(start_s + READ_AT_ONCE_S, until_s)))
-        yield from some
+            observations = list(reader.observations(recording, start_s, end_s))
+        yield from observations

@@ -63,8 +63,12 @@ _FORMAT_1 = (
     "CREATE INDEX visits_by_place ON visits (place)",
 )
 _FORMAT_2 = (
-    *(f"ALTER TABLE files ADD COLUMN {one}" for one in ("fps REAL", "width INTEGER", "height INTEGER", "started TEXT")),
-    *(f"ALTER TABLE files ADD COLUMN {one} INTEGER NOT NULL DEFAULT 0" for one in ("rotate", "mirror")),
+    "ALTER TABLE files ADD COLUMN fps REAL",
+    "ALTER TABLE files ADD COLUMN width INTEGER",
+    "ALTER TABLE files ADD COLUMN height INTEGER",
+    "ALTER TABLE files ADD COLUMN started TEXT",
+    "ALTER TABLE files ADD COLUMN rotate INTEGER NOT NULL DEFAULT 0",
+    "ALTER TABLE files ADD COLUMN mirror INTEGER NOT NULL DEFAULT 0",
     "ALTER TABLE interactions ADD COLUMN room BLOB NOT NULL DEFAULT x''",
     "ALTER TABLE recordings ADD COLUMN started TEXT",
     *(

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Literal
 
+from firsthand.base.spans import length_s, overlap_s
 from firsthand.store.codec import decode_boxes, encode_boxes
 from firsthand.store.kinds import OBJECTS, PLACES, Kind
 
@@ -34,20 +35,9 @@ class StoredSpan:
     def kind(self) -> Kind:
         return PLACES if self.track == "place" else OBJECTS
 
-    @property
-    def seconds(self) -> float:
-        return self.end_s - self.start_s
-
-    def shared_s(self, other: "StoredSpan") -> float:
-        return max(0.0, min(self.end_s, other.end_s) - max(self.start_s, other.start_s))
-
-    def iou(self, other: "StoredSpan") -> float:
-        shared_s = self.shared_s(other)
-        return shared_s / (self.seconds + other.seconds - shared_s)
-
     def lies_in(self, other: "StoredSpan") -> bool:
         """Return whether at least half of this span's time is also the other's."""
-        return self.shared_s(other) >= self.seconds / 2
+        return overlap_s(self, other) >= length_s(self) / 2
 
     def piece(self, start_s: float, end_s: float) -> "StoredSpan":
         """Return a part of this span, with the boxes of that time."""

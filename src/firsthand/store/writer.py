@@ -35,6 +35,8 @@ RECORDING_TABLES = (
 
 
 class KnownRecording(NamedTuple):
+    """A recording that holds a given file. It is `finished` unless its indexing was interrupted."""
+
     id: int
     fingerprints: list[str]
     finished: bool
@@ -46,7 +48,8 @@ class Writer(Reader):
 
     def __init__(self, database: sqlite3.Connection, path: Path, wait_s: float) -> None:
         super().__init__(database)
-        self._path, self.commits = path, 0
+        self._path = path
+        self.commits = 0
         database.execute("PRAGMA foreign_keys = ON")
         database.execute("PRAGMA secure_delete = ON")  # no picture may linger in a free page
         database.execute("PRAGMA cache_spill = OFF")  # a spill would lock readers out until the commit
@@ -55,13 +58,16 @@ class Writer(Reader):
         database.execute(f"PRAGMA busy_timeout = {BUSY_WAIT_S * 1000:.0f}")
 
     def commit(self) -> None:
+        """Save all changes so far, and begin the next transaction."""
         self.execute("COMMIT")
         self.commits += 1
         if self._begin() != self._version:  # another program wrote between the two statements
             raise MemoryFileError(f"{self._path}: {OTHER_WRITER}")
 
     def insert(self, table: str, row: Mapping[str, object]) -> None:
-        self.execute(f"INSERT INTO {table} ({', '.join(row)}) VALUES ({', '.join('?' * len(row))})", list(row.values()))
+        columns = ", ".join(row)
+        placeholders = ", ".join("?" * len(row))
+        self.execute(f"INSERT INTO {table} ({columns}) VALUES ({placeholders})", list(row.values()))
 
     def set_meta(self, key: str, value: object) -> None:
         self.execute("REPLACE INTO meta VALUES (?, ?)", (key, json.dumps(value)))
@@ -70,6 +76,7 @@ class Writer(Reader):
         self.execute("DELETE FROM meta WHERE key = ?", (key,))
 
     def recording_with(self, fingerprint: str) -> KnownRecording | None:
+        """Return the recording that holds the file with this fingerprint, if any does."""
         query = """SELECT id, fingerprint, status, recordings.duration_s FROM recordings JOIN files ON recording = id
                    WHERE id = (SELECT recording FROM files WHERE fingerprint = ?) ORDER BY position"""
         rows = self.execute(query, (fingerprint,)).fetchall()
@@ -102,14 +109,15 @@ class Writer(Reader):
         self.execute("UPDATE recordings SET started = ? WHERE id = ?", (started, recording))
 
     def set_progress(self, recording: int, duration_s: float, status: str = "indexing") -> None:
+        """Note how much of a recording is indexed. `status` is "indexing", "complete" or "partial"."""
         query = "UPDATE recordings SET duration_s = ?, status = ? WHERE id = ?"
         self.execute(query, (duration_s, status, recording))
         if status != "indexing":
             note_gaps(self._database, recording, duration_s, duration_s)
 
     def add_observations(self, recording: int, observations: Sequence[Observation]) -> list[Observation]:
-        """Returns them as stored, so that a fold now and a rebuild later see the same values."""
-        rows = [encode_observation(one) for one in observations]
+        """Store observations and return them as stored, so that a fold now and a rebuild later see the same."""
+        rows = [encode_observation(observation) for observation in observations]
         query = "INSERT INTO observations VALUES (?, ?, ?, ?, ?, ?, ?, ?)"
         self._database.executemany(query, [(recording, *row) for row in rows])
         if observations:
@@ -117,7 +125,10 @@ class Writer(Reader):
         return [decode_observation(row) for row in rows]
 
     def add_thumbnails(self, recording: int, thumbnails: Iterable[Thumbnail]) -> None:
-        rows = [(recording, one.time_s, one.hand, one.score, encode_box(one.box), one.jpeg) for one in thumbnails]
+        rows = [
+            (recording, thumbnail.time_s, thumbnail.hand, thumbnail.score, encode_box(thumbnail.box), thumbnail.jpeg)
+            for thumbnail in thumbnails
+        ]
         self._database.executemany("INSERT INTO thumbnails VALUES (?, ?, ?, ?, ?, ?)", rows)
 
     def reopen(self, recording: int, from_s: float) -> None:
@@ -137,6 +148,7 @@ class Writer(Reader):
         self.execute("DELETE FROM recordings WHERE id = ?", (recording,))
 
     def forget_unused_looks(self) -> None:
+        """Drop the search vectors of spans that no longer exist."""
         spans = " UNION ALL ".join(f"SELECT recording, start_s, feature FROM {kind.spans}" for kind in KINDS.values())
         self.execute(f"DELETE FROM looks WHERE (recording, start_s, feature) NOT IN ({spans})")
 
@@ -169,13 +181,17 @@ class Writer(Reader):
 
 @contextmanager
 def writing(path: Path, *, create: bool = False, wait_s: float = 0.5) -> Iterator[Writer]:
-    """Whatever is not committed on leaving is dropped, and so is a new file that got nothing."""
+    """Open a memory for writing, waiting up to `wait_s` for another writer.
+
+    Whatever is not committed on leaving is dropped, and so is a new file that got nothing.
+    """
     is_new = not path.exists()
     with closing(connect(path, for_writing=True, create=create)) as database, explained(path):
         writer = Writer(database, path, wait_s)
         with writer_lock(path):
             migrate(database)
-            if is_new := is_new and not writer.recordings():  # another writer may have come first
+            is_new = is_new and not writer.recordings()  # another writer may have come first
+            if is_new:
                 writer.commit()  # so that the file opens after a kill, however early
             try:
                 yield writer
