@@ -13,9 +13,9 @@ import numpy as np
 from accuracy import print_table
 from amb_footage import real_truths, rendered_truths
 
-from firsthand.evaluation.amb.files import read_questions
-from firsthand.evaluation.amb.generate import make_amb
+from firsthand.evaluation.amb.generating.benchmark import make_amb
 from firsthand.evaluation.amb.methods import METHODS, WITHOUT_VIDEO
+from firsthand.evaluation.amb.questions.files import read_questions
 from firsthand.evaluation.amb.run import evaluate_amb
 
 

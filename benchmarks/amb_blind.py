@@ -15,13 +15,13 @@ import numpy as np
 from accuracy import print_table
 from amb_footage import real_truths
 
-from firsthand.evaluation.amb.blind import blind
-from firsthand.evaluation.amb.epic_actions import read_action_spans
-from firsthand.evaluation.amb.files import read_questions
-from firsthand.evaluation.amb.generate import questions_about
-from firsthand.evaluation.amb.oracle import spans_in_answers
-from firsthand.evaluation.amb.questions import TEMPLATES, Entry
-from firsthand.evaluation.amb.truth import EITHER, Truth, View
+from firsthand.evaluation.amb.answering.blind import blind
+from firsthand.evaluation.amb.answering.oracle import spans_in_answers
+from firsthand.evaluation.amb.generating.benchmark import questions_about
+from firsthand.evaluation.amb.generating.epic_actions import read_action_spans
+from firsthand.evaluation.amb.ground_truth import EITHER, Truth, View
+from firsthand.evaluation.amb.questions.files import read_questions
+from firsthand.evaluation.amb.questions.question import TEMPLATES, Entry
 from firsthand.evaluation.amb.videos import epic_frame_rate
 from firsthand.query.summary import grouped
 

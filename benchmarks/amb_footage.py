@@ -7,7 +7,7 @@ import random
 import numpy as np
 from accuracy import LABELS, write_rows
 
-from firsthand.evaluation.amb.sources import labelled_truths
+from firsthand.evaluation.amb.generating.sources import labelled_truths
 from firsthand.scene.render import Scene
 from firsthand.scene.script import random_script
 

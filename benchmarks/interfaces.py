@@ -21,7 +21,7 @@ from footage import looped
 from speed import kitchen
 
 import firsthand
-from firsthand.exporters.exports import FORMATS
+from firsthand.exporters.registry import FORMATS
 from firsthand.video.source import Source
 from firsthand.viewer.server import Viewer
 

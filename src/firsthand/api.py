@@ -109,7 +109,7 @@ class Memory(Asker, Corrector, Marker, Learner):
         progress: Callable[[Progress], None] | None = None,
     ) -> list[Path]:
         """Write an export or the report, and return its files. The format follows the suffix unless it is given."""
-        from firsthand.exporters.exports import export
+        from firsthand.exporters.export import export
 
         return export(
             self.path, Path(path), format, recording=recording, object=object, overwrite=overwrite, progress=progress

@@ -13,7 +13,7 @@ import webvtt
 
 import firsthand
 from firsthand import Interaction, Object
-from firsthand.exporters.exports import export
+from firsthand.exporters.export import export
 from firsthand.exporters.lanes import stacked
 from firsthand.exporters.tables import tables
 from firsthand.exporters.text import distinct_labels

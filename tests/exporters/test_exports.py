@@ -14,7 +14,8 @@ import pytest
 from support import ROOT, greys, write_video
 
 from firsthand import InputError, OutputError, SettingError
-from firsthand.exporters.exports import FORMATS, export
+from firsthand.exporters.export import export
+from firsthand.exporters.registry import FORMATS
 from firsthand.perception.drawing import COLOURS
 from firsthand.store.schema import migrate
 
@@ -128,7 +129,7 @@ def test_an_empty_memory_can_be_exported(tmp_path, name):
 
 def test_no_export_loads_torch(study, tmp_path):
     code = f"""import sys, pathlib
-from firsthand.exporters.exports import export
+from firsthand.exporters.export import export
 export(pathlib.Path({str(study)!r}), pathlib.Path("a.html"))
 assert "av" not in sys.modules
 export(pathlib.Path({str(study)!r}), pathlib.Path("a.mp4"), recording=2)

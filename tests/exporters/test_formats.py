@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from firsthand import InputError, Interaction, Object, Place, Recording, Visit
-from firsthand.exporters.exports import as_json
+from firsthand.exporters.registry import as_json
 from firsthand.exporters.tables import as_csv
 from firsthand.importers.coco import (
     LabelledFrame,

@@ -7,7 +7,7 @@ import pandas
 import pympi
 import webvtt
 
-from firsthand.exporters.exports import export
+from firsthand.exporters.export import export
 
 
 def exported(memory, name, format=None):

@@ -5,11 +5,11 @@ from html.parser import HTMLParser
 import pandas
 import pytest
 
-from firsthand.exporters.exports import export
+from firsthand.exporters.export import export
+from firsthand.exporters.formats.report import page
+from firsthand.exporters.formats.report.table import as_table
+from firsthand.exporters.formats.report.wording import duration
 from firsthand.exporters.job import read_job
-from firsthand.exporters.report import page
-from firsthand.exporters.report.table import as_table
-from firsthand.exporters.report.wording import duration
 
 
 class Page(HTMLParser):

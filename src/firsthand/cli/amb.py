@@ -34,7 +34,7 @@ def amb(folder: Path, method: str, as_json: bool, **options: Any) -> None:
 
     DIR holds its Q1.json to Q8.json.
     """
-    from firsthand.evaluation.amb.questions import TEMPLATES
+    from firsthand.evaluation.amb.questions.question import TEMPLATES
     from firsthand.evaluation.amb.run import evaluate_amb
 
     with progress_bar() as advance:
@@ -79,11 +79,11 @@ def make_amb(
 
     It is made from a corrected MEMORY, or from videos and their labels.
     """
-    from firsthand.evaluation.amb import generate
-    from firsthand.evaluation.amb.sources import labelled_truths, memory_truths
+    from firsthand.evaluation.amb.generating import benchmark
+    from firsthand.evaluation.amb.generating.sources import labelled_truths, memory_truths
 
     read = [path for path in (*inputs, *boxes, *labels["timelines"], labels["actions"]) if path]
-    generate.check_folder(output, overwrite=overwrite, inputs=read)
+    benchmark.check_folder(output, overwrite=overwrite, inputs=read)
     if boxes and (labels["timelines"] or labels["actions"]):
         videos = {inputs[0].stem: inputs} if join else {path.stem: (path,) for path in inputs}
         if not join and len(videos) < len(inputs):
@@ -93,7 +93,7 @@ def make_amb(
         raise SettingError("give one memory alone, or videos with --boxes and with --timeline or --actions")
     else:
         truths = memory_truths(inputs[0])
-    counts = generate.make_amb(truths, output, seed, overwrite=overwrite, inputs=read)
+    counts = benchmark.make_amb(truths, output, seed, overwrite=overwrite, inputs=read)
     if as_json:
         print_json(counts)
     else:

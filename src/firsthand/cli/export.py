@@ -17,7 +17,7 @@ recording_option = click.option("--recording", metavar="ID_OR_FILE", help="Only 
 
 class _ListingFormats(click.Command):
     def format_epilog(self, context: click.Context, formatter: click.HelpFormatter) -> None:
-        from firsthand.exporters.exports import FORMATS
+        from firsthand.exporters.registry import FORMATS
 
         with formatter.section("Formats"):
             formatter.write_dl(

@@ -10,7 +10,7 @@ from starlette.responses import FileResponse, Response
 
 from firsthand.base.errors import InputError, SettingError
 from firsthand.base.records import Recording
-from firsthand.exporters.exports import FORMATS
+from firsthand.exporters.registry import FORMATS
 from firsthand.query.names import find_recording
 from firsthand.query.pictures import identity_picture, scene_picture, span_picture
 from firsthand.store.kinds import KINDS

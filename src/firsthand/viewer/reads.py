@@ -6,7 +6,7 @@ from importlib.util import find_spec
 from typing import Any
 
 from firsthand.base.records import RecordedFile
-from firsthand.exporters.exports import FORMATS
+from firsthand.exporters.registry import FORMATS
 from firsthand.exporters.text import rounded
 from firsthand.query.cut_off import end_note, start_note
 from firsthand.query.names import find_recording

@@ -5,9 +5,9 @@ import pytest
 from PIL import Image
 from support import write_video
 
-from firsthand.evaluation.amb.generate import make_amb
-from firsthand.evaluation.amb.sources import labelled_truths
-from firsthand.evaluation.amb.truth import TrueSpan, Truth, View
+from firsthand.evaluation.amb.generating.benchmark import make_amb
+from firsthand.evaluation.amb.generating.sources import labelled_truths
+from firsthand.evaluation.amb.ground_truth import TrueSpan, Truth, View
 
 BOXES = {"left": (0.1, 0.5, 0.4, 0.9), "right": (0.6, 0.5, 0.9, 0.9)}
 FPS = 4

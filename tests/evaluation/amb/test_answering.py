@@ -1,11 +1,11 @@
 import pytest
 
-from firsthand.evaluation.amb.generate import questions_about
-from firsthand.evaluation.amb.questions import Question
-from firsthand.evaluation.amb.report import Mark, report
-from firsthand.evaluation.amb.rules import Nearest
-from firsthand.evaluation.amb.soft import Soft
-from firsthand.evaluation.amb.truth import TrueSpan, recall_of
+from firsthand.evaluation.amb.answering.nearest_match import Nearest
+from firsthand.evaluation.amb.answering.weighted_vote import Soft
+from firsthand.evaluation.amb.generating.benchmark import questions_about
+from firsthand.evaluation.amb.ground_truth import TrueSpan, recall_of
+from firsthand.evaluation.amb.questions.question import Question
+from firsthand.evaluation.amb.running.accuracy import Mark, report
 
 
 def answerer(rules, spans):

@@ -5,13 +5,13 @@ from itertools import combinations, permutations
 import pytest
 
 from firsthand.base.errors import InputError
-from firsthand.evaluation.amb.crops import choose_crops
-from firsthand.evaluation.amb.epic_actions import read_action_spans
-from firsthand.evaluation.amb.files import read_questions
-from firsthand.evaluation.amb.generate import questions_about
-from firsthand.evaluation.amb.questions import TEMPLATES
-from firsthand.evaluation.amb.sources import labelled_truths
-from firsthand.evaluation.amb.truth import TrueSpan, Truth, View
+from firsthand.evaluation.amb.generating.benchmark import questions_about
+from firsthand.evaluation.amb.generating.crops import choose_crops
+from firsthand.evaluation.amb.generating.epic_actions import read_action_spans
+from firsthand.evaluation.amb.generating.sources import labelled_truths
+from firsthand.evaluation.amb.ground_truth import TrueSpan, Truth, View
+from firsthand.evaluation.amb.questions.files import read_questions
+from firsthand.evaluation.amb.questions.question import TEMPLATES
 from firsthand.query.summary import grouped
 from firsthand.store.kinds import OBJECTS, PLACES
 

@@ -6,7 +6,7 @@ import pytest
 from support import DATA, needs_data
 
 from firsthand.base.errors import InputError
-from firsthand.evaluation.amb.files import as_columns, read_questions
+from firsthand.evaluation.amb.questions.files import as_columns, read_questions
 from firsthand.evaluation.amb.run import evaluate_amb
 
 CROPS = [[61, [0.1, 0.2, 0.5, 1]]]

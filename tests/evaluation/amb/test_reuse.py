@@ -2,7 +2,7 @@
 
 import pytest
 
-from firsthand.evaluation.amb import methods, reuse
+from firsthand.evaluation.amb import cache_keys, methods
 from firsthand.evaluation.amb.run import evaluate_amb
 
 
@@ -27,10 +27,10 @@ def test_a_change_makes_our_method_answer_again(generated, tmp_path, monkeypatch
         evaluate_amb(generated, "counted", work=tmp_path / "work")
     (video,) = watched
     (answers,) = video.folder.glob("answers-*")
-    memory_name = reuse.memory_name(large=False)
+    memory_name = cache_keys.memory_name(large=False)
 
     if changed == "code":
-        monkeypatch.setattr(reuse, "code_digest", lambda *_: "other")
+        monkeypatch.setattr(cache_keys, "code_digest", lambda *_: "other")
     elif changed == "weights":
         (tmp_path / "heads.safetensors").write_bytes(b"other")
         monkeypatch.setenv("FIRSTHAND_WEIGHTS", str(tmp_path))
@@ -43,4 +43,4 @@ def test_a_change_makes_our_method_answer_again(generated, tmp_path, monkeypatch
     evaluate_amb(generated, "counted", work=tmp_path / "work")
     assert len(watched) == 2
     assert answers.read_bytes() == before
-    assert (reuse.memory_name(large=False) != memory_name) == (changed in ("code", "weights"))
+    assert (cache_keys.memory_name(large=False) != memory_name) == (changed in ("code", "weights"))

@@ -12,17 +12,18 @@ from support import DATA, ROOT, needs_data, write_video
 
 import firsthand
 from firsthand.base.errors import SettingError
-from firsthand.evaluation.amb import methods, semantic, semantic_free
-from firsthand.evaluation.amb.files import read_questions
-from firsthand.evaluation.amb.generate import make_amb
-from firsthand.evaluation.amb.manifest import read_manifest
-from firsthand.evaluation.amb.oracle import oracle
-from firsthand.evaluation.amb.protocol import Thing
-from firsthand.evaluation.amb.questions import Named
+from firsthand.evaluation.amb import methods, semantic
+from firsthand.evaluation.amb.answering import semantic_free
+from firsthand.evaluation.amb.answering.embeddings import Vectors
+from firsthand.evaluation.amb.answering.interface import Thing
+from firsthand.evaluation.amb.answering.language_model import MODEL, SmallModel
+from firsthand.evaluation.amb.answering.oracle import oracle
+from firsthand.evaluation.amb.generating.benchmark import make_amb
+from firsthand.evaluation.amb.generating.sources import labelled_truths, memory_truths
+from firsthand.evaluation.amb.questions.files import read_questions
+from firsthand.evaluation.amb.questions.manifest import read_manifest
+from firsthand.evaluation.amb.questions.question import Named
 from firsthand.evaluation.amb.run import evaluate_amb
-from firsthand.evaluation.amb.small_model import MODEL, SmallModel
-from firsthand.evaluation.amb.sources import labelled_truths, memory_truths
-from firsthand.evaluation.amb.vectors import Vectors
 from firsthand.evaluation.amb.videos import Shelf
 from firsthand.query.search import looks
 

@@ -5,13 +5,13 @@ from typing import Any
 
 from firsthand.api import Memory
 from firsthand.base.errors import SettingError
-from firsthand.evaluation.amb.protocol import Answerer, Method, Thing, Video
-from firsthand.evaluation.amb.recall import Recall
-from firsthand.evaluation.amb.rules import Nearest
+from firsthand.evaluation.amb.answering.embeddings import Vectors
+from firsthand.evaluation.amb.answering.interface import Answerer, Method, Thing, Video
+from firsthand.evaluation.amb.answering.nearest_match import Nearest
+from firsthand.evaluation.amb.answering.semantic_free import sf_qa
+from firsthand.evaluation.amb.answering.weighted_vote import Soft
+from firsthand.evaluation.amb.lookup import Recall
 from firsthand.evaluation.amb.semantic import llovi, s_qa
-from firsthand.evaluation.amb.semantic_free import sf_qa
-from firsthand.evaluation.amb.soft import Soft
-from firsthand.evaluation.amb.vectors import Vectors
 from firsthand.query.scope import Scope
 from firsthand.query.search import Scores, Search, looks
 from firsthand.store.kinds import Kind

@@ -8,16 +8,16 @@ from typing import Any
 
 from firsthand.api import PathLike
 from firsthand.base.errors import InputError, MemoryFileError, SettingError
-from firsthand.evaluation.amb.blind import blind
-from firsthand.evaluation.amb.files import read_questions
-from firsthand.evaluation.amb.manifest import Listing, read_manifest
+from firsthand.evaluation.amb.answering.blind import blind
+from firsthand.evaluation.amb.answering.interface import Method
+from firsthand.evaluation.amb.answering.nearest_match import NO_ANSWER
+from firsthand.evaluation.amb.answering.oracle import oracle, spans_in_answers
 from firsthand.evaluation.amb.methods import METHODS, WITHOUT_VIDEO, method_named
-from firsthand.evaluation.amb.oracle import oracle, spans_in_answers
-from firsthand.evaluation.amb.protocol import Method
-from firsthand.evaluation.amb.questions import Entry, Problem
-from firsthand.evaluation.amb.report import Mark, report
-from firsthand.evaluation.amb.rules import NO_ANSWER
-from firsthand.evaluation.amb.sitting import Advance, Answered, Sitting
+from firsthand.evaluation.amb.questions.files import read_questions
+from firsthand.evaluation.amb.questions.manifest import Listing, read_manifest
+from firsthand.evaluation.amb.questions.question import Entry, Problem
+from firsthand.evaluation.amb.running.accuracy import Mark, report
+from firsthand.evaluation.amb.running.video_runner import Advance, Answered, Sitting
 from firsthand.evaluation.amb.videos import Shelf, digest, epic_frame_rate
 from firsthand.query.summary import grouped
 

@@ -7,9 +7,9 @@ from typing import Protocol
 
 from PIL.Image import Image
 
-from firsthand.evaluation.amb.protocol import Answerer, Thing, Video
-from firsthand.evaluation.amb.questions import TEMPLATES, Question, minutes
-from firsthand.evaluation.amb.vectors import Vectors
+from firsthand.evaluation.amb.answering.embeddings import Vectors
+from firsthand.evaluation.amb.answering.interface import Answerer, Thing, Video
+from firsthand.evaluation.amb.questions.question import TEMPLATES, Question, minutes
 from firsthand.query.search import words
 from firsthand.query.vocabulary import vocabulary
 from firsthand.store.kinds import OBJECTS, PLACES, Kind
@@ -82,6 +82,6 @@ def _story(captions: list[tuple[float, str]]) -> str:
 
 @cache
 def _small_model() -> LanguageModel:
-    from firsthand.evaluation.amb.small_model import SmallModel
+    from firsthand.evaluation.amb.answering.language_model import SmallModel
 
     return SmallModel()

@@ -12,8 +12,8 @@ from PIL.Image import Image
 
 from firsthand.base.errors import InputError
 from firsthand.base.records import RecordedFile, Recording
-from firsthand.evaluation.amb.manifest import Listing
-from firsthand.evaluation.amb.questions import Crop
+from firsthand.evaluation.amb.questions.manifest import Listing
+from firsthand.evaluation.amb.questions.question import Crop
 from firsthand.perception.thumbnails import cropped
 from firsthand.query.footage import footage
 from firsthand.query.summary import grouped

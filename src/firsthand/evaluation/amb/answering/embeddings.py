@@ -11,7 +11,7 @@ import numpy as np
 from PIL.Image import Image
 
 from firsthand.base.outputs import make_folder, save_cache
-from firsthand.evaluation.amb.protocol import Thing
+from firsthand.evaluation.amb.answering.interface import Thing
 from firsthand.query.views import Encoder
 
 BATCH = 16

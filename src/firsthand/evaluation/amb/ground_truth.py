@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from firsthand.base.geometry import Box, Side
 from firsthand.base.records import Interaction, Recording, Visit
-from firsthand.evaluation.amb.recall import Recall
+from firsthand.evaluation.amb.lookup import Recall
 from firsthand.query.scope import Scope
 from firsthand.store.filing import SpanFiler
 from firsthand.store.kinds import OBJECTS, PLACES, Kind

@@ -13,10 +13,10 @@ from firsthand.base.errors import InputError, SettingError
 from firsthand.base.outputs import make_folder, save_cache
 from firsthand.base.progress import Progress
 from firsthand.base.records import Recording
-from firsthand.evaluation.amb.files import read_json
-from firsthand.evaluation.amb.protocol import Method, Thing, Video
-from firsthand.evaluation.amb.questions import OPTIONS, Entry, Problem
-from firsthand.evaluation.amb.reuse import answering_state, memory_name
+from firsthand.evaluation.amb.answering.interface import Method, Thing, Video
+from firsthand.evaluation.amb.cache_keys import answering_state, memory_name
+from firsthand.evaluation.amb.questions.files import read_json
+from firsthand.evaluation.amb.questions.question import OPTIONS, Entry, Problem
 from firsthand.evaluation.amb.videos import Shelf, cut, digest, recording_of
 from firsthand.exporters.text import file_stem
 

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from firsthand.base.errors import InputError
-from firsthand.evaluation.amb.files import MALFORMED, cause_of, read_json
-from firsthand.evaluation.amb.truth import TRACKS, TrueSpan
+from firsthand.evaluation.amb.ground_truth import TRACKS, TrueSpan
+from firsthand.evaluation.amb.questions.files import MALFORMED, cause_of, read_json
 
 MANIFEST = "videos.json"
 

@@ -13,9 +13,9 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from firsthand.evaluation.amb.questions import TEMPLATES, Question, meant
-from firsthand.evaluation.amb.recall import Recall
-from firsthand.evaluation.amb.rules import NO_ANSWER, Likeness, Nearest
+from firsthand.evaluation.amb.answering.nearest_match import NO_ANSWER, Likeness, Nearest
+from firsthand.evaluation.amb.lookup import Recall
+from firsthand.evaluation.amb.questions.question import TEMPLATES, Question, meant
 from firsthand.query.search import Scores
 from firsthand.store.kinds import OBJECTS, Kind
 

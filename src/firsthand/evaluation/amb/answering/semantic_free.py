@@ -7,9 +7,9 @@ import numpy as np
 from PIL.Image import Image
 
 from firsthand.api import Memory
-from firsthand.evaluation.amb.protocol import Answerer, Thing, Video
-from firsthand.evaluation.amb.questions import Question
-from firsthand.evaluation.amb.vectors import Vectors
+from firsthand.evaluation.amb.answering.embeddings import Vectors
+from firsthand.evaluation.amb.answering.interface import Answerer, Thing, Video
+from firsthand.evaluation.amb.questions.question import Question
 from firsthand.perception.thumbnails import opened
 from firsthand.query.pictures import views_of
 from firsthand.query.search import words

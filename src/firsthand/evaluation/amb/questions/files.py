@@ -9,7 +9,16 @@ from firsthand.base.errors import InputError
 from firsthand.base.geometry import area, clipped
 from firsthand.base.tables.files import read_bytes
 from firsthand.base.times import seconds
-from firsthand.evaluation.amb.questions import OPTIONS, TEMPLATES, Crop, Entry, Named, Problem, Question, minutes
+from firsthand.evaluation.amb.questions.question import (
+    OPTIONS,
+    TEMPLATES,
+    Crop,
+    Entry,
+    Named,
+    Problem,
+    Question,
+    minutes,
+)
 from firsthand.query.summary import Stretch
 
 COLUMNS = ("id", "video_id", "question", "question_image", "answers", "correct")

@@ -3,11 +3,11 @@
 from datetime import date
 from typing import TYPE_CHECKING
 
+from firsthand.exporters.formats.report import wording
+from firsthand.exporters.formats.report.chart import OTHER_COLOUR, Chart
+from firsthand.exporters.formats.report.pictures import Pictures
 from firsthand.exporters.job import Job
 from firsthand.exporters.lanes import Labels
-from firsthand.exporters.report import wording
-from firsthand.exporters.report.chart import OTHER_COLOUR, Chart
-from firsthand.exporters.report.pictures import Pictures
 from firsthand.exporters.text import legible
 from firsthand.query.statistics import statistics
 from firsthand.query.summary import by_recording

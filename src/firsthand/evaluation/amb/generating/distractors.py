@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Any
 
-from firsthand.evaluation.amb.questions import OPTIONS
+from firsthand.evaluation.amb.questions.question import OPTIONS
 
 Option = tuple[Any, ...]  # ids, or times
 MOST_REPEATS = 2  # facts of a round that have been asked already, with other options

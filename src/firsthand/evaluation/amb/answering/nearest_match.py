@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from firsthand.base.geometry import Side
-from firsthand.evaluation.amb.questions import OPTIONS, TEMPLATES, Question, meant
-from firsthand.evaluation.amb.recall import Recall
+from firsthand.evaluation.amb.lookup import Recall
+from firsthand.evaluation.amb.questions.question import OPTIONS, TEMPLATES, Question, meant
 from firsthand.query.search import PHOTO_MATCH, Scores
 from firsthand.query.summary import Stretch
 from firsthand.store.kinds import OBJECTS, Kind

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from firsthand.base.errors import InputError
 from firsthand.base.tables.table import read_rows
 from firsthand.base.times import seconds
-from firsthand.evaluation.amb.truth import EITHER, TrueSpan
+from firsthand.evaluation.amb.ground_truth import EITHER, TrueSpan
 from firsthand.evaluation.timeline import UNSURE
 from firsthand.query.summary import grouped, merged
 

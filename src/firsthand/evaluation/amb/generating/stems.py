@@ -6,10 +6,10 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import partial
 from itertools import combinations
 
-from firsthand.evaluation.amb.questions import TEMPLATES, meant, minutes
-from firsthand.evaluation.amb.recall import Recall
-from firsthand.evaluation.amb.rounds import Fact, Option
-from firsthand.evaluation.amb.truth import ROUNDING_S
+from firsthand.evaluation.amb.generating.distractors import Fact, Option
+from firsthand.evaluation.amb.ground_truth import ROUNDING_S
+from firsthand.evaluation.amb.lookup import Recall
+from firsthand.evaluation.amb.questions.question import TEMPLATES, meant, minutes
 from firsthand.query.scope import Span
 from firsthand.query.summary import Stretch
 from firsthand.store.kinds import OBJECTS, PLACES, Kind

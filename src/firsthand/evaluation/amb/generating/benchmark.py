@@ -8,14 +8,14 @@ from pathlib import Path
 from firsthand.api import PathLike
 from firsthand.base.errors import InputError
 from firsthand.base.outputs import check_output, save_files
-from firsthand.evaluation.amb.crops import choose_crops
-from firsthand.evaluation.amb.facts import Facts
-from firsthand.evaluation.amb.files import as_columns
-from firsthand.evaluation.amb.manifest import MANIFEST, Listing, manifest_text
-from firsthand.evaluation.amb.questions import OPTIONS, TEMPLATES, Entry, Named, Question
-from firsthand.evaluation.amb.rounds import Option, rounds
-from firsthand.evaluation.amb.sequences import sequences
-from firsthand.evaluation.amb.truth import EITHER, Truth, recall_of
+from firsthand.evaluation.amb.generating.crops import choose_crops
+from firsthand.evaluation.amb.generating.distractors import Option, rounds
+from firsthand.evaluation.amb.generating.sequences import sequences
+from firsthand.evaluation.amb.generating.stems import Facts
+from firsthand.evaluation.amb.ground_truth import EITHER, Truth, recall_of
+from firsthand.evaluation.amb.questions.files import as_columns
+from firsthand.evaluation.amb.questions.manifest import MANIFEST, Listing, manifest_text
+from firsthand.evaluation.amb.questions.question import OPTIONS, TEMPLATES, Entry, Named, Question
 from firsthand.evaluation.amb.videos import digest, frame_rate
 from firsthand.query.summary import grouped
 from firsthand.store.kinds import OBJECTS

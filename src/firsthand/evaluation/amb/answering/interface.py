@@ -10,8 +10,8 @@ from PIL.Image import Image
 from firsthand.api import Memory, index
 from firsthand.base.observation import SAMPLE_HZ
 from firsthand.base.progress import Progress
-from firsthand.evaluation.amb.questions import Question
-from firsthand.evaluation.amb.reuse import answering_state, memory_name
+from firsthand.evaluation.amb.cache_keys import answering_state, memory_name
+from firsthand.evaluation.amb.questions.question import Question
 from firsthand.evaluation.amb.videos import digest
 from firsthand.fold.settings import PAPER
 from firsthand.video.frame import Frame

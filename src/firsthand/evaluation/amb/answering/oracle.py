@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from firsthand.base.errors import InputError
-from firsthand.evaluation.amb.questions import Entry, Named, meant
-from firsthand.evaluation.amb.soft import Soft
-from firsthand.evaluation.amb.truth import EITHER, TrueSpan, recall_of
+from firsthand.evaluation.amb.answering.weighted_vote import Soft
+from firsthand.evaluation.amb.ground_truth import EITHER, TrueSpan, recall_of
+from firsthand.evaluation.amb.questions.question import Entry, Named, meant
 from firsthand.query.search import Scores
 from firsthand.store.kinds import Kind
 

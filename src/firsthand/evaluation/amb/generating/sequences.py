@@ -7,9 +7,9 @@ import random
 from collections.abc import Collection, Iterator, Sequence
 from itertools import islice, permutations
 
-from firsthand.evaluation.amb.facts import CLEAR_S
-from firsthand.evaluation.amb.questions import OPTIONS
-from firsthand.evaluation.amb.recall import Recall
+from firsthand.evaluation.amb.generating.stems import CLEAR_S
+from firsthand.evaluation.amb.lookup import Recall
+from firsthand.evaluation.amb.questions.question import OPTIONS
 from firsthand.query.scope import Span
 from firsthand.store.kinds import OBJECTS
 

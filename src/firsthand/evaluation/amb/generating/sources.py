@@ -11,9 +11,9 @@ from firsthand.base.errors import InputError
 from firsthand.base.geometry import side_named
 from firsthand.base.records import Recording
 from firsthand.base.tables.files import read_bytes
-from firsthand.evaluation.amb.epic_actions import read_action_spans
-from firsthand.evaluation.amb.files import MALFORMED, cause_of
-from firsthand.evaluation.amb.truth import EITHER, TrueSpan, Truth, View, scratch_memory
+from firsthand.evaluation.amb.generating.epic_actions import read_action_spans
+from firsthand.evaluation.amb.ground_truth import EITHER, TrueSpan, Truth, View, scratch_memory
+from firsthand.evaluation.amb.questions.files import MALFORMED, cause_of
 from firsthand.evaluation.amb.videos import recording_of
 from firsthand.evaluation.memory import true_spans
 from firsthand.evaluation.timeline import UNSURE

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
-from firsthand.evaluation.amb.questions import Question
+from firsthand.evaluation.amb.questions.question import Question
 
 
 def blind(question: Question[Any]) -> Sequence[float]:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from statistics import fmean
 from typing import Any, NamedTuple
 
-from firsthand.evaluation.amb.questions import TEMPLATES, Problem
+from firsthand.evaluation.amb.questions.question import TEMPLATES, Problem
 from firsthand.query.summary import grouped
 
 LENGTHS_S = {"short": 180, "medium": 600, "long": math.inf}

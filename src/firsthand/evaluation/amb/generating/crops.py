@@ -4,8 +4,8 @@ import math
 from collections import defaultdict
 
 from firsthand.base.geometry import Box, area
-from firsthand.evaluation.amb.questions import Crop, Named
-from firsthand.evaluation.amb.truth import Truth
+from firsthand.evaluation.amb.ground_truth import Truth
+from firsthand.evaluation.amb.questions.question import Crop, Named
 from firsthand.evaluation.timeline import UNSURE
 from firsthand.perception.thumbnails import WHOLE_FRAME
 from firsthand.store.kinds import OBJECTS, PLACES, Kind

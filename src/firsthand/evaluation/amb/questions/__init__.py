@@ -1,0 +1,1 @@
+"""The questions, and the files that hold them."""

@@ -1,0 +1,1 @@
+"""Putting the questions to a method, and scoring its answers."""
