@@ -15,6 +15,7 @@ import numpy as np
 from accuracy import print_table
 from amb_footage import real_truths
 
+from firsthand.base.spans import grouped
 from firsthand.evaluation.amb.answering.blind import blind
 from firsthand.evaluation.amb.answering.oracle import spans_in_answers
 from firsthand.evaluation.amb.generating.benchmark import questions_about
@@ -23,7 +24,6 @@ from firsthand.evaluation.amb.ground_truth import EITHER, Truth, View
 from firsthand.evaluation.amb.questions.files import read_questions
 from firsthand.evaluation.amb.questions.question import TEMPLATES, Entry
 from firsthand.evaluation.amb.videos import epic_frame_rate
-from firsthand.query.summary import grouped
 
 SEEDS = 10  # of the test footage, where one seed makes too few Q1 to tell 5 points from luck
 

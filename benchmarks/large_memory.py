@@ -24,7 +24,7 @@ from playwright.sync_api import sync_playwright
 import firsthand
 from firsthand.base.observation import Candidate, Observation, Thumbnail, feature_bytes
 from firsthand.base.records import RecordedFile
-from firsthand.query import search
+from firsthand.query.search import matching
 from firsthand.store.codec import encode_boxes
 from firsthand.store.writer import writing
 
@@ -45,7 +45,7 @@ SCROLLING = """async selector => {
 
 
 def build(path, hours):
-    rng, model = np.random.default_rng(0), search.looks().id
+    rng, model = np.random.default_rng(0), matching.photo_encoder().id
     Image.effect_noise((96, 72), 12).save(file := io.BytesIO(), "JPEG", quality=50)
 
     def add(table, recording, start_s, end_s, column, count, **more):

@@ -28,7 +28,7 @@ from firsthand.base.observation import CHUNK_S, Candidate, Hand, Motion, Observa
 from firsthand.base.records import RecordedFile
 from firsthand.fold.fold import Fold
 from firsthand.fold.settings import Settings
-from firsthand.query import search
+from firsthand.query.search import matching
 from firsthand.store.codec import decode_features
 from firsthand.store.filing import SpanFiler
 from firsthand.store.reader import reading
@@ -168,7 +168,7 @@ def search_for(memory, interaction):
         query = "SELECT object, feature FROM interactions WHERE id = ?"
         object, feature = reader.execute(query, (interaction,)).fetchone()
     vectors = looks_of(decode_features([feature]))
-    search.looks = lambda: SimpleNamespace(id=MODEL, embed=lambda _: vectors)
+    matching.photo_encoder = lambda: SimpleNamespace(id=MODEL, embed=lambda _: vectors)
     matches, milliseconds = timed(lambda: memory.search(image=Image.new("RGB", (8, 8))))
     return matches[0].id == object, milliseconds
 

@@ -25,13 +25,13 @@ import firsthand
 from firsthand.evaluation.memory import predicted_spans, true_spans
 from firsthand.heads.references import referenced_pictures
 from firsthand.perception.thumbnails import cropped
-from firsthand.query import search
+from firsthand.query.search import matching
 from firsthand.store.kinds import OBJECTS, PLACES
 from firsthand.store.reader import reading
 
 OTHER_MOMENT_S = 2.0
 PHOTOS_A_THING = 6
-LEAST_PHOTO_SCORE, WORDS_MATCH = search.least_photo_score, search.WORDS_MATCH
+LEAST_PHOTO_SCORE, WORDS_MATCH = matching.least_photo_score, matching.WORDS_MATCH
 
 
 class Try(NamedTuple):
@@ -152,7 +152,7 @@ def main():
     with reading(memory.path) as reader:
         truth = true_spans(reader, tables["all"])
     photos = tries(arguments.data, arguments.split, memory, truth)
-    search.least_photo_score, search.WORDS_MATCH = lambda *_: -1, -1  # to see every score
+    matching.least_photo_score, matching.WORDS_MATCH = lambda *_: -1, -1  # to see every score
     kinds = ["objects", "places", *["words"] * arguments.words]
     rows = {kind: scores(memory, truth, photos.get(kind, photos["objects"]), kind) for kind in kinds}
     print_table("Search", rows)

@@ -22,8 +22,8 @@ if TYPE_CHECKING:
     from firsthand.live.recorder import Live
     from firsthand.live.watching import Watch
     from firsthand.perception.detector import Detector
-    from firsthand.query.answers import Answer, Match, Result
-    from firsthand.query.subjects import Photo, VideoBox
+    from firsthand.query.questions.answers import Answer, Match, Result
+    from firsthand.query.search.subjects import Photo, VideoBox
 
 # Loaded on first use, so that `--help` needs no NumPy and reading a memory no torch.
 _LAZY = {
@@ -35,8 +35,8 @@ _LAZY = {
     "perception.detector": ("Detector",),
     "live.recorder": ("Live",),
     "live.watching": ("Watch",),
-    "query.answers": ("Answer", "Match", "Result"),
-    "query.subjects": ("Photo", "VideoBox"),
+    "query.questions.answers": ("Answer", "Match", "Result"),
+    "query.search.subjects": ("Photo", "VideoBox"),
 }
 
 __all__ = [

@@ -1,10 +1,11 @@
 """The library's front door: one call for each job."""
 
+import datetime
 import logging
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing
-from functools import partial
+from functools import cached_property, partial
 from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -17,9 +18,14 @@ from firsthand.corrections.corrector import Corrector
 from firsthand.corrections.marker import Marker
 from firsthand.fold.settings import Settings
 from firsthand.indexing.outcome import Outcome, left_out
-from firsthand.query.asker import Asker
 from firsthand.query.names import Reference, checked_hand, clean_tags
 from firsthand.query.pictures import identity_picture
+from firsthand.query.questions.answers import Answer, Match
+from firsthand.query.questions.ask import answer_question, search_matches
+from firsthand.query.scope import Date
+from firsthand.query.search.matching import Search
+from firsthand.query.search.suggestions import Suggestion, suggest_names
+from firsthand.query.search.views import CountCallback
 from firsthand.query.summary import Summary, summarise
 from firsthand.query.timeline import Timeline, read_timeline
 from firsthand.steps.learner import Learner, PathLike
@@ -30,7 +36,7 @@ if TYPE_CHECKING:
     from firsthand.perception.detector import Detector
 
 
-class Memory(Asker, Corrector, Marker, Learner):
+class Memory(Corrector, Marker, Learner):
     """A memory file. Each call reads it afresh, so there is nothing to close and it may still be growing."""
 
     def __init__(self, path: PathLike) -> None:
@@ -40,6 +46,67 @@ class Memory(Asker, Corrector, Marker, Learner):
 
     def __repr__(self) -> str:
         return f"Memory({str(self.path)!r})"
+
+    def __getstate__(self) -> dict[str, Path]:
+        return {"path": self.path}
+
+    @cached_property
+    def _search(self) -> Search:
+        """Keeps the vectors of the thumbnails from one search to the next."""
+        return Search(self.path)
+
+    def ask(
+        self,
+        question: str,
+        *,
+        object: Reference | None = None,
+        place: Reference | None = None,
+        action: str | None = None,
+        image: Any = None,
+        text: str | None = None,
+        hand: Side | None = None,
+        at: float | str | datetime.datetime | None = None,
+        recording: Reference | Sequence[Reference] | None = None,
+        tag: str | Sequence[str] | None = None,
+        date: Date | None = None,
+        progress: CountCallback = lambda *_: None,
+    ) -> Answer:
+        """Answer: sequence, after, before, taken, left, last-left, with, where, when, visited, used-at, during, at.
+
+        The subject is an `object` or a `place` (an id or a name), an `action`, `text`, or an `image`: a path, bytes,
+        a Pillow image, a `Photo`, a `VideoBox` or a list of those. `at` is seconds, "1:15" or a date and time.
+        `date` is a day or "FIRST..LAST". `progress` gets (done, total) while a first search embeds thumbnails.
+        """
+        return answer_question(
+            self._search,
+            question,
+            object=object,
+            place=place,
+            action=action,
+            image=image,
+            text=text,
+            hand=hand,
+            at=at,
+            recording=recording,
+            tag=tag,
+            date=date,
+            progress=progress,
+        )
+
+    def search(
+        self,
+        *,
+        image: Any = None,
+        text: str | None = None,
+        places: bool = False,
+        progress: CountCallback = lambda *_: None,
+    ) -> list[Match]:
+        """The objects, or the places, that match, best first. `image` and `text` are as for `ask`."""
+        return search_matches(self._search, PLACES if places else OBJECTS, image, text, progress)
+
+    def suggest_names(self, progress: CountCallback = lambda *_: None) -> list[Suggestion]:
+        """Guesses for the objects and places that have no name. Nothing is renamed. It needs the `text` extra."""
+        return suggest_names(self._search, progress)
 
     def recordings(self) -> list[Recording]:
         with reading(self.path) as reader:

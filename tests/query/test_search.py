@@ -9,8 +9,8 @@ from support import noise
 import firsthand
 from firsthand import InputError, Photo, SettingError, VideoBox
 from firsthand.perception.thumbnails import cropped
-from firsthand.query import means, search
-from firsthand.query.views import Views
+from firsthand.query.search import matching, mean_views
+from firsthand.query.search.views import Views
 from firsthand.store.writer import writing
 
 
@@ -106,8 +106,8 @@ def test_a_bad_photo_says_why(small_memory, image, error, cause):
 @pytest.fixture
 def large(monkeypatch):
     """The scene's memory counts as large: its means are kept, and a photo meets the views of only some objects."""
-    monkeypatch.setattr(means, "WORTH_KEEPING", 0)
-    monkeypatch.setattr(search, "MOST_SPANS", 3)
+    monkeypatch.setattr(mean_views, "WORTH_KEEPING", 0)
+    monkeypatch.setattr(matching, "MOST_SPANS", 3)
     read, original = [], Views.of
     monkeypatch.setattr(Views, "of", lambda views, owners, *rest: read.extend(owners) or original(views, owners, *rest))
     return read
@@ -156,7 +156,7 @@ def test_a_filter_is_applied_before_the_nearest_are_chosen(own_memory, scene, he
     firsthand.index(clip("again.mp4", 2, 4), own_memory.path, detector=detector)
     twin = own_memory.split(interactions=[one.id for one in own_memory.interactions(recording=2)])
     object, time_s, *box = own_memory.interactions()[0].object, *own_memory.interactions()[0].boxes[4]
-    monkeypatch.setattr(search, "MOST_SPANS", len(own_memory.interactions(object=object)))
+    monkeypatch.setattr(matching, "MOST_SPANS", len(own_memory.interactions(object=object)))
     photo = Photo(scene.shot(time_s).picture, box)
     assert [own_memory.ask("when", image=photo, recording=id).match.id for id in (1, 2)] == [object, twin]
 

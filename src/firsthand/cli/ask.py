@@ -16,7 +16,7 @@ from firsthand.cli.terminal import print_json, printable, progress_bar, say
 from firsthand.query.times import clock
 
 if TYPE_CHECKING:
-    from firsthand.query.answers import Answer, Result
+    from firsthand.query.questions.answers import Answer, Result
 
 FIRST_ROWS = 50
 

@@ -4,9 +4,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from firsthand.base.records import Recording
+from firsthand.base.spans import grouped
 from firsthand.importers.labels.timeline import CODED, TRACKS, CodedSpan
 from firsthand.importers.labels.videos import Extent
-from firsthand.query.summary import grouped
 
 LONGEST_IDLE_S = 120.0  # a longer stretch with no row on any track was skipped
 EDGE_S = 1.0  # coding that comes this close to an end of the video reaches it

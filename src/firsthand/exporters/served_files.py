@@ -10,7 +10,7 @@ from pathlib import Path, PurePath, PurePosixPath
 
 from firsthand.base.folders import is_broad
 from firsthand.base.records import Recording
-from firsthand.query.summary import grouped
+from firsthand.base.spans import grouped
 
 LOOSE_VIDEOS = "videos"
 

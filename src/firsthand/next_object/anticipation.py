@@ -12,8 +12,9 @@ import safetensors.numpy
 
 from firsthand.base.errors import InputError, ModelError
 from firsthand.base.outputs import check_output, save_file
-from firsthand.next_object.moments import PastSpan, known_at, moment_of, stored_past
+from firsthand.next_object.moments import PastSpan, known_at, stored_past
 from firsthand.next_object.routine import PRIOR, examples, fitted, guesses
+from firsthand.query.moments import moment_of
 from firsthand.query.names import Reference, label_of
 from firsthand.store.kinds import OBJECTS, PLACES
 from firsthand.store.reader import Reader, reading

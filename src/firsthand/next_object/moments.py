@@ -4,17 +4,13 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from firsthand.base.errors import InputError, SettingError
-from firsthand.base.records import Interaction, Recording
-from firsthand.base.times import seconds
+from firsthand.base.records import Interaction
 from firsthand.fold.fold import Fold, OpenSpan
-from firsthand.query.names import Reference, find_recording
 from firsthand.store.filing import KnownClusters
 from firsthand.store.kinds import KINDS, OBJECTS, PLACES
 from firsthand.store.reader import Reader, observations_of, reading
 
 MOST_REMEMBERED = 3000  # interactions, and as many visits
-LATE_S = 0.5
 
 
 class PastSpan(NamedTuple):
@@ -25,21 +21,6 @@ class PastSpan(NamedTuple):
     end_s: float
     track: str
     owner: int | None
-
-
-def moment_of(
-    recordings: Sequence[Recording], recording: Reference | None, at: float | str | None
-) -> tuple[Recording, float]:
-    """By default, the end of the latest recording."""
-    if not recordings:
-        raise InputError("the memory has no recordings")
-    if recording is None and at is not None and recordings[1:]:
-        raise SettingError("say which recording the time is in")
-    one = recordings[-1] if recording is None else find_recording(recordings, recording)
-    at_s = one.duration_s if at is None else seconds(at) if isinstance(at, str) else float(at)
-    if not 0 <= at_s <= one.duration_s + LATE_S:
-        raise SettingError(f"{at_s:g} s is outside recording {one.id}, which lasts {one.duration_s:.1f} s")
-    return one, min(at_s, one.duration_s)
 
 
 def known_at(path: Path, recording: int, at_s: float) -> list[PastSpan]:

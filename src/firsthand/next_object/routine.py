@@ -14,8 +14,8 @@ from typing import NamedTuple
 import numpy as np
 
 from firsthand.next_object.moments import PastSpan
-from firsthand.query.handlings import REGRIP_S
-from firsthand.query.questions import NEARBY_S
+from firsthand.query.questions.bouts import REGRIP_S
+from firsthand.query.questions.rules import NEARBY_S
 
 # What is believed before any evidence.
 PRIOR = {

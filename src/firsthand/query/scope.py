@@ -20,7 +20,7 @@ IN_RECORDINGS = "recording IN (SELECT value FROM json_each(?))"
 OTHER_OBJECT = "recording = ? AND hand = ? AND +object != ?"  # the plus keeps SQLite on the index by time
 
 
-class Span(NamedTuple):
+class BareSpan(NamedTuple):
     """An interaction or a visit, without its boxes."""
 
     recording: int
@@ -32,7 +32,7 @@ class Span(NamedTuple):
     start_seen: bool = True  # these two are 0 or 1 as they come from the file
     end_seen: bool = True
 
-    def within(self, other: "Span") -> "Span":
+    def within(self, other: "BareSpan") -> "BareSpan":
         return self._replace(start_s=max(self.start_s, other.start_s), end_s=min(self.end_s, other.end_s))
 
 
@@ -65,14 +65,14 @@ class Scope:
         self._rank = {id: rank for rank, id in enumerate(self.recordings)}
         (self._longest_s,) = reader.execute("SELECT coalesce(max(end_s - start_s), 0) FROM interactions").fetchone()
 
-    def spans(self, kind: Kind, owner: int | None = None, hand: Side | None = None) -> list[Span]:
+    def spans(self, kind: Kind, owner: int | None = None, hand: Side | None = None) -> list[BareSpan]:
         where, values = ("1", []) if owner is None else (f"{kind.identity} = ?", [owner])
         if owner is None and not self.is_whole:
             where, values = IN_RECORDINGS, [json.dumps(list(self.recordings))]  # type: ignore[list-item]
         spans = [one for one in self.select(kind, where, values) if hand in (None, one.hand) and self.includes(one)]
         return sorted(spans, key=lambda one: (self._rank[one.recording], one))
 
-    def all_uses(self, object: int | None) -> list[Span]:
+    def all_uses(self, object: int | None) -> list[BareSpan]:
         """Return the object's interactions in the chosen recordings, on whichever day and in either hand."""
         uses = [use for use in self.select(OBJECTS, "object = ?", [object]) if use.recording in self.recordings]
         return sorted(uses, key=lambda use: (self._rank[use.recording], use))
@@ -88,16 +88,16 @@ class Scope:
             filter(self.includes, self.reader.actions(label=label)), key=lambda one: self._rank[one.recording]
         )
 
-    def interactions_during(self, span: Span) -> list[Span]:
+    def interactions_during(self, span: BareSpan) -> list[BareSpan]:
         where = "recording = ?1 AND start_s >= ?2 - ?4 AND start_s < ?3 AND end_s > ?2 ORDER BY start_s"
         return self.select(OBJECTS, where, (*span[:3], self._longest_s))
 
-    def next_other(self, use: Span, hand: Side | None) -> list[Span]:
+    def next_other(self, use: BareSpan, hand: Side | None) -> list[BareSpan]:
         """Return the hand's first interaction with another object that both starts and ends after `use`, if any."""
         where = f"{OTHER_OBJECT} AND start_s > ? AND end_s > ? ORDER BY start_s, end_s LIMIT 1"
         return self.select(OBJECTS, where, (use.recording, hand, use.owner, use.start_s, use.end_s))
 
-    def previous_other(self, use: Span, hand: Side | None) -> list[Span]:
+    def previous_other(self, use: BareSpan, hand: Side | None) -> list[BareSpan]:
         """Return the hand's last interaction to end, of those with another object that start and end before `use`."""
         earlier = f"{OTHER_OBJECT} AND start_s < ? AND end_s < ?"
         values = use.recording, hand, use.owner, use.start_s, use.end_s
@@ -108,16 +108,18 @@ class Scope:
         where = f"{earlier} AND start_s >= ? ORDER BY end_s DESC, start_s DESC LIMIT 1"
         return self.select(OBJECTS, where, (*values, last_begun[0].start_s - self._longest_s))
 
-    def visits_during(self, span: Span) -> list[Span]:
+    def visits_during(self, span: BareSpan) -> list[BareSpan]:
         # Visits do not overlap, so none before the last that has begun can reach into the span.
         latest = "SELECT coalesce(max(start_s), 0) FROM visits WHERE recording = ?1 AND start_s <= ?2"
         where = f"recording = ?1 AND start_s >= ({latest}) AND start_s < ?3 AND end_s > ?2 ORDER BY start_s"
         return self.select(PLACES, where, span[:3])
 
-    def select(self, kind: Kind, where: str, values: Sequence[object]) -> list[Span]:
+    def select(self, kind: Kind, where: str, values: Sequence[object]) -> list[BareSpan]:
         of_holds = "hand, start_seen, end_seen" if kind is OBJECTS else "NULL, 1, 1"
         columns = f"recording, start_s, end_s, id, {kind.identity}, {of_holds}"
-        return list(map(Span._make, self.reader.execute(f"SELECT {columns} FROM {kind.spans} WHERE {where}", values)))
+        return list(
+            map(BareSpan._make, self.reader.execute(f"SELECT {columns} FROM {kind.spans} WHERE {where}", values))
+        )
 
     def moment(self, at: float | datetime.datetime) -> list[tuple[int, float]]:
         """A time as (recording, seconds). Several cameras may have been running at one time of day."""
@@ -131,7 +133,7 @@ class Scope:
                 raise SettingError(f"{at:g} s is outside recording {one.id}, which lasts {one.duration_s:.1f} s")
         return [(id, at) for id in self.recordings]
 
-    def latest(self, spans: Sequence[Span]) -> Span:
+    def latest(self, spans: Sequence[BareSpan]) -> BareSpan:
         """Return the span that ends last, of some that are in order. Two cameras may have run at once."""
         ends = {
             span: self._with_zone(end)
@@ -167,7 +169,7 @@ class Scope:
             for part, end_s in zip(recording.parts, ends_s, strict=False)
         )
 
-    def includes(self, span: Span | Action) -> bool:
+    def includes(self, span: BareSpan | Action) -> bool:
         recording = self.recordings.get(span.recording)
         return recording is not None and (not self._days or self._on_the_days(recording, span.start_s, span.end_s))
 

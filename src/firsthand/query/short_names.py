@@ -5,7 +5,7 @@ from pathlib import PurePath, PurePosixPath, PureWindowsPath
 
 from firsthand.base.folders import is_broad
 from firsthand.base.records import Recording
-from firsthand.query.summary import grouped
+from firsthand.base.spans import grouped
 
 MOST_FOLDERS = 2
 

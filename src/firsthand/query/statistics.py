@@ -11,8 +11,9 @@ from typing import Any, Literal
 
 from firsthand.base.geometry import SIDES
 from firsthand.base.records import Action, Interaction, Recording, Visit
+from firsthand.base.spans import TOUCHING_S, Interval, grouped, union
 from firsthand.query.short_names import short_names
-from firsthand.query.summary import TOUCHING_S, Stretch, by_recording, grouped, merged
+from firsthand.query.summary import by_recording
 from firsthand.query.timeline import Timeline
 
 Scope = Literal["overall", "tag", "recording"]
@@ -99,7 +100,7 @@ def statistics(timeline: Timeline) -> Statistics:
     return Statistics(_pooled("overall", "all recordings", recordings), tags, recordings)
 
 
-def _tallies(timeline: Timeline, seen: Sequence[Stretch], duration_s: float) -> Tallies:
+def _tallies(timeline: Timeline, seen: Sequence[Interval], duration_s: float) -> Tallies:
     """Return the tallies of one recording, of which the stretches `seen` count."""
     by_hand = grouped(timeline.interactions, lambda hold: hold.hand)
     by_object = grouped(timeline.interactions, lambda hold: hold.object)
@@ -115,7 +116,7 @@ def _tallies(timeline: Timeline, seen: Sequence[Stretch], duration_s: float) -> 
     }
 
 
-def _uses_of_hands(interactions: Sequence[Interaction], duration_s: float) -> dict[str, list[Stretch]]:
+def _uses_of_hands(interactions: Sequence[Interaction], duration_s: float) -> dict[str, list[Interval]]:
     left, right = _busy_times(interactions)
     no_left = _uncovered(left, duration_s)
     no_right = _uncovered(right, duration_s)
@@ -130,12 +131,12 @@ def _uses_of_hands(interactions: Sequence[Interaction], duration_s: float) -> di
     }
 
 
-def _busy_times(interactions: Sequence[Interaction]) -> list[list[Stretch]]:
+def _busy_times(interactions: Sequence[Interaction]) -> list[list[Interval]]:
     """Return the stretches in which the left hand holds anything, and those of the right."""
-    return [merged(hold for hold in interactions if hold.hand == side) for side in SIDES]
+    return [union(hold for hold in interactions if hold.hand == side) for side in SIDES]
 
 
-def _action_tallies(actions: Sequence[Action], seen: Sequence[Stretch]) -> Tallies:
+def _action_tallies(actions: Sequence[Action], seen: Sequence[Interval]) -> Tallies:
     tallies: Tallies = {ALL_ACTIONS: {}, MARKED_ACTIONS: {}, PREDICTED_ACTIONS: {}}
     for label, occurrences in grouped(_occurrences(actions), lambda pieces: pieces[0].label).items():
         whole = [replace(pieces[0], end_s=pieces[-1].end_s) for pieces in occurrences]
@@ -166,7 +167,7 @@ def _runs_on(before: Action, after: Action) -> bool:
     return touches and before.label == after.label and before.predicted != after.predicted
 
 
-def _move_tallies(visits: Sequence[Visit], seen: Sequence[Stretch]) -> dict[tuple[int, int], Tally]:
+def _move_tallies(visits: Sequence[Visit], seen: Sequence[Interval]) -> dict[tuple[int, int], Tally]:
     lengths_s = defaultdict(list)
     for before, after in pairwise(visits):
         if before.place != after.place:
@@ -186,15 +187,15 @@ def _pooled(scope: Scope, name: str, members: Sequence[Usage]) -> Usage:
     return Usage(scope, name, recordings, duration_s, unseen_s, tallies)
 
 
-def _of_spans(spans: Sequence[Interaction | Visit | Action], seen: Sequence[Stretch]) -> Tally:
+def _of_spans(spans: Sequence[Interaction | Visit | Action], seen: Sequence[Interval]) -> Tally:
     """Tally spans of one recording. One wholly in a gap is left out, and one across a gap keeps its length."""
     counted = [span for span in spans if _seen_s(span.start_s, span.end_s, seen)]
-    time_s = sum((_seen_s(start_s, end_s, seen) for start_s, end_s in merged(counted)), 0.0)
+    time_s = sum((_seen_s(start_s, end_s, seen) for start_s, end_s in union(counted)), 0.0)
     cut_off = sum(isinstance(span, Interaction) and not (span.start_seen and span.end_seen) for span in counted)
     return replace(_of_lengths([span.end_s - span.start_s for span in counted]), time_s=time_s, cut_off=cut_off)
 
 
-def _of_stretches(stretches: Sequence[Stretch]) -> Tally:
+def _of_stretches(stretches: Sequence[Interval]) -> Tally:
     return _of_lengths([end_s - start_s for start_s, end_s in stretches])
 
 
@@ -203,18 +204,18 @@ def _of_lengths(lengths_s: Sequence[float]) -> Tally:
     return Tally(len(lengths_s), summed_s, summed_s, sum(length_s**2 for length_s in lengths_s))
 
 
-def _length_s(stretches: Iterable[Stretch]) -> float:
+def _length_s(stretches: Iterable[Interval]) -> float:
     return sum((end_s - start_s for start_s, end_s in stretches), 0.0)
 
 
-def _seen_s(start_s: float, end_s: float, seen: Sequence[Stretch]) -> float:
+def _seen_s(start_s: float, end_s: float, seen: Sequence[Interval]) -> float:
     """Return how much of the time from `start_s` to `end_s` was seen."""
     first = bisect_right(seen, start_s, key=itemgetter(1))
     after = bisect_left(seen, end_s, key=itemgetter(0))
     return sum((max(min(end_s, stop_s) - max(start_s, from_s), 0.0) for from_s, stop_s in seen[first:after]), 0.0)
 
 
-def _uncovered(stretches: Sequence[Stretch], duration_s: float) -> list[Stretch]:
+def _uncovered(stretches: Sequence[Interval], duration_s: float) -> list[Interval]:
     """Return what stretches, in order of start, leave uncovered of a recording."""
     uncovered = []
     reached_s = 0.0
@@ -225,7 +226,7 @@ def _uncovered(stretches: Sequence[Stretch], duration_s: float) -> list[Stretch]
     return uncovered
 
 
-def _shared(first: Sequence[Stretch], second: Sequence[Stretch]) -> list[Stretch]:
+def _shared(first: Sequence[Interval], second: Sequence[Interval]) -> list[Interval]:
     """Return the time that two ordered lists of stretches have in common."""
     shared = []
     in_first = in_second = 0

@@ -1,18 +1,11 @@
 """Totals over a memory: time per hand, per object and per place."""
 
-from collections import defaultdict
-from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import TypeVar
 
 from firsthand.base.geometry import SIDES, Side
-from firsthand.base.records import Action, Interaction, Recording, Visit
+from firsthand.base.records import Recording
+from firsthand.base.spans import covered_s, grouped
 from firsthand.query.timeline import Timeline
-
-Item = TypeVar("Item")
-Key = TypeVar("Key")
-Stretch = tuple[float, float]  # start and end
-TOUCHING_S = 1e-3
 
 
 @dataclass(frozen=True)
@@ -70,30 +63,6 @@ def summarise(timeline: Timeline) -> Summary:
         sorted(objects, key=lambda one: -one.held_s),
         sorted(places, key=lambda one: -one.stayed_s),
     )
-
-
-def covered_s(spans: Iterable[Interaction | Visit | Action]) -> float:
-    """The time that at least one of the spans covers."""
-    groups = grouped(spans, lambda span: span.recording)
-    return sum((end_s - start_s for own in groups.values() for start_s, end_s in merged(own)), 0.0)
-
-
-def merged(spans: Iterable[Interaction | Visit | Action]) -> list[Stretch]:
-    """Spans of one recording as stretches that neither overlap nor touch, in order."""
-    stretches: list[Stretch] = []
-    for start_s, end_s in sorted((span.start_s, span.end_s) for span in spans):
-        if stretches and start_s <= stretches[-1][1] + TOUCHING_S:
-            stretches[-1] = stretches[-1][0], max(end_s, stretches[-1][1])
-        else:
-            stretches.append((start_s, end_s))
-    return stretches
-
-
-def grouped(items: Iterable[Item], key: Callable[[Item], Key]) -> defaultdict[Key, list[Item]]:
-    groups = defaultdict(list)
-    for item in items:
-        groups[key(item)].append(item)
-    return groups
 
 
 def by_recording(timeline: Timeline) -> list[Timeline]:

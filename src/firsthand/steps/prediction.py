@@ -9,7 +9,7 @@ from firsthand import actions
 from firsthand.base.errors import InputError, SettingError
 from firsthand.base.records import Action, Recording
 from firsthand.corrections.marker import changing_actions
-from firsthand.next_object.moments import moment_of
+from firsthand.query.moments import moment_of
 from firsthand.query.names import Reference, find_recording
 from firsthand.steps.features import modalities_of
 from firsthand.steps.training import Progress, known_actions

@@ -12,8 +12,8 @@ from firsthand.actions.train.training import check_model_path
 from firsthand.base.errors import InputError, SettingError
 from firsthand.base.hardware import one_thread
 from firsthand.base.records import Action
+from firsthand.base.spans import grouped
 from firsthand.corrections.actions import uncovered
-from firsthand.query.summary import grouped
 from firsthand.steps import holdout
 from firsthand.steps.features import LONGEST_CONTEXT_S, MODALITIES, modalities_of
 from firsthand.steps.videos import video_of

@@ -8,10 +8,10 @@ from typing import Any
 from firsthand.base.records import RecordedFile
 from firsthand.exporters.registry import FORMATS
 from firsthand.exporters.text import rounded
-from firsthand.query.cut_off import end_note, start_note
 from firsthand.query.names import find_recording
-from firsthand.query.scope import Scope, Span
-from firsthand.query.subjects import Photo, VideoBox
+from firsthand.query.questions.cut_off import end_note, start_note
+from firsthand.query.scope import BareSpan, Scope
+from firsthand.query.search.subjects import Photo, VideoBox
 from firsthand.store.connection import file_version
 from firsthand.store.kinds import KINDS, OBJECTS, PLACES
 from firsthand.store.reader import Reader, reading
@@ -93,7 +93,7 @@ def spans(session: Session, recording: int) -> list[tuple[object, ...]]:
 
 def boxes(session: Session, recording: int, start_s: float, end_s: float) -> Plain:
     with reading(session.memory.path) as reader:
-        during = Scope(reader, recording).interactions_during(Span(recording, start_s, end_s, 0, 0, None))
+        during = Scope(reader, recording).interactions_during(BareSpan(recording, start_s, end_s, 0, 0, None))
         held = [one for span in during for one in reader.interactions(id=span.id)]
     return {str(one.id): rounded([box for box in one.boxes if start_s <= box[0] <= end_s]) for one in held}
 

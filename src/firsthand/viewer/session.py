@@ -10,7 +10,7 @@ from firsthand.base.errors import FirsthandError, SettingError
 from firsthand.base.file_kinds import SQLITE_HEADER
 from firsthand.base.progress import Progress
 from firsthand.indexing.outcome import Outcome
-from firsthand.query.views import Advance
+from firsthand.query.search.views import CountCallback
 
 
 class Stopped(FirsthandError):
@@ -53,7 +53,7 @@ class Session:
             self._indexer.join()
 
     @contextmanager
-    def task(self, label: str) -> Iterator[Advance]:
+    def task(self, label: str) -> Iterator[CountCallback]:
         def advance(done: float, total: float) -> None:
             if self._closing.is_set():
                 raise Stopped("the viewer is closing")

@@ -5,6 +5,7 @@ from itertools import combinations, permutations
 import pytest
 
 from firsthand.base.errors import InputError
+from firsthand.base.spans import grouped
 from firsthand.evaluation.amb.generating.benchmark import questions_about
 from firsthand.evaluation.amb.generating.crops import choose_crops
 from firsthand.evaluation.amb.generating.epic_actions import read_action_spans
@@ -12,7 +13,6 @@ from firsthand.evaluation.amb.generating.sources import labelled_truths
 from firsthand.evaluation.amb.ground_truth import TrueSpan, Truth, View
 from firsthand.evaluation.amb.questions.files import read_questions
 from firsthand.evaluation.amb.questions.question import TEMPLATES
-from firsthand.query.summary import grouped
 from firsthand.store.kinds import OBJECTS, PLACES
 
 ACTIONS = "video_id,start_timestamp,stop_timestamp,verb_class,noun\n"

@@ -25,7 +25,7 @@ from firsthand.evaluation.amb.questions.manifest import read_manifest
 from firsthand.evaluation.amb.questions.question import Named
 from firsthand.evaluation.amb.run import evaluate_amb
 from firsthand.evaluation.amb.videos import Shelf
-from firsthand.query.search import looks
+from firsthand.query.search.matching import photo_encoder
 
 
 def name_of(pictures):
@@ -178,8 +178,8 @@ def test_a_memory_answers_questions_made_from_it_and_each_crop_is_embedded_once(
     views = [one._replace(held=[(a, f"{b} {one.time_s // 20}", c) for a, b, c in one.held]) for one in truth.views]
     make_amb([replace(truth, spans=spans, views=views)], tmp_path / "questions")
     own_memory.search(image=Image.new("RGB", (9, 9))), own_memory.search(image=Image.new("RGB", (9, 9)), places=True)
-    embedded, embed = [], looks().embed
-    monkeypatch.setattr(looks(), "embed", lambda pictures: embedded.extend(pictures) or embed(pictures))
+    embedded, embed = [], photo_encoder().embed
+    monkeypatch.setattr(photo_encoder(), "embed", lambda pictures: embedded.extend(pictures) or embed(pictures))
     report = evaluate_amb(tmp_path / "questions", lambda video: methods.from_memory(own_memory, video), work=tmp_path)
     assert report["all"]["accuracy"] > 50
     assert len(embedded) == len({crop for one in read_questions(tmp_path / "questions")[0] for crop in one.crops()})

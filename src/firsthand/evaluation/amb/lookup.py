@@ -3,10 +3,10 @@
 from collections.abc import Iterable
 
 from firsthand.base.geometry import Side
-from firsthand.query.questions import INSTANT_S, QUESTIONS, Finding, QuestionArguments
-from firsthand.query.results import totals_of
-from firsthand.query.scope import Scope, Span
-from firsthand.query.summary import merged
+from firsthand.base.spans import union
+from firsthand.query.questions.results import totals_of
+from firsthand.query.questions.rules import INSTANT_S, QUESTIONS, Hit, QuestionArguments
+from firsthand.query.scope import BareSpan, Scope
 from firsthand.store.kinds import OBJECTS, PLACES, Kind
 
 
@@ -14,7 +14,7 @@ class Recall:
     """Of a scope with one recording. The tables are by the id of an object, unless they say otherwise."""
 
     def __init__(self, scope: Scope) -> None:
-        def ask(question: str, id: int | None, kind: Kind = OBJECTS, use: Span | None = None) -> list[Finding]:
+        def ask(question: str, id: int | None, kind: Kind = OBJECTS, use: BareSpan | None = None) -> list[Hit]:
             moments = [(use.recording, use.end_s - INSTANT_S)] if use else None
             return list(
                 QUESTIONS[question].rule(QuestionArguments(scope, kind, id, use.hand if use else None, moments))
@@ -28,7 +28,7 @@ class Recall:
             kind: {id: _spans(ask("when", id, kind)) for id, _ in scope.reader.identities(kind)}
             for kind in (OBJECTS, PLACES)
         }
-        self.times = {kind: {id: merged(own) for id, own in of.items()} for kind, of in self.spans.items()}  # type: ignore[arg-type]
+        self.times = {kind: {id: union(own) for id, own in of.items()} for kind, of in self.spans.items()}
         # From a use to that hand's neighbouring use of another object.
         self.neighbour = {
             template: {use: found.during for use in self.uses for found in ask(question, use.owner, use=use)}
@@ -43,12 +43,12 @@ class Recall:
             for template, question, by in (("Q5", "with", OBJECTS), ("Q6", "where", PLACES))
         }
 
-    def uses_of(self, objects: Iterable[int], hand: Side | None) -> list[Span]:
+    def uses_of(self, objects: Iterable[int], hand: Side | None) -> list[BareSpan]:
         return sorted(use for id in objects for use in self.spans[OBJECTS][id] if hand in (None, use.hand))
 
-    def edge(self, object: int, is_end: bool) -> Finding:
+    def edge(self, object: int, is_end: bool) -> Hit:
         return (self.last_left if is_end else self.first_taken)[object]
 
 
-def _spans(findings: Iterable[Finding]) -> list[Span]:
+def _spans(findings: Iterable[Hit]) -> list[BareSpan]:
     return [one.during for one in findings]

@@ -13,7 +13,7 @@ from firsthand.evaluation.amb.answering.weighted_vote import Soft
 from firsthand.evaluation.amb.lookup import Recall
 from firsthand.evaluation.amb.semantic import llovi, s_qa
 from firsthand.query.scope import Scope
-from firsthand.query.search import Scores, Search, looks
+from firsthand.query.search.matching import MatchScores, Search, photo_encoder
 from firsthand.store.kinds import Kind
 from firsthand.store.reader import reading
 
@@ -24,9 +24,9 @@ def from_memory(memory: Memory, video: Video, rules: type[Nearest] = Soft) -> An
     """Answers from any memory of this one video, such as one made with another detector."""
     with reading(memory.path) as reader:
         recall = Recall(Scope(reader))
-    search, vectors = Search(memory.path), Vectors(looks(), video.folder)
+    search, vectors = Search(memory.path), Vectors(photo_encoder(), video.folder)
 
-    def likeness(thing: Thing, kind: Kind) -> Scores:
+    def likeness(thing: Thing, kind: Kind) -> MatchScores:
         ids, scores = search.photo_scores(kind, vectors.of(thing), lambda *_: None)
         return dict(zip(ids.tolist(), scores.tolist(), strict=True))
 

@@ -8,6 +8,7 @@ from typing import Any
 
 from firsthand.api import PathLike
 from firsthand.base.errors import InputError, MemoryFileError, SettingError
+from firsthand.base.spans import grouped
 from firsthand.evaluation.amb.answering.blind import blind
 from firsthand.evaluation.amb.answering.interface import Method
 from firsthand.evaluation.amb.answering.nearest_match import NO_ANSWER
@@ -19,7 +20,6 @@ from firsthand.evaluation.amb.questions.question import Entry, Problem
 from firsthand.evaluation.amb.running.accuracy import Mark, report
 from firsthand.evaluation.amb.running.video_runner import Advance, Answered, Sitting
 from firsthand.evaluation.amb.videos import Shelf, digest, epic_frame_rate
-from firsthand.query.summary import grouped
 
 
 def evaluate_amb(

@@ -10,8 +10,8 @@ from PIL.Image import Image
 from firsthand.evaluation.amb.answering.embeddings import Vectors
 from firsthand.evaluation.amb.answering.interface import Answerer, Thing, Video
 from firsthand.evaluation.amb.questions.question import TEMPLATES, Question, minutes
-from firsthand.query.search import words
-from firsthand.query.vocabulary import vocabulary
+from firsthand.query.search.matching import word_encoder
+from firsthand.query.search.vocabulary import vocabulary
 from firsthand.store.kinds import OBJECTS, PLACES, Kind
 
 LETTERS = "ABCDE"
@@ -62,11 +62,11 @@ def llovi(video: Video, captioner: Captioner | None = None, model: LanguageModel
 
 def phrase_captioner(video: Video) -> Captioner:
     """Stands in for LaViLa and BLIP-2: the everyday name that SigLIP finds nearest."""
-    vectors = Vectors(words(), video.folder)
+    vectors = Vectors(word_encoder(), video.folder)
 
     def caption(pictures: Sequence[Image], kind: Kind | None) -> str:
         look = vectors.embed(pictures).mean(0)
-        lists = (vocabulary(words(), one) for one in ([kind] if kind else [OBJECTS, PLACES]))
+        lists = (vocabulary(word_encoder(), one) for one in ([kind] if kind else [OBJECTS, PLACES]))
         return " at the ".join(names[(known @ look).argmax()] for names, known in lists)
 
     return caption

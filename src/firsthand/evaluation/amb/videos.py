@@ -12,11 +12,11 @@ from PIL.Image import Image
 
 from firsthand.base.errors import InputError
 from firsthand.base.records import RecordedFile, Recording
+from firsthand.base.spans import grouped
 from firsthand.evaluation.amb.questions.manifest import Listing
 from firsthand.evaluation.amb.questions.question import Crop
 from firsthand.perception.thumbnails import cropped
 from firsthand.query.footage import footage
-from firsthand.query.summary import grouped
 from firsthand.video.folders import VIDEO_SUFFIXES
 from firsthand.video.images import reduced
 from firsthand.video.source import Source

@@ -8,12 +8,12 @@ from PIL import Image
 from firsthand.base.outputs import Write
 from firsthand.base.progress import Progress
 from firsthand.base.records import Interaction
+from firsthand.base.spans import union
 from firsthand.exporters.job import Job
 from firsthand.exporters.lanes import PLACE, Labels, Mark
 from firsthand.exporters.text import csv_text, file_stem, file_stems
 from firsthand.exporters.tracks import Run, runs_of
 from firsthand.perception.drawing import COLOURS, PLACE_COLOUR, draw_box, draw_caption
-from firsthand.query.summary import merged
 from firsthand.video.frame import TIME_TOLERANCE_S
 
 # Where each lane's captions begin: the corner's x and y, in 0..1.
@@ -35,7 +35,7 @@ def annotated_video(job: Job) -> Write:
 def clip_files(job: Job) -> dict[str, Write]:
     """Interactions that overlap or touch, of either hand, are one handling."""
     (handled,), stems = job.timeline.objects, file_stems(job.timeline.recordings)
-    clips = [(one, *stretch) for one in job.each_recording() for stretch in merged(one.timeline.interactions)]
+    clips = [(one, *stretch) for one in job.each_recording() for stretch in union(one.timeline.interactions)]
     total_s, done_s = sum(end_s - start_s for _, start_s, end_s in clips), 0.0
 
     def write(one: Job, start_s: float, end_s: float, done_s: float, draft: Path) -> None:

@@ -8,11 +8,11 @@ from datetime import datetime
 from typing import Any
 
 from firsthand.base.errors import InputError
+from firsthand.base.spans import grouped, union
 from firsthand.exporters.job import Job
 from firsthand.exporters.lanes import ACTION, ACTION_LANES, PLACE, Labels, milliseconds
 from firsthand.exporters.tables import keyed_tags
 from firsthand.exporters.text import file_stems
-from firsthand.query.summary import grouped, merged
 
 # BORIS parts modifiers at these, and reads what is in brackets as a key to press.
 RESERVED = re.compile(r"[(|),`~]")
@@ -101,7 +101,7 @@ def _events(job: Job, labels: Labels) -> list[list[object]]:
             stretches = [(span.start_s, span.end_s) for span in spans]
         else:
             row = (_subject(lane), "visit" if lane == PLACE else "hold", label)
-            stretches = merged(spans)
+            stretches = union(spans)
         for stretch in stretches:
             for time_ms in milliseconds(*stretch):
                 last_ms = max(time_ms, last_ms + 1)

@@ -12,13 +12,13 @@ from PIL.Image import Image
 
 from firsthand.base.outputs import make_folder, save_cache
 from firsthand.evaluation.amb.answering.interface import Thing
-from firsthand.query.views import Encoder
+from firsthand.query.search.views import PictureEncoder
 
 BATCH = 16
 
 
 class Vectors:
-    def __init__(self, encoder: Encoder, folder: Path) -> None:
+    def __init__(self, encoder: PictureEncoder, folder: Path) -> None:
         self._encoder, self._folder = encoder, folder / encoder.id
         make_folder(self._folder)
         self._things: dict[Thing, np.ndarray] = {}

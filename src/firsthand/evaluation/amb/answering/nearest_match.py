@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 
 from firsthand.base.geometry import Side
+from firsthand.base.spans import Interval
 from firsthand.evaluation.amb.lookup import Recall
 from firsthand.evaluation.amb.questions.question import OPTIONS, TEMPLATES, Question, meant
-from firsthand.query.search import PHOTO_MATCH, Scores
-from firsthand.query.summary import Stretch
+from firsthand.query.search.matching import PHOTO_MATCH, MatchScores
 from firsthand.store.kinds import OBJECTS, Kind
 
-Likeness = Callable[[Any, Kind], Scores]  # of a shown thing to each object or place that has a picture
+Likeness = Callable[[Any, Kind], MatchScores]  # of a shown thing to each object or place that has a picture
 NO_ANSWER = [0.0] * OPTIONS
 
 
@@ -67,7 +67,7 @@ class Nearest:
     def hand(self, question: Question[Any]) -> Side | None:
         return question.hand if self._sided else None
 
-    def _matches(self, thing: Hashable, kind: Kind) -> Scores:
+    def _matches(self, thing: Hashable, kind: Kind) -> MatchScores:
         """The ids that the thing is taken for, each with a weight of up to 1."""
         scores = self.likeness(thing, kind)
         return {max(scores, key=scores.__getitem__): 1.0} if scores else {}
@@ -83,7 +83,7 @@ class Nearest:
         return [max(self.likeness(one, kind).get(id, -1.0) for one in option) for option in question.options]
 
 
-def _mean_iou(times: list[Stretch], known: list[Stretch]) -> float:
+def _mean_iou(times: list[Interval], known: list[Interval]) -> float:
     """Each interval of either list counts with its best overlap in the other."""
     (starts, ends), (known_starts, known_ends) = np.array(times).T[:, :, None], np.array(known).T
     shared = np.maximum(np.minimum(ends, known_ends) - np.maximum(starts, known_starts), 0)

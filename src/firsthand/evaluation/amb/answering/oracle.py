@@ -6,7 +6,7 @@ from firsthand.base.errors import InputError
 from firsthand.evaluation.amb.answering.weighted_vote import Soft
 from firsthand.evaluation.amb.ground_truth import EITHER, TrueSpan, recall_of
 from firsthand.evaluation.amb.questions.question import Entry, Named, meant
-from firsthand.query.search import Scores
+from firsthand.query.search.matching import MatchScores
 from firsthand.store.kinds import Kind
 
 
@@ -15,7 +15,7 @@ def oracle(spans: Sequence[TrueSpan]) -> Soft:
         raise InputError("the oracle takes its timeline from Q7 and Q8, which ask nothing about this video")
     recall, ids = recall_of(spans)
 
-    def likeness(thing: Named, kind: Kind) -> Scores:
+    def likeness(thing: Named, kind: Kind) -> MatchScores:
         return {ids[kind][thing.name]: 1.0} if thing.name in ids[kind] else {}
 
     return Soft(recall, likeness, sided=any(span.track in ("left", "right") for span in spans))

@@ -12,19 +12,19 @@ from firsthand.evaluation.amb.answering.interface import Answerer, Thing, Video
 from firsthand.evaluation.amb.questions.question import Question
 from firsthand.perception.thumbnails import opened
 from firsthand.query.pictures import views_of
-from firsthand.query.search import words
+from firsthand.query.search.matching import word_encoder
 from firsthand.store.kinds import OBJECTS
 from firsthand.store.reader import reading
 
 
 def sf_qa(video: Video, with_objects: bool = False) -> Answerer:
     """The paper does not say how times are embedded. Here they are the mean of what is seen during them."""
-    vectors = Vectors(words(), video.folder)
+    vectors = Vectors(word_encoder(), video.folder)
     times_s, seen = _each_second(video, vectors)
     if with_objects and (held := list(_held_objects(video.memory()))):
         times_s = np.append(times_s, [time_s for time_s, _ in held])
         seen = np.concatenate([seen, vectors.embed(picture for _, picture in held)])
-    whole, wording = _mean(seen), cache(lambda text: words().embed_texts([text])[0])
+    whole, wording = _mean(seen), cache(lambda text: word_encoder().embed_texts([text])[0])
 
     def answer(question: Question[Thing]) -> Sequence[float]:
         subject = [_mean(vectors.of(question.subject))] if question.subject else []

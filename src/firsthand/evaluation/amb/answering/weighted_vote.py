@@ -16,7 +16,7 @@ import numpy as np
 from firsthand.evaluation.amb.answering.nearest_match import NO_ANSWER, Likeness, Nearest
 from firsthand.evaluation.amb.lookup import Recall
 from firsthand.evaluation.amb.questions.question import TEMPLATES, Question, meant
-from firsthand.query.search import Scores
+from firsthand.query.search.matching import MatchScores
 from firsthand.store.kinds import OBJECTS, Kind
 
 Item = TypeVar("Item")
@@ -87,11 +87,11 @@ class Soft(Nearest):
             scores.append(float(shared_s / (np.diff(stretches).sum() + max(summed_s[-1] - shared_s, 0))))
         return scores
 
-    def _matches(self, thing: Hashable, kind: Kind) -> Scores:
+    def _matches(self, thing: Hashable, kind: Kind) -> MatchScores:
         best = heapq.nlargest(CANDIDATES, self.likeness(thing, kind).items(), key=lambda one: one[1])
         return {id: math.exp((score - best[0][1]) / SOFTNESS) for id, score in best}
 
-    def _agreement(self, question: Question[Any], belief: Scores) -> Sequence[float]:
+    def _agreement(self, question: Question[Any], belief: MatchScores) -> Sequence[float]:
         """How well all things of each option fit a belief over the memory's ids."""
         if not belief:
             return NO_ANSWER

@@ -8,6 +8,7 @@ from pathlib import Path
 from firsthand.api import PathLike
 from firsthand.base.errors import InputError
 from firsthand.base.outputs import check_output, save_files
+from firsthand.base.spans import grouped
 from firsthand.evaluation.amb.generating.crops import choose_crops
 from firsthand.evaluation.amb.generating.distractors import Option, rounds
 from firsthand.evaluation.amb.generating.sequences import sequences
@@ -17,7 +18,6 @@ from firsthand.evaluation.amb.questions.files import as_columns
 from firsthand.evaluation.amb.questions.manifest import MANIFEST, Listing, manifest_text
 from firsthand.evaluation.amb.questions.question import OPTIONS, TEMPLATES, Entry, Named, Question
 from firsthand.evaluation.amb.videos import digest, frame_rate
-from firsthand.query.summary import grouped
 from firsthand.store.kinds import OBJECTS
 
 

@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from firsthand.base.errors import InputError
+from firsthand.base.spans import grouped, union
 from firsthand.base.tables.table import read_rows
 from firsthand.base.times import seconds
 from firsthand.evaluation.amb.ground_truth import EITHER, TrueSpan
 from firsthand.evaluation.timeline import UNSURE
-from firsthand.query.summary import grouped, merged
 
 COLUMNS = ("video_id", "start_timestamp", "stop_timestamp", "verb_class", "noun")
 # By EPIC-KITCHENS-100's verb classes: take or remove, then put, insert or throw; open, close; turn on, turn off.
@@ -54,4 +54,4 @@ def _spans(actions: list[Action]) -> Iterator[TrueSpan]:
                 uses.append(action._replace(start_s=first.start_s))
         # Nobody can say which of several is meant, so they are only something that was held.
         label = UNSURE if is_several else noun
-        yield from (TrueSpan(EITHER, *times, label) for times in merged(own if is_several else uses))  # type: ignore[arg-type]
+        yield from (TrueSpan(EITHER, *times, label) for times in union(own if is_several else uses))

@@ -10,7 +10,7 @@ from itertools import islice, permutations
 from firsthand.evaluation.amb.generating.stems import CLEAR_S
 from firsthand.evaluation.amb.lookup import Recall
 from firsthand.evaluation.amb.questions.question import OPTIONS
-from firsthand.query.scope import Span
+from firsthand.query.scope import BareSpan
 from firsthand.store.kinds import OBJECTS
 
 Order = tuple[int, ...]
@@ -37,7 +37,7 @@ def sequences(recall: Recall, shown: Collection[int], rng: random.Random) -> Ite
                 break
 
 
-def _next_objects(uses: Sequence[Span]) -> Iterator[int]:
+def _next_objects(uses: Sequence[BareSpan]) -> Iterator[int]:
     """Each is new, and is taken plainly later than the last."""
     seen, due_s = set(), 0.0
     for use in uses:

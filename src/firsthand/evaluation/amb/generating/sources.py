@@ -19,7 +19,7 @@ from firsthand.evaluation.memory import true_spans
 from firsthand.evaluation.timeline import UNSURE
 from firsthand.exporters.text import distinct_labels, file_stems
 from firsthand.query.names import file_names, plain_path
-from firsthand.query.subjects import checked_box
+from firsthand.query.search.subjects import checked_box
 from firsthand.query.timeline import read_timeline
 from firsthand.store.reader import reading
 

@@ -6,12 +6,12 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import partial
 from itertools import combinations
 
+from firsthand.base.spans import Interval
 from firsthand.evaluation.amb.generating.distractors import Fact, Option
 from firsthand.evaluation.amb.ground_truth import ROUNDING_S
 from firsthand.evaluation.amb.lookup import Recall
 from firsthand.evaluation.amb.questions.question import TEMPLATES, meant, minutes
-from firsthand.query.scope import Span
-from firsthand.query.summary import Stretch
+from firsthand.query.scope import BareSpan
 from firsthand.store.kinds import OBJECTS, PLACES, Kind
 
 CLEAR_S = 1.0  # labels do not settle the order of closer moments, or whether so short an overlap is one
@@ -24,7 +24,7 @@ class Facts:
     """`shown` are the ids that have crops. During `unsided` times it is not known which hand held what."""
 
     def __init__(
-        self, recall: Recall, shown: Mapping[Kind, Collection[int]], unsided: Sequence[Stretch], rng: random.Random
+        self, recall: Recall, shown: Mapping[Kind, Collection[int]], unsided: Sequence[Interval], rng: random.Random
     ) -> None:
         self._recall, self._shown, self._unsided, self._rng = recall, shown, unsided, rng
 
@@ -80,16 +80,16 @@ class Facts:
             answer = _in_whole_seconds(times)
             yield Fact(id, TEMPLATES[template].wording, times[0][0], answer, partial(_are_other_times, times))
 
-    def _near(self, kind: Kind, times: Sequence[Stretch], margin_s: float) -> list[Span]:
+    def _near(self, kind: Kind, times: Sequence[Interval], margin_s: float) -> list[BareSpan]:
         spans = (one for own in self._recall.spans[kind].values() for one in own)
         return [one for one in spans if any(a - margin_s < one.end_s and one.start_s < b + margin_s for a, b in times)]
 
 
-def _owners(spans: Sequence[Span]) -> frozenset[int]:
+def _owners(spans: Sequence[BareSpan]) -> frozenset[int]:
     return frozenset(one.owner for one in spans)
 
 
-def _overlap_s(one: Span, other: Span) -> float:
+def _overlap_s(one: BareSpan, other: BareSpan) -> float:
     return min(one.end_s, other.end_s) - max(one.start_s, other.start_s)
 
 
@@ -97,15 +97,15 @@ def _has_a_stranger(size: int, met: Collection[int], subject: int | None, option
     return len(option) == size and subject not in option and any(id not in met for id in option)
 
 
-def _in_whole_seconds(times: Sequence[Stretch]) -> tuple[Stretch, ...]:
-    whole: list[Stretch] = []
+def _in_whole_seconds(times: Sequence[Interval]) -> tuple[Interval, ...]:
+    whole: list[Interval] = []
     for start_s, end_s in times:
         first_s = whole.pop()[0] if whole and int(start_s) <= whole[-1][1] else int(start_s)
         whole.append((first_s, int(end_s + 2 * ROUNDING_S)))  # filing took a little off
     return tuple(whole)
 
 
-def _are_other_times(times: Sequence[Stretch], option: Option) -> bool:
+def _are_other_times(times: Sequence[Interval], option: Option) -> bool:
     others = list(map(meant, option))
     shared_s = sum(max(min(b, d) - max(a, c), 0) for a, b in times for c, d in others)
     return shared_s < ALIKE_IOU * (sum(end_s - start_s for start_s, end_s in (*times, *others)) - shared_s)

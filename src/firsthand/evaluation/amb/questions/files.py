@@ -7,6 +7,7 @@ from typing import Any
 
 from firsthand.base.errors import InputError
 from firsthand.base.geometry import area, clipped
+from firsthand.base.spans import Interval
 from firsthand.base.tables.files import read_bytes
 from firsthand.base.times import seconds
 from firsthand.evaluation.amb.questions.question import (
@@ -19,7 +20,6 @@ from firsthand.evaluation.amb.questions.question import (
     Question,
     minutes,
 )
-from firsthand.query.summary import Stretch
 
 COLUMNS = ("id", "video_id", "question", "question_image", "answers", "correct")
 NUMBERS = [str(number + 1) for number in range(OPTIONS)]
@@ -116,7 +116,7 @@ def _crop(value: Any) -> Crop:
     raise ValueError(f"{str(value)[:80]} is not a crop: [frame from 1, [x0, y0, x1, y1] in 0..1]")
 
 
-def _times(value: Any) -> tuple[Stretch, ...]:
+def _times(value: Any) -> tuple[Interval, ...]:
     times = tuple((seconds(str(start)), seconds(str(end))) for start, end in value)
     if not times or any(end_s < start_s for start_s, end_s in times):
         raise ValueError("an answer has no times, or one that ends before it starts")

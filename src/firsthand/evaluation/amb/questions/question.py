@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from typing import Generic, NamedTuple, TypeVar
 
 from firsthand.base.geometry import Box, Side, side_named
+from firsthand.base.spans import Interval
 from firsthand.base.times import seconds
-from firsthand.query.summary import Stretch
 from firsthand.store.kinds import OBJECTS, PLACES, Kind
 
 OPTIONS = 5
@@ -42,7 +42,7 @@ class Question(Generic[Shown]):
     text: str
     subject: Shown | None
     options: tuple[tuple[Shown, ...], ...] = ()
-    times: tuple[tuple[Stretch, ...], ...] = ()
+    times: tuple[tuple[Interval, ...], ...] = ()
 
     @property
     def hand(self) -> Side:
@@ -115,7 +115,7 @@ def minutes(time_s: float) -> str:
     return "{:02d}:{:02d}".format(*divmod(int(time_s), 60))
 
 
-def meant(times: Stretch) -> Stretch:
+def meant(times: Interval) -> Interval:
     """The files cut times down to whole seconds. This is the middle of what they may have been."""
     start_s, end_s = times
     return (start_s + 0.5, end_s + 0.5) if end_s > start_s else (start_s + 0.25, end_s + 0.75)

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 from statistics import fmean
 from typing import Any, NamedTuple
 
+from firsthand.base.spans import grouped
 from firsthand.evaluation.amb.questions.question import TEMPLATES, Problem
-from firsthand.query.summary import grouped
 
 LENGTHS_S = {"short": 180, "medium": 600, "long": math.inf}
 Z_95 = 1.96

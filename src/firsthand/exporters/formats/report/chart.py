@@ -4,9 +4,9 @@ from collections import defaultdict
 from dataclasses import dataclass
 from itertools import cycle
 
+from firsthand.base.spans import grouped
 from firsthand.exporters.lanes import ACTION_LANES, PLACE, PREDICTED_ACTION, Labels, Mark, stacked
 from firsthand.query.statistics import Usage
-from firsthand.query.summary import grouped
 from firsthand.query.timeline import Timeline
 from firsthand.query.times import clock
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from firsthand.query.scope import Span
+from firsthand.query.scope import BareSpan
 
 # A thing that changes hands, or is gripped anew, within this long was not put down.
 REGRIP_S = 1.0
@@ -19,14 +19,14 @@ class Handling:
     cut off there comes first: the thing may have been in that hand, whatever the other was seen to do.
     """
 
-    span: Span
-    opening: list[Span]
-    closing: list[Span]
+    span: BareSpan
+    opening: list[BareSpan]
+    closing: list[BareSpan]
 
 
-def handlings_of(uses: Iterable[Span], gap_s: float = REGRIP_S) -> list[Handling]:
+def handlings_of(uses: Iterable[BareSpan], gap_s: float = REGRIP_S) -> list[Handling]:
     """Join one object's interactions, given in order of recording and start, across gaps of up to `gap_s`."""
-    groups: list[list[Span]] = []
+    groups: list[list[BareSpan]] = []
     end_s = 0.0
     for use in uses:
         if groups and groups[-1][0].recording == use.recording and use.start_s <= end_s + gap_s:
@@ -38,7 +38,7 @@ def handlings_of(uses: Iterable[Span], gap_s: float = REGRIP_S) -> list[Handling
     return [_handling(group) for group in groups]
 
 
-def _handling(uses: list[Span]) -> Handling:
+def _handling(uses: list[BareSpan]) -> Handling:
     if len(uses) == 1:
         return Handling(uses[0], uses, uses)
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from firsthand.base.errors import InputError, SettingError
 from firsthand.base.geometry import Box, area, clipped, iou
 from firsthand.query.names import Reference
-from firsthand.query.scope import Scope, Span
+from firsthand.query.scope import BareSpan, Scope
 from firsthand.store.reader import Reader
 
 if TYPE_CHECKING:
@@ -46,7 +46,7 @@ def held_in(reader: Reader, shown: VideoBox) -> int | None:
     overlaps = [
         (iou(box[1:], checked_box(shown.box)), interaction.object)
         for recording, _ in scope.moment(time_s)
-        for span in scope.interactions_during(Span(recording, time_s, time_s + NEAREST_BOX_S, 0, 0, None))
+        for span in scope.interactions_during(BareSpan(recording, time_s, time_s + NEAREST_BOX_S, 0, 0, None))
         for interaction in reader.interactions(id=span.id)
         for box in interaction.boxes
         if abs(box[0] - time_s) <= NEAREST_BOX_S

@@ -2,13 +2,13 @@
 
 from firsthand.base.records import Recording
 from firsthand.fold.coverage import IN_VIEW_S
-from firsthand.query.scope import Span
+from firsthand.query.scope import BareSpan
 
 # A hold that is cut off this near to a recording's edge, or to a gap, was cut off by it.
 NEAR_S = IN_VIEW_S
 
 
-def start_note(recording: Recording, hold: Span) -> str | None:
+def start_note(recording: Recording, hold: BareSpan) -> str | None:
     """Return what is known in place of the pick-up, or None if that was seen."""
     if hold.start_seen:
         return None
@@ -19,7 +19,7 @@ def start_note(recording: Recording, hold: Span) -> str | None:
     return f"already in the {hold.hand} hand when that came into view"
 
 
-def end_note(recording: Recording, hold: Span) -> str | None:
+def end_note(recording: Recording, hold: BareSpan) -> str | None:
     """Return what is known in place of the put-down, or None if that was seen."""
     if hold.end_seen:
         return None

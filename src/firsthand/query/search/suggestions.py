@@ -1,11 +1,10 @@
 """Names that SigLIP proposes, from a list of everyday things and spots. None is stored until a user takes it."""
 
 from dataclasses import dataclass
-from pathlib import Path
 
-from firsthand.query.search import WORDS_USE, Search, words
-from firsthand.query.views import Advance
-from firsthand.query.vocabulary import shares, vocabulary
+from firsthand.query.search.matching import WORDS_USE, Search, word_encoder
+from firsthand.query.search.views import CountCallback
+from firsthand.query.search.vocabulary import shares, vocabulary
 from firsthand.store.kinds import KINDS
 from firsthand.store.reader import reading
 
@@ -20,13 +19,13 @@ class Suggestion:
     score: float
 
 
-def suggest(search: Search, path: Path, progress: Advance) -> list[Suggestion]:
+def suggest_names(search: Search, progress: CountCallback) -> list[Suggestion]:
     """For what has no name yet."""
     suggestions = []
     for kind in KINDS.values():
-        names, vectors = vocabulary(words(), kind)
-        ids, cosines, _ = search.compare(kind, words(), WORDS_USE, vectors, progress)
-        with reading(path) as reader:
+        names, vectors = vocabulary(word_encoder(), kind)
+        ids, cosines, _ = search.compare(kind, word_encoder(), WORDS_USE, vectors, progress)
+        with reading(search.path) as reader:
             named = reader.names(kind)
         suggestions += [
             Suggestion(kind.identity, int(id), names[own.argmax()], float(own.max()))

@@ -5,15 +5,15 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from firsthand.base.records import Recording
-from firsthand.query.answers import Result, Total
-from firsthand.query.cut_off import end_note, start_note
-from firsthand.query.questions import Finding
-from firsthand.query.scope import Scope, Span
-from firsthand.query.summary import covered_s
+from firsthand.base.spans import covered_s
+from firsthand.query.questions.answers import Result, Total
+from firsthand.query.questions.cut_off import end_note, start_note
+from firsthand.query.questions.rules import Hit
+from firsthand.query.scope import BareSpan, Scope
 from firsthand.store.kinds import OBJECTS, PLACES, Kind
 
 
-def results_of(scope: Scope, findings: Sequence[Finding], memory: Path) -> list[Result]:
+def results_of(scope: Scope, findings: Sequence[Hit], memory: Path) -> list[Result]:
     objects, places = (scope.reader.names(kind) for kind in (OBJECTS, PLACES))
     return [
         _result(finding, scope.recordings[finding.during.recording], objects, places, memory) for finding in findings
@@ -21,7 +21,7 @@ def results_of(scope: Scope, findings: Sequence[Finding], memory: Path) -> list[
 
 
 def _result(
-    finding: Finding, recording: Recording, objects: dict[int, str], places: dict[int, str], memory: Path
+    finding: Hit, recording: Recording, objects: dict[int, str], places: dict[int, str], memory: Path
 ) -> Result:
     during = finding.during
     use = finding.interaction
@@ -51,15 +51,12 @@ def _result(
     )
 
 
-def totals_of(scope: Scope, findings: Sequence[Finding], kind: Kind) -> list[Total]:
+def totals_of(scope: Scope, findings: Sequence[Hit], kind: Kind) -> list[Total]:
     """The longest first. Time in both hands counts once, and a pick-up or put-down that was not seen not at all."""
-    spans, names = defaultdict[int, list[Span]](list), scope.reader.names(kind)
+    spans, names = defaultdict[int, list[BareSpan]](list), scope.reader.names(kind)
     for finding in findings:
         owned = finding.interaction if kind is OBJECTS else finding.visit
         if owned and finding.is_counted:
             spans[owned.owner].append(finding.during)
-    totals = [
-        Total(kind.identity, id, names.get(id), len(own), covered_s(sorted(own)))  # type: ignore[arg-type]
-        for id, own in spans.items()
-    ]
+    totals = [Total(kind.identity, id, names.get(id), len(own), covered_s(sorted(own))) for id, own in spans.items()]
     return sorted(totals, key=lambda one: -one.seconds)

@@ -7,7 +7,7 @@ import numpy as np
 
 from firsthand.base.errors import MemoryFileError
 from firsthand.base.observation import unit
-from firsthand.query.views import Advance, Views
+from firsthand.query.search.views import CountCallback, Views
 from firsthand.store.codec import decode_features
 from firsthand.store.reader import Reader, reading
 from firsthand.store.schema import OF_NO_SPAN
@@ -17,7 +17,7 @@ WORTH_KEEPING = 1000  # spans; fewer are read again in a few milliseconds
 SPANS = [("id", "<i8"), ("spans", "<i8"), ("stamp", "<f8")]
 
 
-def mean_views(views: Views, size: int, known: np.ndarray | None, progress: Advance) -> np.ndarray:
+def mean_views(views: Views, size: int, known: np.ndarray | None, progress: CountCallback) -> np.ndarray:
     """Records in order of `id`, with its number of `spans` and its `mean`, which is zero if it has no picture.
 
     Only those whose spans differ from the `known` records, or else from the file's, are worked out.

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from firsthand.base.observation import unit
-from firsthand.query.means import mean_views
-from firsthand.query.views import Advance, Views
+from firsthand.query.search.mean_views import mean_views
+from firsthand.query.search.views import CountCallback, Views
 from firsthand.store.codec import decode_features
 from firsthand.store.connection import file_version
 
@@ -30,7 +30,7 @@ class Embedded:
         self._stored: dict[int, bytes] = {}  # the views that were last compared
 
     def compare(
-        self, queries: np.ndarray, progress: Advance, among: Collection[int] | None, most_spans: float
+        self, queries: np.ndarray, progress: CountCallback, among: Collection[int] | None, most_spans: float
     ) -> Compared:
         """With those that have a picture or, if they have over `most_spans`, with those of the nearest mean view."""
         use, version = self._views.use, file_version(self._views.path)

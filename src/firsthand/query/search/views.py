@@ -16,13 +16,13 @@ from firsthand.store.kinds import Kind
 from firsthand.store.reader import Reader, reading
 from firsthand.store.writer import writing
 
-Advance = Callable[[float, float], None]
+CountCallback = Callable[[float, float], None]
 Key = tuple[int, float, bytes]  # a span's recording, start and feature: the same again after a rebuild
 SAVED_EVERY = 128  # pictures
 READ_AT_ONCE = 500  # objects, so as not to hold up a writer
 
 
-class Encoder(Protocol):
+class PictureEncoder(Protocol):
     id: str
 
     def embed(self, pictures: Sequence[Image.Image]) -> np.ndarray:
@@ -36,11 +36,11 @@ class Use(NamedTuple):
 
 
 class Views:
-    def __init__(self, path: Path, kind: Kind, encoder: Encoder, use: Use) -> None:
+    def __init__(self, path: Path, kind: Kind, encoder: PictureEncoder, use: Use) -> None:
         self.path, self.kind, self.encoder, self.use = path, kind, encoder, use
         self.unsaved: dict[Key, bytes] = {}  # while the file is read-only, or someone else is writing to it
 
-    def of(self, owners: Sequence[int], progress: Advance) -> Iterator[tuple[int, bytes]]:
+    def of(self, owners: Sequence[int], progress: CountCallback) -> Iterator[tuple[int, bytes]]:
         """Each owner with its vectors as stored, in any order. One without a picture has none."""
         missing, waiting = [], []
         for owner, spans in self._spans(owners):
@@ -68,7 +68,7 @@ class Views:
         rows = reader.execute(query, (self.encoder.id, owner, self.use.spans))
         return [(row[0], row[1:4], self.unsaved.get(row[1:4], row[4])) for row in rows]
 
-    def _embed(self, missing: Sequence[tuple[int, Key]], progress: Advance) -> None:
+    def _embed(self, missing: Sequence[tuple[int, Key]], progress: CountCallback) -> None:
         done, may_save = 0, True
         while done < len(missing):
             progress(done, len(missing))
