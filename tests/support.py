@@ -19,7 +19,7 @@ from firsthand.base.observation import Candidate, Hand, Motion, Observation
 from firsthand.base.records import Interaction, RecordedFile, Visit
 from firsthand.fold.fold import Fold, Galleries
 from firsthand.fold.settings import Settings
-from firsthand.indexing.run import agree_on
+from firsthand.indexing.consistency import store_or_check_settings
 from firsthand.store.filing import SpanFiler
 from firsthand.store.writer import writing
 
@@ -92,7 +92,7 @@ def folded(seen, settings=None, knowledge=None):
 def memory_of(path, *recordings, started=()):
     """A memory folded from observations, with no video behind it. More calls add to it."""
     with writing(path, create=True) as writer:
-        agree_on(writer, path, None, None)
+        store_or_check_settings(writer, path, None, None)
         writer.set_meta("features", "synthetic")
         filing = SpanFiler(writer)
         for seen, start in zip_longest(recordings, started):

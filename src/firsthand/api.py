@@ -5,7 +5,7 @@ import logging
 import os
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing
-from functools import cached_property, partial
+from functools import cached_property
 from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -226,9 +226,9 @@ def index(
     A video that the memory holds is skipped, and one that was interrupted or has grown is completed.
     If any input fails or is read only in part, the rest are still indexed, and then IncompleteError is raised.
     """
-    from firsthand.importers.detections.files import check_detections, read_detections
+    from firsthand.importers.detections.files import check_detections
     from firsthand.indexing.run import index_inputs
-    from firsthand.video.discovery import find_recordings
+    from firsthand.video.discovery.recordings import find_recordings
     from firsthand.video.frame import Orientation
 
     paths = [Path(one) for one in ([inputs] if isinstance(inputs, str | os.PathLike) else inputs)]
@@ -256,7 +256,7 @@ def index(
         settings=settings,
         load_detector=load_detector,
         check_models=detector is not None and not callable(detector),
-        detections=partial(read_detections, Path(detections)) if detections else None,
+        detections=Path(detections) if detections else None,
         progress=progress or (lambda _: None),
     )
     not_recordings = [left_out(files, what) for what, files in discovery.left_out.items()]

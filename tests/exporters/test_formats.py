@@ -6,17 +6,11 @@ import numpy as np
 import pytest
 
 from firsthand import InputError, Interaction, Object, Place, Recording, Visit
+from firsthand.base.run_lengths import run_lengths
 from firsthand.exporters.registry import as_json
 from firsthand.exporters.tables import as_csv
-from firsthand.importers.coco import (
-    LabelledFrame,
-    LabelledHand,
-    Region,
-    mask_of,
-    read_coco,
-    run_lengths,
-    write_coco,
-)
+from firsthand.heads.coco_output import write_coco
+from firsthand.importers.coco import LabelledFrame, LabelledHand, Region, mask_of, read_coco
 from firsthand.query.summary import summarise
 from firsthand.query.timeline import Timeline
 

@@ -8,7 +8,6 @@ from support import greys, write_video
 
 import firsthand
 from firsthand.importers.detections.files import read_detections
-from firsthand.video.source import Source
 
 HAND, NEAR, FAR = (0.5, 0.5, 0.75, 1.0), (0.25, 0.25, 0.5, 0.5), (0.625, 0.375, 0.75, 0.5)
 
@@ -46,7 +45,7 @@ def test_an_epic_file_at_its_own_frame_rate_drives_the_memory(video, detector, t
 
 def test_an_epic_hand_may_hold_something_that_was_not_found(video, tmp_path):
     (tmp_path / "a.pkl").write_bytes(pickle.dumps([epic_frame(number, 4, 0.1) for number in range(1, 41)]))
-    (hand,) = read_detections(tmp_path / "a.pkl", Source([video])).at(2.0)
+    (hand,) = read_detections(tmp_path / "a.pkl", video, 4.0).at(2.0)
     assert (hand.holding, hand.objects) == (True, ())
 
 
@@ -79,5 +78,5 @@ def test_a_wrong_file_is_explained_and_runs_nothing(video, tmp_path, monkeypatch
     monkeypatch.chdir(tmp_path)
     (tmp_path / name).write_bytes(content)
     with pytest.raises(firsthand.InputError, match=cause):
-        read_detections(tmp_path / name, Source([video]))
+        read_detections(tmp_path / name, video, 4.0)
     assert not (tmp_path / "sprung").exists()

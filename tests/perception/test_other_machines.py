@@ -121,7 +121,7 @@ def test_a_mac_whose_gpu_is_listed_and_cannot_allocate_uses_its_cpu(monkeypatch)
 def test_windows_gets_no_more_workers_than_it_can_wait_for(monkeypatch):
     monkeypatch.setattr(workers, "sys", SimpleNamespace(platform="win32"))
     monkeypatch.setattr(workers, "ProcessPoolExecutor", lambda count, *_, **__: count)
-    assert workers.Processes(128)._pool == 61
+    assert workers.ProcessPool(128)._pool == 61
 
 
 def gone(_):

@@ -13,7 +13,7 @@ from support import greys, write_video
 from firsthand import InputError, Recording
 from firsthand.base.records import RecordedFile
 from firsthand.query.footage import footage
-from firsthand.video.discovery import find_recordings
+from firsthand.video.discovery.recordings import find_recordings
 from firsthand.video.source import Source
 
 INSTA = "VID_20260302_101500"

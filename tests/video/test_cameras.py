@@ -12,9 +12,9 @@ from PIL import Image
 from support import greys, noise, write_video
 
 from firsthand import InputError
-from firsthand.video.discovery import find_recordings
+from firsthand.video.decoding.hdr import HLG, PQ
+from firsthand.video.discovery.recordings import find_recordings
 from firsthand.video.frame import Orientation
-from firsthand.video.hdr import HLG, PQ
 from firsthand.video.source import Source
 
 COLOURS = np.array([[200, 140, 110], [60, 120, 70], [40, 40, 40], [128, 128, 128]], np.uint8)

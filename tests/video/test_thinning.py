@@ -6,7 +6,7 @@ from itertools import accumulate
 import pytest
 from support import noise, write_video
 
-from firsthand.video import file
+from firsthand.video.decoding import file
 from firsthand.video.source import Source
 
 OPTIONS = {

@@ -7,6 +7,8 @@ from collections.abc import Iterable
 from firsthand.base.errors import SettingError
 
 LONGEST_NAME = 200
+# Exporters put a model's actions under a tier or a subject of this name, and importers leave those out.
+PREDICTED_ACTION = "predicted action"
 NOT_IN_XML = re.compile("[\x00-\x1f\ud800-\udfff\ufffe\uffff]")
 
 

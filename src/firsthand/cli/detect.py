@@ -60,7 +60,7 @@ def detect(
 
 
 def _plain(hand: "DetectedHand", mask_size: tuple[int, int] | None) -> dict[str, Any]:
-    from firsthand.importers.coco import run_lengths
+    from firsthand.base.run_lengths import run_lengths
     from firsthand.perception.drawing import pixel_mask
 
     def region(part: Any) -> dict[str, Any]:

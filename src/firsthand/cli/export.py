@@ -7,7 +7,7 @@ import click
 import firsthand
 from firsthand.cli.options import PATH, overwrite_option
 from firsthand.cli.terminal import progress_bar, say
-from firsthand.indexing.outcome import label
+from firsthand.indexing.outcome import name_of_files
 from firsthand.query.times import clock
 
 MOST_NAMED = 4
@@ -61,7 +61,7 @@ def _write(
             recording=recording,
             object=object,
             overwrite=overwrite,
-            progress=lambda step: advance(label(step.files), step.done_s, step.total_s),
+            progress=lambda step: advance(name_of_files(step.files), step.done_s, step.total_s),
         )
     say(f"Wrote {len(written)} files in {output}" if written[MOST_NAMED:] else f"Wrote {', '.join(map(str, written))}")
 

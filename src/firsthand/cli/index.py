@@ -48,7 +48,7 @@ def index(
 
     An INPUT is a video, a folder of videos or a folder of frames.
     """
-    from firsthand.indexing.outcome import label
+    from firsthand.indexing.outcome import name_of_files
 
     outcomes: list[Outcome] = []
     # Models that the user names are loaded at once, so that they are compared with the memory's even for known video.
@@ -67,12 +67,12 @@ def index(
                 output,
                 settings=chosen_settings(output, method, changes),
                 detector=load_detector(large=large) if names_models else lambda: load_detector(large=large),
-                progress=lambda now: advance(Path(label(now.files)).name, now.done_s, now.total_s),
+                progress=lambda now: advance(Path(name_of_files(now.files)).name, now.done_s, now.total_s),
                 report=report,
                 **options,
             )
         except firsthand.IncompleteError:
-            bad = [label(one.files) for one in outcomes if not one.ok]
+            bad = [name_of_files(one.files) for one in outcomes if not one.ok]
             if outcomes[1:]:
                 say(f"{len(outcomes) - len(bad)} of {len(outcomes)} recordings are whole. Not whole: {', '.join(bad)}")
             raise SystemExit(1) from None

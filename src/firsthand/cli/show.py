@@ -55,7 +55,7 @@ def not_seen(start_seen: bool | None, end_seen: bool | None) -> str:
 
 
 def _tables(timeline: "Timeline", summary: "Summary") -> list[tuple[str, list[str], list[list[object]]]]:
-    from firsthand.indexing.outcome import label
+    from firsthand.indexing.outcome import name_of_files
 
     objects = {one.id: one.label for one in timeline.objects}
     places = {one.id: one.label for one in timeline.places}
@@ -65,7 +65,7 @@ def _tables(timeline: "Timeline", summary: "Summary") -> list[tuple[str, list[st
         return ", ".join(places[id] for id in ids) or "-"
 
     recordings: list[list[object]] = [
-        [one.id, clock(one.duration_s), label(one.files) + ("" if one.complete else " (incomplete)")]
+        [one.id, clock(one.duration_s), name_of_files(one.files) + ("" if one.complete else " (incomplete)")]
         for one in summary.recordings
     ]
     hands: list[list[object]] = [

@@ -15,8 +15,10 @@ from PIL import Image
 from firsthand.base.errors import InputError
 from firsthand.base.geometry import clipped
 from firsthand.base.outputs import check_output, make_folder, save_cache
+from firsthand.base.run_lengths import run_lengths
+from firsthand.heads.coco_output import write_coco
 from firsthand.heads.segmenter import Segmenter
-from firsthand.importers.coco import LABELS_FILE, LabelledFrame, LabelledHand, Region, run_lengths, write_coco
+from firsthand.importers.coco import LABELS_FILE, LabelledFrame, LabelledHand, Region
 from firsthand.video.frame import TIME_TOLERANCE_S
 from firsthand.video.images import read_image
 from firsthand.video.source import Source

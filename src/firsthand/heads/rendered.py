@@ -9,7 +9,9 @@ import torch
 
 from firsthand.base.geometry import SIDES, clipped
 from firsthand.base.outputs import check_outputs, make_folder, save_file
-from firsthand.importers.coco import LABELS_FILE, LabelledFrame, LabelledHand, Region, run_lengths, write_coco
+from firsthand.base.run_lengths import run_lengths
+from firsthand.heads.coco_output import write_coco
+from firsthand.importers.coco import LABELS_FILE, LabelledFrame, LabelledHand, Region
 from firsthand.perception.boxes import mask_boxes
 from firsthand.scene.render import Scene
 from firsthand.scene.script import VIEW, random_script

@@ -3,7 +3,7 @@
 import json
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -13,7 +13,7 @@ from PIL import Image, ImageDraw
 
 from firsthand.base.errors import InputError
 from firsthand.base.geometry import Box, Side, area, clipped, in_pixels, side_named
-from firsthand.base.outputs import save_file
+from firsthand.base.run_lengths import mask_from_run_lengths
 
 LABELS_FILE = "labels.json"
 
@@ -103,70 +103,13 @@ def _held(attributes: Mapping[str, Any], regions: Mapping[str, Region]) -> tuple
     return tuple(regions[one] for one in ids)
 
 
-def write_coco(frames: Iterable[LabelledFrame], folder: Path, *, overwrite: bool = False) -> None:
-    """Write `labels.json` for frames whose images already lie in `folder`."""
-    images: list[dict[str, Any]] = []
-    annotations: list[dict[str, Any]] = []
-
-    def add(region: Region, size: tuple[int, int], category: int, attributes: dict[str, Any]) -> int:
-        x0, y0, x1, y1 = in_pixels(region.box, size)
-        annotations.append(
-            {
-                "id": len(annotations) + 1,
-                "image_id": len(images),
-                "category_id": category,
-                "bbox": [round(value, 1) for value in (x0, y0, x1 - x0, y1 - y0)],
-                "segmentation": region.segmentation or [],
-                "attributes": attributes,
-            }
-        )
-        return len(annotations)
-
-    for frame in frames:
-        width, height = frame.size
-        entry = {"file_name": frame.path.name, "width": width, "height": height, "group": frame.group}
-        images.append({"id": len(images) + 1, **entry})
-        for hand in frame.hands:
-            attributes: dict[str, Any] = {"side": hand.side}
-            if hand.held is not None:
-                attributes["contact"] = bool(hand.held)
-                attributes["holds"] = [add(one, frame.size, 2, {"name": one.name}) for one in hand.held]
-            add(hand.region, frame.size, 1, attributes)
-    categories = [{"id": 1, "name": "hand"}, {"id": 2, "name": "object"}]
-    document = {"categories": categories, "images": images, "annotations": annotations}
-    save_file(folder / LABELS_FILE, json.dumps(document, separators=(",", ":")).encode(), overwrite=overwrite)
-
-
-def run_lengths(mask: np.ndarray) -> dict[str, list[int]]:
-    """A boolean [height, width] mask as COCO run lengths: down the columns, starting with a gap."""
-    flat = np.concatenate([[False], mask.ravel(order="F")])
-    changes = np.flatnonzero(flat[1:] != flat[:-1])
-    return {"size": list(mask.shape), "counts": np.diff(changes, prepend=0, append=mask.size).tolist()}
-
-
 def mask_of(region: Region, size: tuple[int, int]) -> np.ndarray:
     """A boolean [height, width] mask. Without a segmentation, the ellipse within the box stands in."""
     if isinstance(region.segmentation, dict):
-        counts = region.segmentation["counts"]
-        counts = _unpacked(counts) if isinstance(counts, str) else counts
-        return np.repeat(np.arange(len(counts)) % 2 == 1, counts).reshape(size).T
+        return mask_from_run_lengths(region.segmentation["counts"], size)
     canvas = Image.new("1", size)
     if region.segmentation is None:
         ImageDraw.Draw(canvas).ellipse(in_pixels(region.box, size), fill=1)
     for polygon in region.segmentation or ():
         ImageDraw.Draw(canvas).polygon(polygon, fill=1)
     return np.array(canvas)
-
-
-def _unpacked(text: str) -> list[int]:
-    """COCO's compact counts: signed groups of five bits, as differences from the count two back."""
-    counts: list[int] = []
-    value = shift = 0
-    for code in (ord(character) - 48 for character in text):
-        value |= (code & 0x1F) << shift
-        shift += 5
-        if not code & 0x20:
-            value -= (1 << shift) if code & 0x10 else 0
-            counts.append(value + (counts[-2] if len(counts) > 2 else 0))
-            value = shift = 0
-    return counts

@@ -6,8 +6,8 @@ from firsthand.base.errors import InputError
 from firsthand.base.observation import Observation
 from firsthand.corrections.users_work import read_users_work
 from firsthand.importers.detections.given import GivenDetections
-from firsthand.indexing.known_footage import Match
-from firsthand.indexing.outcome import label
+from firsthand.indexing.known_footage import FootageMatch
+from firsthand.indexing.outcome import name_of_files
 from firsthand.store.kinds import KINDS
 from firsthand.store.reader import Reader
 from firsthand.store.spans import spans_of_recording
@@ -23,25 +23,31 @@ def detections_key(recording: int) -> str:
     return f"detections_{recording}"
 
 
-def check_no_conflict(reader: Reader, match: Match, source: Source, given: GivenDetections | None) -> None:
+def check_no_conflict(reader: Reader, match: FootageMatch, source: Source, given: GivenDetections | None) -> None:
     """Raise InputError if the recording was made in another way than is asked for, or a user's work would move."""
-    conflict = _other_reading(match, source) or _other_detections(reader, match, given) or _moved_work(reader, match)
+    conflict = (
+        _reading_conflict(match, source)
+        or _detections_conflict(reader, match, given)
+        or _corrections_conflict(reader, match)
+    )
     if conflict:
-        raise InputError(f"{label(source.files)}: {conflict}; {how_to_index_anew(match)}")
+        raise InputError(f"{name_of_files(source.files)}: {conflict}; {how_to_index_anew(match)}")
 
 
-def how_to_index_anew(match: Match) -> str:
+def how_to_index_anew(match: FootageMatch) -> str:
     return f"`firsthand forget` recording {match.recording.id} to index it anew"
 
 
-def _other_reading(match: Match, source: Source) -> str | None:
+def _reading_conflict(match: FootageMatch, source: Source) -> str | None:
+    """Return a message if the source is turned or timed in another way than its stored files were."""
     is_only_named_again = not match.needs_reading and source.orientation == AS_IT_IS
     for fingerprint, file in zip(source.fingerprints, match.files, strict=True):
         if file is None:
             continue
         stored = file.stored
         is_turned_anew = source.orientation != Orientation(stored.rotate, stored.mirror) and not is_only_named_again
-        if is_turned_anew or (stored.fps and source.fps and stored.fps != source.fps):
+        has_other_fps = stored.fps is not None and source.fps is not None and stored.fps != source.fps
+        if is_turned_anew or has_other_fps:
             return "in the memory with another --rotate, --mirror or --fps"
 
         is_same_content = content_of(fingerprint) == content_of(stored.fingerprint)
@@ -51,17 +57,19 @@ def _other_reading(match: Match, source: Source) -> str | None:
     return None
 
 
-def _other_detections(reader: Reader, match: Match, given: GivenDetections | None) -> str | None:
+def _detections_conflict(reader: Reader, match: FootageMatch, given: GivenDetections | None) -> str | None:
+    """Return a message if the recording was made with other detections than those now given."""
     recording = match.recording.id
     if given is None:
-        had_detections = match.needs_reading and reader.meta(detections_key(recording))
-        return "it was begun with --detections, so give them again" if had_detections else None
-    if all(_shows(observation, given) for observation in reader.observations(recording)):
+        if match.needs_reading and reader.meta(detections_key(recording)):
+            return "it was begun with --detections, so give them again"
+        return None
+    if all(_has_detections(observation, given) for observation in reader.observations(recording)):
         return None
     return "in the memory without these --detections"
 
 
-def _shows(observation: Observation, given: GivenDetections) -> bool:
+def _has_detections(observation: Observation, given: GivenDetections) -> bool:
     """Return whether the observation's hands and held objects are the given ones."""
     hands = given.at(observation.time_s)
     if [hand.side for hand in hands] != [hand.side for hand in observation.hands]:
@@ -71,7 +79,8 @@ def _shows(observation: Observation, given: GivenDetections) -> bool:
     return len(wanted) == len(stored) and np.allclose(wanted, stored, atol=BOX_TOLERANCE)
 
 
-def _moved_work(reader: Reader, match: Match) -> str | None:
+def _corrections_conflict(reader: Reader, match: FootageMatch) -> str | None:
+    """Return a message if new footage would shift the video under a user's corrections or labels."""
     if match.moves_from_s is None:
         return None
     recording = match.recording.id

@@ -11,10 +11,10 @@ from firsthand.base.progress import Progress
 from firsthand.base.records import RecordedFile
 from firsthand.indexing.conflicts import check_no_conflict, detections_key, how_to_index_anew
 from firsthand.indexing.folding import RecordingFold, ResumedFold, reopen, resume_time_s
-from firsthand.indexing.known_footage import KnownFootage, Match
-from firsthand.indexing.outcome import Outcome, label
-from firsthand.indexing.schedule import Job, Schedule, excerpts_of
-from firsthand.indexing.workers import Workers
+from firsthand.indexing.known_footage import FootageMatch, KnownFootage
+from firsthand.indexing.outcome import Outcome, name_of_files
+from firsthand.indexing.schedule import IndexingJob, Schedule, excerpts_of
+from firsthand.indexing.workers import WorkerPool
 from firsthand.store.filing import SpanFiler
 from firsthand.store.writer import KnownRecording, Writer
 from firsthand.video.fingerprints import is_plain
@@ -27,50 +27,61 @@ if TYPE_CHECKING:
 
 
 class Indexer:
-    """`detector` and `workers` are called when the first new video needs them."""
+    """Adds recordings to an open memory.
+
+    `load_detector` and `start_workers` are first called when a new video needs them, and must keep their result.
+    Without `start_workers`, perception runs in this process. With `is_paced`, it may leave out samples.
+    """
 
     def __init__(
         self,
         writer: Writer,
-        detector: Callable[[], "Detector"],
-        workers: Callable[[], Workers] | None,
+        load_detector: Callable[[], "Detector"],
+        start_workers: Callable[[], WorkerPool] | None,
         is_paced: bool,
         tags: Sequence[str],
         progress: Callable[[Progress], None],
     ) -> None:
-        self._writer, self._detector, self._workers = writer, detector, workers
-        self._is_paced, self._tags, self._progress = is_paced, tags, progress
+        self._writer = writer
+        self._load_detector = load_detector
+        self._start_workers = start_workers
+        self._is_paced = is_paced
+        self._tags = tags
+        self._progress = progress
         self._sample_hz = writer.meta("sample_hz")
         self._filing = SpanFiler(writer)
         self._known = KnownFootage(writer)
 
-    def add_all(self, jobs: Iterable[Job]) -> Iterator[Outcome]:
+    def add_all(self, jobs: Iterable[IndexingJob]) -> Iterator[Outcome]:
         """Index each job, and yield what became of it."""
-        jobs = chain.from_iterable(map(self._as_indexed, jobs))
-        if self._workers:
-            jobs, ahead = tee(map(self._divided, jobs))
-            self._schedule = Schedule(self._workers, self._detector, self._is_paced, ahead)
+        jobs = chain.from_iterable(map(self._split_as_indexed, jobs))
+        if self._start_workers:
+            jobs, ahead = tee(map(self._assign_excerpts, jobs))
+            self._schedule = Schedule(self._start_workers, self._load_detector, self._is_paced, ahead)
         for job in jobs:
+            if job.source is None:
+                yield Outcome(job.files, "failed", str(job.error))
+                continue
             try:
-                yield self._add(job, job.source) if job.source else Outcome(job.files, "failed", str(job.error))
+                yield self._add(job, job.source)
             except InputError as error:
                 yield Outcome(job.files, "failed", str(error))
 
-    def _as_indexed(self, job: Job) -> list[Job]:
+    def _split_as_indexed(self, job: IndexingJob) -> list[IndexingJob]:
         """Return the job, divided and read as its files were when the memory took them in."""
         if job.source is None:
             return [job]
         try:
             sources = self._known.as_indexed(job.source)
         except InputError as error:
-            return [Job(job.files, error=error)]
-        if job.given and len(sources) > 1:  # its detections fit none of them, so it is left to be refused
+            return [IndexingJob(job.files, error=error)]
+        if job.detections and len(sources) > 1:  # its detections fit none of them, so it is left to be refused
             return [job]
-        return [Job(source.files, source, job.given) for source in sources]
+        return [IndexingJob(source.files, source, job.detections) for source in sources]
 
-    def _divided(self, job: Job) -> Job:
+    def _assign_excerpts(self, job: IndexingJob) -> IndexingJob:
         """Give the job its excerpts for the workers. This runs ahead of `_add`, which reports any error."""
-        if job.source is None or job.given:
+        if job.source is None or job.detections:
             return job
         with suppress(InputError):
             match = self._known.match(job.source)
@@ -78,17 +89,19 @@ class Indexer:
                 job.excerpts = excerpts_of(job.source, self._sample_hz, _resume_s(match))
         return job
 
-    def _add(self, job: Job, source: Source) -> Outcome:
+    def _add(self, job: IndexingJob, source: Source) -> Outcome:
+        """Skip, complete or index one source, according to what the memory holds of it."""
         match = self._known.match(source)
         if match:
-            check_no_conflict(self._writer, match, source, job.given)
+            check_no_conflict(self._writer, match, source, job.detections)
         if match and not match.needs_reading:
             return self._skip(match, source)
 
         if job.excerpts and job.excerpts[0].start_s != _resume_s(match):  # an earlier job changed the recording
             job.excerpts = []
         try:
-            recording = self._index(job, source, self._to_resume(match, source) if match else None)
+            interrupted = self._prepare_resume(match, source) if match else None
+            recording = self._index(job, source, interrupted)
         except InputError:
             self._filing = SpanFiler(self._writer)  # the fold may have learned of holds that it never filed
             raise
@@ -96,23 +109,24 @@ class Indexer:
         if source.faults:
             return Outcome(source.files, "partial", "; ".join(source.faults), recording)
         has_grown = match is not None and match.new_from_s is not None
-        message = f"{label(source.files)}: {'added the rest to' if has_grown else 'indexed as'} recording {recording}"
+        verb = "added the rest to" if has_grown else "indexed as"
+        message = f"{name_of_files(source.files)}: {verb} recording {recording}"
         if not self._writer.saw_hands(recording):
             message += "; no hands were seen, so it has no interactions"
         return Outcome(source.files, "indexed", message, recording)
 
-    def _to_resume(self, match: Match, source: Source) -> KnownRecording | None:
+    def _prepare_resume(self, match: FootageMatch, source: Source) -> KnownRecording | None:
         """Return the recording to go on with, which is first made unfinished if the source has new footage for it."""
         if match.new_from_s is not None:
-            self._detector()  # other models must be refused before anything is dropped
+            self._load_detector()  # other models must be refused before anything is dropped
             resume_s = reopen(self._writer, match.recording.id, match.new_from_s)
             self._commit(source, match.recording.id, resume_s, "indexing")
         return self._writer.recording_with(source.fingerprints[0])
 
-    def _skip(self, match: Match, source: Source) -> Outcome:
+    def _skip(self, match: FootageMatch, source: Source) -> Outcome:
         """Note the tags and the location of a source that holds nothing new."""
         recording = match.recording
-        message = f"{label(source.files)}: already in the memory, in recording {recording.id}"
+        message = f"{name_of_files(source.files)}: already in the memory, in recording {recording.id}"
         if any(file and file.is_shorter_copy for file in match.files):
             message += "; this is a shorter copy"
         if self._relink(recording.parts, source):
@@ -131,28 +145,31 @@ class Indexer:
 
     def _relink(self, files: Sequence[RecordedFile], source: Source) -> bool:
         """Note the new location of each file that is no longer where it was. Return whether there was one."""
-        here = dict(zip(source.fingerprints, (str(part.path.resolve()) for part in source.parts), strict=True))
-        elsewhere = [file for file in files if here.get(file.fingerprint, file.path) != file.path]
+        paths = [str(part.path.resolve()) for part in source.parts]
+        path_of = dict(zip(source.fingerprints, paths, strict=True))
+        elsewhere = [file for file in files if path_of.get(file.fingerprint, file.path) != file.path]
         moved = [file for file in elsewhere if not _is_in_place(file)]
         for file in moved:
-            self._writer.set_path(file.fingerprint, here[file.fingerprint])
+            self._writer.set_path(file.fingerprint, path_of[file.fingerprint])
         return bool(moved)
 
-    def _index(self, job: Job, source: Source, interrupted: KnownRecording | None) -> int:
+    def _index(self, job: IndexingJob, source: Source, interrupted: KnownRecording | None) -> int:
+        """Perceive and fold a source, with a commit after each chunk. Return the recording's id."""
         writer = self._writer
-        with closing(self._stretches(job, source, interrupted.duration_s if interrupted else 0.0)) as stretches:
-            first = next(stretches)  # nothing is written for a video that fails at once
+        start_s = interrupted.duration_s if interrupted else 0.0
+        with closing(self._chunks(job, source, start_s)) as chunks:
+            first = next(chunks)  # nothing is written for a video that fails at once
             recording = interrupted.id if interrupted else writer.add_recording()
             writer.add_tags(recording, self._tags)
-            if job.given:
+            if job.detections:
                 writer.set_meta(detections_key(recording), True)
-            source.other_faults[:0] = writer.meta(f"faults_{recording}") or []
+            source.other_faults[:0] = writer.meta(_faults_key(recording)) or []
             fold = ResumedFold(writer, recording) if interrupted else RecordingFold(writer, recording, self._filing)
-            for stretch in chain([first], stretches):
-                writer.add_thumbnails(recording, stretch.thumbnails)
-                fold.add(stretch.observations)
-                if stretch.end_s is not None:
-                    self._commit(source, recording, stretch.end_s, "indexing")
+            for chunk in chain([first], chunks):
+                writer.add_thumbnails(recording, chunk.thumbnails)
+                fold.add(chunk.observations)
+                if chunk.end_s is not None:
+                    self._commit(source, recording, chunk.end_s, "indexing")
         fold.finish(source.duration_s)
         if interrupted:
             self._filing = SpanFiler(writer)
@@ -160,38 +177,63 @@ class Indexer:
         self._progress(Progress(source.files, source.duration_s, source.duration_s))
         return recording
 
-    def _stretches(self, job: Job, source: Source, start_s: float) -> "Generator[Chunk]":
+    def _chunks(self, job: IndexingJob, source: Source, start_s: float) -> "Generator[Chunk]":
+        """Yield the source's chunks from `start_s` on, from the workers if the job has excerpts."""
         from firsthand.perception.observer import observe
 
         if not job.excerpts:
-            yield from observe(self._frames(source, start_s), self._detector(), job.given, self._is_paced)
+            yield from observe(self._frames(source, start_s), self._load_detector(), job.detections, self._is_paced)
             return
-        for stretch in self._schedule.stretches(job, source):
-            yield stretch
-            self._progress(Progress(source.files, stretch.end_s or source.duration_s, source.duration_s))
+        for chunk in self._schedule.chunks(job, source):
+            yield chunk
+            self._progress(Progress(source.files, chunk.end_s or source.duration_s, source.duration_s))
 
     def _frames(self, source: Source, start_s: float) -> Iterator[Frame]:
-        rest = source.excerpt(self._sample_hz, start_s) if start_s and source.measure() else None
-        for frame in rest.frames() if rest else source.frames(self._sample_hz, start_s):
+        """Yield the samples from `start_s` on, and report progress. It seeks there if seeking is exact."""
+        rest = None
+        if start_s and source.measure():
+            rest = source.excerpt(self._sample_hz, start_s)
+        frames = rest.frames() if rest else source.frames(self._sample_hz, start_s)
+        for frame in frames:
             self._progress(Progress(source.files, frame.time_s, source.duration_s))
             yield frame
-        source.other_faults += rest.faults if rest else []
+        if rest:
+            source.other_faults += rest.faults
 
     def _commit(self, source: Source, recording: int, duration_s: float, status: str) -> None:
-        turn, files = source.orientation, []
-        for part, mark in zip(source.parts, source.fingerprints, strict=True):
-            how = source.fps, turn.of_size(part.size), part.started_at, turn.rotate, turn.mirror
-            files.append(RecordedFile(str(part.path.resolve()), mark, 0.0, part.duration_s, *how))
-        self._writer.set_files(recording, files)
-        self._writer.delete_meta(f"faults_{recording}")
+        """Store how far the recording has got, so that an interrupted run can go on from `duration_s`."""
+        self._writer.set_files(recording, _recorded_files(source))
+        self._writer.delete_meta(_faults_key(recording))
         if source.faults and status == "indexing":  # a resumed run does not read the damaged part again
-            self._writer.set_meta(f"faults_{recording}", source.faults)
+            self._writer.set_meta(_faults_key(recording), source.faults)
         self._writer.set_progress(recording, duration_s, status)
         self._writer.commit()
         self._known.refresh(recording)
 
 
-def _resume_s(match: Match | None) -> float:
+def _faults_key(recording: int) -> str:
+    """Return the key in `meta` under which an unfinished recording keeps the faults found so far."""
+    return f"faults_{recording}"
+
+
+def _recorded_files(source: Source) -> list[RecordedFile]:
+    return [
+        RecordedFile(
+            path=str(part.path.resolve()),
+            fingerprint=fingerprint,
+            offset_s=0.0,  # the store adds up the lengths
+            duration_s=part.duration_s,
+            fps=source.fps,
+            size=source.orientation.of_size(part.size),
+            started_at=part.started_at,
+            rotate=source.orientation.rotate,
+            mirror=source.orientation.mirror,
+        )
+        for part, fingerprint in zip(source.parts, source.fingerprints, strict=True)
+    ]
+
+
+def _resume_s(match: FootageMatch | None) -> float:
     """Return the time from which a source will be read."""
     if match is None:
         return 0.0
@@ -201,10 +243,10 @@ def _resume_s(match: Match | None) -> float:
 
 
 def _is_in_place(file: RecordedFile) -> bool:
+    """Return whether the stored path still leads to the same footage."""
     path = Path(file.path)
+    plain = [path] if is_plain(file.fingerprint) else []
     try:
-        return Source([path], file.fps, plain=[path] if is_plain(file.fingerprint) else []).fingerprints == [
-            file.fingerprint
-        ]
+        return Source([path], file.fps, plain=plain).fingerprints == [file.fingerprint]
     except InputError:
         return False

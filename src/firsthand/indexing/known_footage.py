@@ -6,14 +6,14 @@ from pathlib import Path
 
 from firsthand.base.errors import InputError
 from firsthand.base.records import RecordedFile, Recording
-from firsthand.indexing.outcome import label
+from firsthand.indexing.outcome import name_of_files
 from firsthand.indexing.versions import version_of
 from firsthand.store.writer import Writer
-from firsthand.video.file import DURATION_TOLERANCE_S
+from firsthand.video.decoding.file import DURATION_TOLERANCE_S
+from firsthand.video.decoding.opening import open_seekable
+from firsthand.video.decoding.seeking import SeekableFolder
 from firsthand.video.fingerprints import content_of, is_plain
-from firsthand.video.frame import TIME_TOLERANCE_S, Part
-from firsthand.video.parts import open_seekable
-from firsthand.video.seeking import SeekableFolder
+from firsthand.video.frame import TIME_TOLERANCE_S, RecordingPart
 from firsthand.video.source import Source
 
 
@@ -28,7 +28,7 @@ class KnownFile:
 
 
 @dataclass(frozen=True)
-class Match:
+class FootageMatch:
     """The recording that a source belongs to."""
 
     recording: Recording
@@ -51,11 +51,11 @@ class KnownFootage:
         self._by_content: dict[str, int] = {}
         self._by_name: dict[str, set[int]] = defaultdict(set)
         for recording in writer.recordings():
-            self._note(recording)
+            self._register(recording)
 
     def refresh(self, recording: int) -> None:
         """Read a recording again, after its files were stored."""
-        self._note(self._writer.recordings(only=recording)[0])
+        self._register(self._writer.recordings(only=recording)[0])
 
     def as_indexed(self, source: Source) -> list[Source]:
         """Return the source, divided and read as it was when the memory took it in.
@@ -82,7 +82,7 @@ class KnownFootage:
         sources[-1].other_faults += source.other_faults
         return sources
 
-    def match(self, source: Source) -> Match | None:
+    def match(self, source: Source) -> FootageMatch | None:
         """Return the recording that holds some of the source, or None. Raise InputError if the two do not fit."""
         _check_no_repeats(source)
         files = self._find_all(source)
@@ -100,7 +100,9 @@ class KnownFootage:
             raise taken
         positions = [recording.parts.index(file.stored) for _, file in known]
         if positions != sorted(set(positions)):
-            raise InputError(f"{label(source.files)}: in recording {recording.id} these files have another order")
+            raise InputError(
+                f"{name_of_files(source.files)}: in recording {recording.id} these files have another order"
+            )
 
         has_new_files = len(known) < len(files)
         if has_new_files and not source.skip_bad:  # only a camera's chapters are added to a recording
@@ -109,11 +111,12 @@ class KnownFootage:
         if lacks_footage:
             if is_interrupted or has_new_files or any(file.has_changed for _, file in known):
                 raise taken
-            return Match(recording, files)
-        return Match(recording, files, is_interrupted, *self._new_footage(source, files))
+            return FootageMatch(recording, files)
+        new_from_s, moves_from_s = self._new_footage(source, files)
+        return FootageMatch(recording, files, is_interrupted, new_from_s, moves_from_s)
 
     def _new_footage(self, source: Source, files: list[KnownFile | None]) -> tuple[float | None, float | None]:
-        """Return a Match's `new_from_s` and `moves_from_s`, for a source that has all the recording's files."""
+        """Return a FootageMatch's `new_from_s` and `moves_from_s`, for a source that has all the recording's files."""
         new_s = []
         moved_s = []
         has_grown = False
@@ -132,7 +135,7 @@ class KnownFootage:
                 has_grown = has_grown or abs(part.duration_s - file.stored.duration_s) > DURATION_TOLERANCE_S
         return min(new_s, default=None), min(moved_s, default=None)
 
-    def _unread_from_s(self, file: KnownFile, part: Part) -> float | None:
+    def _unread_from_s(self, file: KnownFile, part: RecordingPart) -> float | None:
         """Return where reading stopped in a file that is whole, as it does when a card is pulled."""
         recording = file.recording
         stored = file.stored
@@ -146,37 +149,39 @@ class KnownFootage:
             return stored.offset_s
         return end_s if _whole_length_s(part, stored) > stored.duration_s + DURATION_TOLERANCE_S else None
 
-    def _note(self, recording: Recording) -> None:
+    def _register(self, recording: Recording) -> None:
         self._recordings[recording.id] = recording
         for stored in recording.parts:
             if ":" not in stored.fingerprint:  # a live recording is no file's
                 self._by_content[content_of(stored.fingerprint)] = recording.id
-                self._by_name[_first_name(Path(stored.path))].add(recording.id)
+                self._by_name[_base_name(Path(stored.path))].add(recording.id)
 
     def _find_all(self, source: Source) -> list[KnownFile | None]:
+        """Return where each part of the source lies in the memory, or None for a part that is new."""
         contents = [content_of(fingerprint) for fingerprint in source.fingerprints]
         return [
-            self._with_content(content) or self._other_version(part, contents)
+            self._find_by_content(content) or self._find_other_version(part, contents)
             for part, content in zip(source.parts, contents, strict=True)
         ]
 
-    def _with_content(self, content: str) -> KnownFile | None:
+    def _find_by_content(self, content: str) -> KnownFile | None:
         if content not in self._by_content:
             return None
         recording = self._recordings[self._by_content[content]]
         same = [stored for stored in recording.parts if content_of(stored.fingerprint) == content]
         return KnownFile(recording, same[0]) if same else None
 
-    def _other_version(self, part: Part, contents: list[str]) -> KnownFile | None:
-        """Look at what was indexed at the part's path, and at files of its name that were not read whole."""
+    def _find_other_version(self, part: RecordingPart, contents: list[str]) -> KnownFile | None:
+        """Find a longer or shorter version of the part: at its path, or under its name if not read whole."""
         path = part.path.resolve()
-        for id in sorted(self._by_name[_first_name(path)], reverse=True):
-            recording = self._recordings[id]
+        for recording_id in sorted(self._by_name[_base_name(path)], reverse=True):
+            recording = self._recordings[recording_id]
             for stored in recording.parts:
                 is_namesake = not recording.complete and Path(stored.path).name.startswith(path.name)
                 if content_of(stored.fingerprint) in contents or not (stored.path == str(path) or is_namesake):
                     continue
-                if version := version_of(self._writer, recording, stored, part):
+                version = version_of(self._writer, recording, stored, part)
+                if version:
                     is_shorter = version == "shorter"
                     return KnownFile(recording, stored, has_changed=not is_shorter, is_shorter_copy=is_shorter)
         return None
@@ -190,12 +195,14 @@ def _check_no_repeats(source: Source) -> None:
         seen.add(content_of(fingerprint))
 
 
-def _first_name(path: Path) -> str:
+def _base_name(path: Path) -> str:
     """Return the name without any suffix, since a download may bear one more until it is whole."""
     return path.name.partition(".")[0]
 
 
-def _whole_length_s(part: Part, stored: RecordedFile) -> float:
+def _whole_length_s(part: RecordingPart, stored: RecordedFile) -> float:
     """Return the length of a file that can be read to its end, or else 0."""
     footage = open_seekable(part.path, stored.fps, part.duration_s, plain=is_plain(stored.fingerprint))
-    return footage.duration_s if isinstance(footage, SeekableFolder) else footage.measured_s() or 0.0
+    if isinstance(footage, SeekableFolder):
+        return footage.duration_s
+    return footage.measured_s() or 0.0

@@ -35,5 +35,6 @@ def left_out(paths: Sequence[Path], what: str) -> Outcome:
     return Outcome(files, "left out", f"{names}: left out as {what}")
 
 
-def label(files: tuple[str, ...]) -> str:
+def name_of_files(files: tuple[str, ...]) -> str:
+    """Return a short name for a recording: its first file, and how many more it has."""
     return files[0] if len(files) == 1 else f"{files[0]} and {len(files) - 1} more"

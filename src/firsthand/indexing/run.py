@@ -3,24 +3,23 @@
 import math
 from collections.abc import Callable, Generator, Sequence
 from contextlib import ExitStack, closing
-from dataclasses import asdict
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from firsthand.base.errors import InputError, MemoryFileError, SettingError
-from firsthand.base.observation import SAMPLE_HZ
+from firsthand.base.errors import InputError, SettingError
 from firsthand.base.progress import Progress
 from firsthand.fold.settings import Settings
-from firsthand.importers.detections.given import GivenDetections
-from firsthand.indexing.cluster import Cluster
+from firsthand.importers.detections.files import read_detections
+from firsthand.indexing.cluster import RayPool
+from firsthand.indexing.consistency import store_or_check_models, store_or_check_settings
 from firsthand.indexing.folding import fold_again
 from firsthand.indexing.indexer import Indexer
 from firsthand.indexing.outcome import Outcome
-from firsthand.indexing.schedule import Job
-from firsthand.indexing.workers import Processes, Workers
-from firsthand.store.writer import Writer, writing
-from firsthand.video.discovery import DiscoveredRecording
+from firsthand.indexing.schedule import IndexingJob
+from firsthand.indexing.workers import ProcessPool, WorkerPool
+from firsthand.store.writer import writing
+from firsthand.video.discovery.recordings import DiscoveredRecording
 from firsthand.video.frame import Orientation
 from firsthand.video.source import Source
 
@@ -28,7 +27,6 @@ if TYPE_CHECKING:
     from firsthand.perception.detector import Detector
 
 MOST_PROCESSES = 128
-SAMPLE_HZ_RANGE = (1.0, 60.0)
 
 
 def index_inputs(
@@ -42,76 +40,66 @@ def index_inputs(
     settings: Settings | None,
     load_detector: Callable[[], "Detector"],
     check_models: bool,
-    detections: Callable[[Source], GivenDetections] | None,
+    detections: Path | None,
     workers: int | None,
     ray: str | None,
     progress: Callable[[Progress], None],
 ) -> Generator[Outcome]:
-    """Add each recording to the memory. A bad input does not stop the others.
+    """Add each recording to the memory, and yield what became of it. A bad input does not stop the others.
 
-    With `check_models`, the detector must be the memory's even if no video is new.
+    With `check_models`, the detector must be the memory's even if no video is new. `detections` is a file of another
+    detector's boxes, or a folder of such files. `ray` is a cluster's address, or "local".
     """
-    if workers is not None and not 1 <= workers <= (math.inf if ray else MOST_PROCESSES):
+    most_workers = math.inf if ray else MOST_PROCESSES
+    if workers is not None and not 1 <= workers <= most_workers:
         raise SettingError(f"workers must be from 1 to {MOST_PROCESSES} on one machine, not {workers}")
-
-    def opened(found: DiscoveredRecording) -> Job:
-        job = Job(tuple(map(str, found.paths)))
-        try:
-            if found.error:
-                raise InputError(found.error)
-            source = Source(found.paths, fps, orientation, skip_bad=found.chapters)
-            source.other_faults += found.missing
-            job.source, job.given = source, detections(source) if detections else None
-        except InputError as error:
-            job.error = error
-        return job
+    process_count = workers or 1
 
     with writing(path, create=True) as writer, ExitStack() as stack:
 
         @cache
-        def started() -> Workers:
-            return stack.enter_context(closing(Cluster(ray, workers) if ray else Processes(workers or 1)))
+        def start_workers() -> WorkerPool:
+            pool = RayPool(ray, workers) if ray else ProcessPool(process_count)
+            return stack.enter_context(closing(pool))
 
-        is_paced = agree_on(writer, path, sample_hz, settings)
-        detector = cache(lambda: agree_on_models(writer, path, load_detector()))
+        @cache
+        def load_checked_detector() -> "Detector":
+            return store_or_check_models(writer, path, load_detector())
+
+        is_paced = store_or_check_settings(writer, path, sample_hz, settings)
         if check_models and writer.meta("features") is not None:
-            detector()
-        indexer = Indexer(writer, detector, started if ray or (workers or 1) > 1 else None, is_paced, tags, progress)
-        yield from indexer.add_all(map(opened, recordings))
+            load_checked_detector()
+
+        uses_workers = bool(ray) or process_count > 1
+        indexer = Indexer(
+            writer, load_checked_detector, start_workers if uses_workers else None, is_paced, tags, progress
+        )
+        jobs = (_open_job(recording, fps, orientation, detections) for recording in recordings)
+        yield from indexer.add_all(jobs)
+
+
+def _open_job(
+    recording: DiscoveredRecording, fps: float | None, orientation: Orientation, detections: Path | None
+) -> IndexingJob:
+    """Open a recording's files and its detections. If that fails, the job holds the error."""
+    job = IndexingJob(tuple(map(str, recording.paths)))
+    try:
+        if recording.error:
+            raise InputError(recording.error)
+        source = Source(recording.paths, fps, orientation, skip_bad=recording.chapters)
+        source.other_faults += recording.missing
+        if detections:
+            job.detections = read_detections(detections, source.parts[0].path, source.duration_s)
+        job.source = source
+    except InputError as error:
+        job.error = error
+    return job
 
 
 def create_memory(path: Path) -> None:
-    """An empty memory, for readers to wait on. One that exists is left as it is."""
+    """Create an empty memory, for readers to wait on. A memory that exists is left as it is."""
     with writing(path, create=True) as writer:
         writer.commit()
-
-
-def agree_on(writer: Writer, path: Path, sample_hz: float | None, settings: Settings | None) -> bool:
-    """Returns whether samples may be left out: only where no rate is named, now or when the memory was made."""
-    if sample_hz is not None and not SAMPLE_HZ_RANGE[0] <= sample_hz <= SAMPLE_HZ_RANGE[1]:
-        raise SettingError("the sample rate must be from {:g} to {:g} a second".format(*SAMPLE_HZ_RANGE))
-    if writer.meta("sample_hz") is None:
-        # Under the paper's thresholds, a sample that stood for two would start an interaction alone.
-        writer.set_meta("paced", sample_hz is None and (settings or Settings()).start_s > 2 / SAMPLE_HZ)
-    _keep_or_check(writer, path, "sample_hz", sample_hz, SAMPLE_HZ, "another sample rate")
-    chosen = asdict(settings) if settings else None
-    _keep_or_check(writer, path, "settings", chosen, asdict(Settings()), "other settings; `rebuild` changes them")
-    return sample_hz is None and bool(writer.meta("paced"))
-
-
-def agree_on_models(writer: Writer, path: Path, detector: "Detector") -> "Detector":
-    cause = "other heads or another backbone, whose features do not compare; use a new memory"
-    _keep_or_check(writer, path, "features", detector.features_id, None, cause)
-    return detector
-
-
-def _keep_or_check(writer: Writer, path: Path, key: str, wanted: object, default: object, cause: str) -> None:
-    """One memory is made one way throughout."""
-    stored = writer.meta(key)
-    if stored is None:
-        writer.set_meta(key, default if wanted is None else wanted)
-    elif wanted is not None and wanted != (default | stored if isinstance(default, dict) else stored):
-        raise MemoryFileError(f"{path}: this memory was made with {cause}")
 
 
 def rebuild_memory(path: Path, settings: Settings | None) -> None:

@@ -13,9 +13,9 @@ from firsthand.base.errors import InputError
 from firsthand.base.file_kinds import first_bytes
 from firsthand.base.records import RecordedFile, Recording
 from firsthand.store.reader import Reader
+from firsthand.video.decoding.opening import Seekable, open_seekable
 from firsthand.video.fingerprints import is_plain
-from firsthand.video.frame import Orientation, Part, Sampler
-from firsthand.video.parts import Seekable, open_seekable
+from firsthand.video.frame import Orientation, RecordingPart, Sampler
 
 Version = Literal["at least as long", "shorter"]
 
@@ -29,7 +29,7 @@ MOST_MEAN_DIFFERENCE = 1.5
 EVERY_FRAME_HZ = 1000.0
 
 
-def version_of(reader: Reader, recording: Recording, stored: RecordedFile, part: Part) -> Version | None:
+def version_of(reader: Reader, recording: Recording, stored: RecordedFile, part: RecordingPart) -> Version | None:
     """Return how `part` compares with the file that was indexed, or None if it is other footage."""
     end_s = stored.offset_s + stored.duration_s
     scenes = [picture for picture in reader.thumbnails(recording.id, stored.offset_s, end_s) if picture.hand is None]

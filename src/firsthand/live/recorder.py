@@ -21,7 +21,7 @@ from firsthand.base.observation import Observation
 from firsthand.base.records import RecordedFile
 from firsthand.fold.fold import Finding, Fold, OpenSpan
 from firsthand.fold.settings import Settings
-from firsthand.indexing.run import agree_on, agree_on_models
+from firsthand.indexing.consistency import store_or_check_models, store_or_check_settings
 from firsthand.live.events import Announcer, Event
 from firsthand.live.foresight import Foresight
 from firsthand.next_object.moments import stored_past, with_unfinished
@@ -59,8 +59,8 @@ class Live:
         self._tags = clean_tags(tags)
         with ExitStack() as stack:
             self._writer = writer = stack.enter_context(writing(path := Path(output), create=True))
-            is_paced = agree_on(writer, path, sample_hz, settings)
-            self._detector = agree_on_models(writer, path, detector or Detector())
+            is_paced = store_or_check_settings(writer, path, sample_hz, settings)
+            self._detector = store_or_check_models(writer, path, detector or Detector())
             self._foresight = Foresight(writer, Path(model) if model else None)
             self._closing: ExitStack | None = stack.pop_all()
         self.sample_hz: float = writer.meta("sample_hz")

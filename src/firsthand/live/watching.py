@@ -9,7 +9,7 @@ from typing import Any
 from firsthand.base.errors import IncompleteError, InputError
 from firsthand.live.events import Event
 from firsthand.live.recorder import Live
-from firsthand.video.stream import Change, Stream
+from firsthand.video.stream import ConnectionChange, Stream
 
 
 class Watch:
@@ -43,7 +43,7 @@ class Watch:
             yield {"event": "started", "time_s": 0.0, "recording": live.recording, "source": stream.name}
             try:
                 for item in stream.items(live.sample_hz):
-                    if isinstance(item, Change):
+                    if isinstance(item, ConnectionChange):
                         yield from live.gap() if item.what == "disconnected" else ()
                         yield {
                             "event": item.what,

@@ -6,10 +6,10 @@ from typing import cast
 
 from firsthand.base.errors import InputError
 from firsthand.base.records import RecordedFile, Recording
+from firsthand.video.decoding.opening import Seekable, open_seekable
 from firsthand.video.fingerprints import is_plain
 from firsthand.video.frame import AS_IT_IS, Orientation
-from firsthand.video.parts import Seekable, open_seekable
-from firsthand.video.reel import ReorientedVideo, SeekableRecording, Splice
+from firsthand.video.playback.recording import ReorientedVideo, SeekableRecording, TimelineFile
 
 IF_MOVED = "`firsthand index NEW_PATH -o MEMORY` notes a moved video's new location"
 
@@ -17,7 +17,7 @@ IF_MOVED = "`firsthand index NEW_PATH -o MEMORY` notes a moved video's new locat
 def footage(recording: Recording) -> SeekableRecording:
     """A part is opened when it is needed, and must then be the file that was indexed."""
     return SeekableRecording(
-        [Splice(part.offset_s, part.duration_s, partial(_opened, part)) for part in recording.parts]
+        [TimelineFile(part.offset_s, part.duration_s, partial(_opened, part)) for part in recording.parts]
     )
 
 

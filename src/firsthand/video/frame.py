@@ -75,7 +75,7 @@ class Sampler:
         return time_s + TIME_TOLERANCE_S >= self.start_s
 
 
-class Part(Protocol):
+class RecordingPart(Protocol):
     """One file or frame folder of a recording."""
 
     path: Path

@@ -12,9 +12,9 @@ from PIL import Image, ImageOps
 
 from firsthand.base.errors import InputError
 from firsthand.video.cameras import is_other_stream
+from firsthand.video.decoding.frame_names import frame_numbers, natural_key, times_in_names
 from firsthand.video.fingerprints import reading_mark
 from firsthand.video.frame import LONGEST_SIDE, MOST_PIXELS, TIME_TOLERANCE_S, Frame, Sampler, fitted
-from firsthand.video.frame_names import frame_numbers, natural_key, times_in_names
 
 IMAGE_SUFFIXES = {".bmp", ".jpeg", ".jpg", ".png", ".tif", ".tiff", ".webp"}
 LONGEST_FRAME_STEP_S = 10.0

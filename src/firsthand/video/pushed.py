@@ -8,7 +8,7 @@ from av.video.reformatter import VideoReformatter
 from PIL import Image
 
 from firsthand.base.errors import SettingError
-from firsthand.video.file import upright
+from firsthand.video.decoding.file import upright
 from firsthand.video.frame import LONGEST_SIDE, fitted
 from firsthand.video.images import as_rgb
 

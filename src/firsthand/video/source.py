@@ -7,12 +7,12 @@ from itertools import accumulate, pairwise
 from pathlib import Path
 
 from firsthand.base.errors import InputError, SettingError
-from firsthand.video.file import VideoFile
+from firsthand.video.decoding.file import VideoFile
+from firsthand.video.decoding.opening import open_part, open_seekable
+from firsthand.video.decoding.retimed import RetimedFile
+from firsthand.video.decoding.seeking import SeekableFile
 from firsthand.video.fingerprints import is_plain
-from firsthand.video.frame import AS_IT_IS, TIME_TOLERANCE_S, Frame, Orientation, Part, Sampler
-from firsthand.video.parts import open_part, open_seekable
-from firsthand.video.retimed import RetimedFile
-from firsthand.video.seeking import SeekableFile
+from firsthand.video.frame import AS_IT_IS, TIME_TOLERANCE_S, Frame, Orientation, RecordingPart, Sampler
 
 
 class Source:
@@ -35,7 +35,7 @@ class Source:
         self.files, self.fps, self.orientation = tuple(map(str, paths)), fps, orientation
         self.skip_bad = skip_bad
         self.plain = [path for path in paths if path in plain]
-        self.parts: list[Part] = []
+        self.parts: list[RecordingPart] = []
         self.fingerprints: list[str] = []
         self.other_faults: list[str] = []
         for path in paths:

@@ -15,7 +15,7 @@ import av
 from av.video.reformatter import VideoReformatter
 
 from firsthand.base.errors import InputError
-from firsthand.video.file import LENIENT_TAGS, upright
+from firsthand.video.decoding.file import LENIENT_TAGS, upright
 from firsthand.video.frame import Frame, Sampler, fitted
 from firsthand.video.source import Source
 
@@ -33,7 +33,7 @@ JUMP_S = 5.0
 
 
 @dataclass(frozen=True)
-class Change:
+class ConnectionChange:
     """The stream broke after `time_s`, or is back from then on."""
 
     what: Literal["disconnected", "reconnected"]
@@ -59,13 +59,13 @@ class Stream:
             self.file = Source([Path(source)], fps)
             self.name = str(Path(source).resolve())
         self._container = None if self.file else self._connect()
-        self._items: deque[Frame | Change] = deque()
+        self._items: deque[Frame | ConnectionChange] = deque()
         self._arrival, self._stopping = threading.Condition(), threading.Event()
         self._fault: BaseException | None = None
         self._is_done, self._began = False, 0.0
         self.end_s, self.dropped = 0.0, 0
 
-    def items(self, rate_hz: float) -> Iterator[Frame | Change]:
+    def items(self, rate_hz: float) -> Iterator[Frame | ConnectionChange]:
         """Until a file or a download ends, or `stop` is called."""
         if not self.file and time.monotonic() - self._connected_at > MOST_LAG_S:  # what has queued up since is stale
             self.close()
@@ -116,7 +116,7 @@ class Stream:
             yield frame
         self.end_s = self.file.duration_s
 
-    def _received(self, sampler: Sampler) -> Iterator[Frame | Change]:
+    def _received(self, sampler: Sampler) -> Iterator[Frame | ConnectionChange]:
         while self._container:
             with self._container as container:
                 cause, has_an_end = "the stream ended", bool(container.duration)
@@ -130,11 +130,11 @@ class Stream:
                 return
             if has_an_end:  # asking again would start it from the top
                 raise InputError(f"{self.name}: the download broke off after {self.end_s:.1f} s: {cause}")
-            yield Change("disconnected", self.end_s, cause)
+            yield ConnectionChange("disconnected", self.end_s, cause)
             self._container = self._reconnected()
             if self._container:
                 self.end_s = max(self._now_s(), self.end_s + RETRY_S[0])
-                yield Change("reconnected", self.end_s)
+                yield ConnectionChange("reconnected", self.end_s)
 
     def _frames(self, container: Any, sampler: Sampler, lead_s: float) -> Iterator[Frame]:
         stream, reformatter, shift_s, is_skipping = container.streams.video[0], VideoReformatter(), None, False

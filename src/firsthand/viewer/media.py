@@ -19,7 +19,7 @@ from firsthand.viewer.calls import route
 from firsthand.viewer.session import Session
 
 if TYPE_CHECKING:
-    from firsthand.video.reel import SeekableRecording
+    from firsthand.video.playback.recording import SeekableRecording
 
 LONGEST_PIECE_S = 30.0
 PIECE_SIDE = 960

@@ -29,7 +29,7 @@ class Session:
             self.memory = Memory(path)
             return
         from firsthand.indexing.run import create_memory
-        from firsthand.video.discovery import find_recordings
+        from firsthand.video.discovery.recordings import find_recordings
         from firsthand.video.source import Source
 
         first = find_recordings([path], has_fps=fps is not None).recordings[0]

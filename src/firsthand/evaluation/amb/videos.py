@@ -17,7 +17,7 @@ from firsthand.evaluation.amb.questions.manifest import Listing
 from firsthand.evaluation.amb.questions.question import Crop
 from firsthand.perception.thumbnails import cropped
 from firsthand.query.footage import footage
-from firsthand.video.folders import VIDEO_SUFFIXES
+from firsthand.video.discovery.folders import VIDEO_SUFFIXES
 from firsthand.video.images import reduced
 from firsthand.video.source import Source
 

@@ -8,9 +8,10 @@ from typing import Any
 from urllib.parse import quote
 from xml.etree.ElementTree import Element, SubElement
 
+from firsthand.base.names import PREDICTED_ACTION
 from firsthand.base.records import Interaction, RecordedFile
 from firsthand.exporters.job import Job
-from firsthand.exporters.lanes import ACTION, LANES, PREDICTED_ACTION, Labels, Mark
+from firsthand.exporters.lanes import ACTION, LANES, Labels, Mark
 from firsthand.exporters.served_files import served_files
 from firsthand.exporters.text import legible, xml_text
 from firsthand.exporters.tracks import Run, runs_of

@@ -9,16 +9,17 @@ from typing import Any
 from firsthand.base.errors import InputError, SettingError
 from firsthand.base.geometry import Box, area, clipped, side_named
 from firsthand.importers.detections.given import GivenDetections, GivenHand
-from firsthand.video.source import Source
 
 SUFFIXES = (".json", ".pkl")
 LATE_S = 1.0
 
 
-def read_detections(path: Path, source: Source) -> GivenDetections:
-    """`path` is the file for this source, or a folder with a file named after the source's first part."""
+def read_detections(path: Path, video: Path, duration_s: float) -> GivenDetections:
+    """Read the detections of a recording that begins with `video` and lasts `duration_s`.
+
+    `path` is their file, or a folder with a file named after the video.
+    """
     if path.is_dir():
-        video = source.parts[0].path
         found = detections_file(path, video)
         if found is None:
             raise InputError(f"{path}: it holds neither {video.stem}.json nor {video.stem}.pkl")
@@ -27,8 +28,8 @@ def read_detections(path: Path, source: Source) -> GivenDetections:
         if path.suffix.lower() == ".pkl":
             from firsthand.importers.detections.epic import read_epic_detections
 
-            return read_epic_detections(path, source.duration_s)
-        return _from_json(json.loads(path.read_bytes()), source.duration_s)
+            return read_epic_detections(path, duration_s)
+        return _from_json(json.loads(path.read_bytes()), duration_s)
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from error
     except KeyError as error:

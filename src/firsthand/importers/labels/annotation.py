@@ -11,7 +11,6 @@ from firsthand.importers.labels.times import Time
 
 # The tiers of firsthand's own exports. A second tier of a kind has a number.
 ACTION_TIER = "action"
-PREDICTED_TIER = "predicted action"
 OTHER_OWN_TIERS = ("left hand", "right hand", "place", "file")
 
 

@@ -7,9 +7,10 @@ import re
 from collections.abc import Iterator, Sequence
 
 from firsthand.base.errors import InputError
-from firsthand.base.tables.table import Header, Row, Table
+from firsthand.base.names import PREDICTED_ACTION
+from firsthand.base.tables.table import Header, Table, TableRow
 from firsthand.importers.labels import columns
-from firsthand.importers.labels.annotation import PREDICTED_TIER, Annotation, VideoReference, located
+from firsthand.importers.labels.annotation import Annotation, VideoReference, located
 from firsthand.importers.labels.columns import TimeColumn, VideoColumns, time_columns
 from firsthand.importers.labels.times import is_time
 from firsthand.importers.labels.videos import Videos
@@ -49,7 +50,7 @@ def read(table: Table, header: Header, videos: Videos) -> Iterator[Annotation]:
             end_time = end.read(row, table) if ends else start_time.plus(end.read(row, table))
             row_groups = tuple(row.cell(column) for column in groups if column not in labels)
             if columns.is_predicted(row.cell(predicted)):
-                row_groups += (PREDICTED_TIER,)
+                row_groups += (PREDICTED_ACTION,)
             rate = columns.read_fps(row.cell(fps))
         video = linked_video or video_columns.read(row)
         for column, column_tier in labels.items():
@@ -70,11 +71,13 @@ def elan_video(table: Table) -> VideoReference | None:
     return None
 
 
-def _first_filled(candidates: Sequence[TimeColumn], head: Sequence[Row]) -> TimeColumn:
+def _first_filled(candidates: Sequence[TimeColumn], head: Sequence[TableRow]) -> TimeColumn:
     return next((found for found in candidates if any(row.cell(found.column) for row in head)), candidates[0])
 
 
-def _label_columns(header: Header, head: Sequence[Row], taken: set[int | None], groups: list[int]) -> dict[int, str]:
+def _label_columns(
+    header: Header, head: Sequence[TableRow], taken: set[int | None], groups: list[int]
+) -> dict[int, str]:
     """Return the columns with labels, and the tier that each stands for.
 
     If none is called a label, each column of words is a tier of its own, as ELAN and INTERACT write them.

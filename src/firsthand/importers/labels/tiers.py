@@ -5,11 +5,12 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from firsthand.base.errors import InputError
-from firsthand.importers.labels.annotation import ACTION_TIER, OTHER_OWN_TIERS, PREDICTED_TIER, Annotation, own_tier
+from firsthand.base.names import PREDICTED_ACTION
+from firsthand.importers.labels.annotation import ACTION_TIER, OTHER_OWN_TIERS, Annotation, own_tier
 from firsthand.importers.labels.placement import Placed, counted, listed
 from firsthand.importers.labels.readings import SLIP_S
 
-HOW_TO_ACCEPT = f'set predicted to false, move them to the action tier, or give --tier "{PREDICTED_TIER}"'
+HOW_TO_ACCEPT = f'set predicted to false, move them to the action tier, or give --tier "{PREDICTED_ACTION}"'
 
 logger = logging.getLogger(__name__)
 
@@ -28,7 +29,7 @@ def choose_tier(path: Path, annotations: Sequence[Annotation], tier: str | None)
         annotations = [annotation for annotation in annotations if wanted <= _names_of(annotation)]
         if not annotations:
             raise InputError(f"{path}: it has no tier {tier!r}; those with annotations are {listed(names)}")
-    if PREDICTED_TIER not in map(own_tier, wanted):
+    if PREDICTED_ACTION not in map(own_tier, wanted):
         annotations = _without_predictions(path, annotations)
 
     tiers = list(dict.fromkeys(annotation.tier for annotation in annotations))
@@ -67,7 +68,7 @@ def check_groups_apart(path: Path, placed: Sequence[Placed]) -> None:
 
 
 def _without_predictions(path: Path, annotations: Sequence[Annotation]) -> list[Annotation]:
-    kept = [annotation for annotation in annotations if PREDICTED_TIER not in map(own_tier, _names_of(annotation))]
+    kept = [annotation for annotation in annotations if PREDICTED_ACTION not in map(own_tier, _names_of(annotation))]
     if count := len(annotations) - len(kept):
         message = f"{path}: left out {counted(count, 'predicted action')}; to accept them, {HOW_TO_ACCEPT}"
         if all(own_tier(annotation.tier) in OTHER_OWN_TIERS for annotation in kept):

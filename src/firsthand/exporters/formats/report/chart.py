@@ -4,8 +4,9 @@ from collections import defaultdict
 from dataclasses import dataclass
 from itertools import cycle
 
+from firsthand.base.names import PREDICTED_ACTION
 from firsthand.base.spans import grouped
-from firsthand.exporters.lanes import ACTION_LANES, PLACE, PREDICTED_ACTION, Labels, Mark, stacked
+from firsthand.exporters.lanes import ACTION_LANES, PLACE, Labels, Mark, stacked
 from firsthand.query.statistics import Usage
 from firsthand.query.timeline import Timeline
 from firsthand.query.times import clock

@@ -13,9 +13,10 @@ from typing import Any
 import msgspec
 
 from firsthand.base.errors import SettingError
+from firsthand.base.names import PREDICTED_ACTION
 from firsthand.base.tables.files import convert_json
-from firsthand.base.tables.table import Header, Row, Table, column_key
-from firsthand.importers.labels.annotation import PREDICTED_TIER, Annotation, PlayedFile, VideoReference, located
+from firsthand.base.tables.table import Header, Table, TableRow, column_key
+from firsthand.importers.labels.annotation import Annotation, PlayedFile, VideoReference, located
 from firsthand.importers.labels.columns import NO_VALUE
 from firsthand.importers.labels.events import pair_events
 from firsthand.importers.labels.times import Time, parse_time
@@ -83,7 +84,7 @@ def read(table: Table, header: Header, _: object) -> Iterator[Annotation]:
 def read_project(path: Path, document: Any) -> Iterator[Annotation]:
     project = convert_json(path, document, _Project, "BORIS")
     behaviours = {behaviour.code: behaviour for behaviour in project.behaviors_conf.values()}
-    marks_predictions = any(subject.name == PREDICTED_TIER for subject in project.subjects_conf.values())
+    marks_predictions = any(subject.name == PREDICTED_ACTION for subject in project.subjects_conf.values())
     for name, observation in project.observations.items():
         files = observation.file.get("1", []) if isinstance(observation.file, dict) else []
         playlist = tuple(PlayedFile(file, observation.media_info.length.get(file)) for file in files)
@@ -106,7 +107,7 @@ def read_project(path: Path, document: Any) -> Iterator[Annotation]:
             yield from pair_events(events)
 
 
-def _from_row(table: Table, row: Row, cells: dict[str, str]) -> Annotation:
+def _from_row(table: Table, row: TableRow, cells: dict[str, str]) -> Annotation:
     offset_s = _seconds(cells.get("time_offset_s") or "0")
     start = Time(_seconds(cells.get("start_s") or cells.get("time", "")) - offset_s)
     end = Time(_seconds(cells.get("stop_s", "")) - offset_s) if "start_s" in cells else start
@@ -152,7 +153,7 @@ def _as_exported(annotation: Annotation, subject: str, modifier: str) -> Annotat
     tier = OWN_TIERS.get((subject, annotation.label.casefold()))
     if tier and modifier.lower() not in NO_VALUE:
         return replace(annotation, label=modifier, tier=tier, groups=())
-    if subject in (WEARER, PREDICTED_TIER):
+    if subject in (WEARER, PREDICTED_ACTION):
         label = ESCAPED_ACTIONS.get(annotation.label, annotation.label)
         return replace(annotation, label=label, may_be_predicted=subject == WEARER)
     return annotation

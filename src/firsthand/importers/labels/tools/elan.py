@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from xml.etree.ElementTree import Element
 
-from firsthand.importers.labels.annotation import PREDICTED_TIER, Annotation, VideoReference, own_tier
+from firsthand.base.names import PREDICTED_ACTION
+from firsthand.importers.labels.annotation import Annotation, VideoReference, own_tier
 from firsthand.importers.labels.times import Time
 from firsthand.importers.labels.videos import Videos
 
@@ -18,7 +19,7 @@ def read_eaf(path: Path, root: Element, videos: Videos) -> Iterator[Annotation]:
     spans |= _reference_spans(root, spans)
     video, origin_s = _linked_video(root, videos)
     tiers = {tier.attrib["TIER_ID"]: tier for tier in root.iterfind("TIER")}
-    may_be_predicted = root.get("AUTHOR") == "firsthand" and PREDICTED_TIER not in map(own_tier, tiers)
+    may_be_predicted = root.get("AUTHOR") == "firsthand" and PREDICTED_ACTION not in map(own_tier, tiers)
     for name, tier in tiers.items():
         for element in tier.iterfind("ANNOTATION/*"):
             id = element.attrib["ANNOTATION_ID"]

@@ -9,10 +9,10 @@ from urllib.parse import unquote
 import msgspec
 
 from firsthand.base.errors import InputError
+from firsthand.base.names import PREDICTED_ACTION
 from firsthand.base.tables.files import convert_json
 from firsthand.importers.labels.annotation import (
     OTHER_OWN_TIERS,
-    PREDICTED_TIER,
     Annotation,
     VideoReference,
     located,
@@ -68,7 +68,7 @@ def read_tasks(path: Path, document: Any) -> Iterator[Annotation]:
         for result in (result for coding in predictions for result in coding.result):
             if own_tier(result.from_name) not in OTHER_OWN_TIERS:
                 for start, end, label in _spans(where, task, result.value):
-                    yield Annotation(where, video, start, end, label, PREDICTED_TIER)
+                    yield Annotation(where, video, start, end, label, PREDICTED_ACTION)
 
 
 def _video(task: _Task) -> VideoReference:

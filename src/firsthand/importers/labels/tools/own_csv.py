@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterator
 
 from firsthand.base.errors import SettingError
+from firsthand.base.names import PREDICTED_ACTION
 from firsthand.base.tables.table import Header, Table
-from firsthand.importers.labels.annotation import ACTION_TIER, PREDICTED_TIER, Annotation, VideoReference, located
+from firsthand.importers.labels.annotation import ACTION_TIER, Annotation, VideoReference, located
 from firsthand.importers.labels.columns import is_predicted
 from firsthand.importers.labels.times import parse_time
 
@@ -36,7 +37,7 @@ def _tier_and_label(cells: dict[str, str]) -> tuple[str, str]:
     if kind == "visit":
         return "place", _name_or_id(cells, "place")
     if kind in ("action", ""):
-        return PREDICTED_TIER if is_predicted(cells.get("predicted", "")) else ACTION_TIER, cells.get("label", "")
+        return PREDICTED_ACTION if is_predicted(cells.get("predicted", "")) else ACTION_TIER, cells.get("label", "")
     raise SettingError(f"the kind is {kind!r}, and not interaction, visit or action")
 
 

@@ -14,9 +14,9 @@ from av.video.reformatter import VideoReformatter
 from PIL import Image
 
 from firsthand.base.errors import InputError
-from firsthand.video.browser import browser_type
-from firsthand.video.clock import Clock
-from firsthand.video.file import DURATION_TOLERANCE_S, VideoFile
+from firsthand.video.decoding.browser import browser_type
+from firsthand.video.decoding.clock import Clock
+from firsthand.video.decoding.file import DURATION_TOLERANCE_S, VideoFile
 from firsthand.video.frame import TIME_TOLERANCE_S, Frame, Sampler
 from firsthand.video.images import FrameFolder, read_image
 

@@ -15,11 +15,11 @@ from av.video.reformatter import VideoReformatter
 from PIL import Image
 
 from firsthand.base.errors import InputError
-from firsthand.video.clock import Clock
+from firsthand.video.decoding.clock import Clock
+from firsthand.video.decoding.hdr import HDR, to_sdr
+from firsthand.video.decoding.thinning import can_thin, thinned
 from firsthand.video.fingerprints import reading_mark
 from firsthand.video.frame import MOST_PIXELS, Frame, Sampler, fitted
-from firsthand.video.hdr import HDR, to_sdr
-from firsthand.video.thinning import can_thin, thinned
 
 # A header's duration is often off by a frame or two; more than this is missing video.
 DURATION_TOLERANCE_S = 0.5

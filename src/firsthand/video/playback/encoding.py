@@ -13,7 +13,7 @@ from av.video.frame import PictureType
 from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
 
 from firsthand.base.errors import OutputError
-from firsthand.video.sound import RATE_HZ
+from firsthand.video.playback.sound import RATE_HZ
 
 TICKS_A_SECOND = 90_000
 QUICK = {"preset": "ultrafast", "crf": "25"}

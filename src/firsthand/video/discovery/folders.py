@@ -7,7 +7,7 @@ from pathlib import Path
 
 from firsthand.base.file_kinds import is_video
 from firsthand.video.cameras import PROXY_SUFFIXES, is_still
-from firsthand.video.frame_names import natural_key
+from firsthand.video.decoding.frame_names import natural_key
 from firsthand.video.images import IMAGE_SUFFIXES
 
 VIDEO_SUFFIXES = {

@@ -9,9 +9,9 @@ from pathlib import Path
 
 from firsthand.base.errors import InputError
 from firsthand.video.cameras import SceneName, extra_kind, scene_name
-from firsthand.video.encoding import SIGNATURE
-from firsthand.video.file import VideoFile, comment_of
-from firsthand.video.folders import search_folder
+from firsthand.video.decoding.file import VideoFile, comment_of
+from firsthand.video.discovery.folders import search_folder
+from firsthand.video.playback.encoding import SIGNATURE
 
 # Names give the time in whole seconds, and a camera needs longer than this to stop and start again.
 FOLLOWS_ON_S = 1.5

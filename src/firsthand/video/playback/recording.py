@@ -13,13 +13,13 @@ from av.video.reformatter import VideoReformatter
 from PIL import Image, ImageOps
 
 from firsthand.base.errors import InputError, SettingError
-from firsthand.video.encoding import encode_mp4
-from firsthand.video.file import upright
+from firsthand.video.decoding.file import upright
+from firsthand.video.decoding.hdr import HDR
+from firsthand.video.decoding.opening import Seekable
+from firsthand.video.decoding.seeking import Decoded
 from firsthand.video.frame import TIME_TOLERANCE_S, Orientation, fitted
-from firsthand.video.hdr import HDR
-from firsthand.video.parts import Seekable
-from firsthand.video.seeking import Decoded
-from firsthand.video.sound import unbroken
+from firsthand.video.playback.encoding import encode_mp4
+from firsthand.video.playback.sound import unbroken
 
 Draw = Callable[[float, Image.Image], Image.Image]
 Size = tuple[int, int]
@@ -46,7 +46,7 @@ class ReorientedVideo:
 
 
 @dataclass(frozen=True)
-class Splice:
+class TimelineFile:
     """Where a file lies on the timeline, and how to open it."""
 
     offset_s: float
@@ -67,7 +67,7 @@ class _Cut:
 class SeekableRecording:
     """Times are those of the recording. Each call reads for itself, so threads can share a reel."""
 
-    def __init__(self, splices: Sequence[Splice]) -> None:
+    def __init__(self, splices: Sequence[TimelineFile]) -> None:
         self._splices = splices
 
     def browser_type(self, part_index: int) -> str | None:

@@ -3,15 +3,15 @@
 from pathlib import Path
 
 from firsthand.video.cameras import times_file
-from firsthand.video.file import VideoFile
-from firsthand.video.frame import Part
-from firsthand.video.retimed import RetimedFile
-from firsthand.video.seeking import SeekableFile, SeekableFolder
+from firsthand.video.decoding.file import VideoFile
+from firsthand.video.decoding.retimed import RetimedFile
+from firsthand.video.decoding.seeking import SeekableFile, SeekableFolder
+from firsthand.video.frame import RecordingPart
 
 Seekable = SeekableFile | SeekableFolder | RetimedFile
 
 
-def open_part(path: Path, fps: float | None, *, plain: bool = False) -> Part:
+def open_part(path: Path, fps: float | None, *, plain: bool = False) -> RecordingPart:
     """Open it to be read from its start. `fingerprints.is_plain` says what `plain` means."""
     if path.is_dir() or (not plain and times_file(path)):
         return open_seekable(path, fps, 0.0, plain=plain)

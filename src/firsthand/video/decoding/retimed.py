@@ -12,12 +12,12 @@ import numpy as np
 from av.video.reformatter import VideoReformatter
 
 from firsthand.base.errors import InputError
-from firsthand.video.browser import CLOCK_TOLERANCE_S
-from firsthand.video.file import DURATION_TOLERANCE_S
+from firsthand.video.decoding.browser import CLOCK_TOLERANCE_S
+from firsthand.video.decoding.file import DURATION_TOLERANCE_S
+from firsthand.video.decoding.frame_names import UNIX_TIMES_S
+from firsthand.video.decoding.seeking import SeekableFile, Shown
 from firsthand.video.fingerprints import reading_mark
 from firsthand.video.frame import TIME_TOLERANCE_S, Frame, Sampler
-from firsthand.video.frame_names import UNIX_TIMES_S
-from firsthand.video.seeking import SeekableFile, Shown
 
 MOST_TIMES_BYTES = 1 << 28  # twelve days at 30 fps
 LONGEST_SPAN_S = 30 * 24 * 3600.0

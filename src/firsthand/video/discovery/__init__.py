@@ -1,0 +1,1 @@
+"""Finding the recordings among the files and folders that a user names."""

@@ -1,0 +1,1 @@
+"""Pictures and clips of an indexed recording, for the viewer and the exports."""
