@@ -42,7 +42,7 @@ def rendered_truths(folder):
         if not file.exists():
             scene.write_video(file)
         spans = [(one, one.hand, one.object) for one in script.holds] + [
-            (one, "place", one.place) for one in script.stays
+            (one, "place", one.place) for one in script.visits
         ]
         rows += [
             (file.name, one.start_s, min(one.end_s, script.duration_s), track, f"{name} {seed}")

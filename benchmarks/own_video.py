@@ -112,7 +112,7 @@ def routine_script(cycles=8):
     """A round of three places, in which one step in six is left out."""
     script, rng = Script(), random.Random(0)
     for place in ["kitchen", "desk", "workshop"] * cycles:
-        if place != script.stays[-1].place:
+        if place != script.visits[-1].place:
             script.walk(place)
         for hand, (name, spot) in zip(("left", "right"), sorted(script.objects_here().items()), strict=False):
             script.wait(1.5)

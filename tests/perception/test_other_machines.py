@@ -13,7 +13,7 @@ import firsthand
 from firsthand.base import hardware, onednn
 from firsthand.indexing import workers
 from firsthand.perception.backbone import Backbone
-from firsthand.perception.looks import PhotoEncoder
+from firsthand.perception.photos import PhotoEncoder
 
 MPS_FULL = RuntimeError("MPS backend out of memory (MPS allocated: 9.00 GiB, other allocations: 464.00 KiB)")
 CHECKS = (onednn.floats_work, onednn.integers_work, onednn.largest_weight, onednn.has_fast_bfloat16)
@@ -50,15 +50,15 @@ def test_on_a_cpu_neither_the_size_of_a_batch_nor_the_place_in_it_changes_a_view
         return pixels + 0.01 * (len(pixels) + places)
 
     replace_pixels(monkeypatch, shifted)
-    assert torch.equal(network.look(pictures)[1].tokens, network.look([pictures[1]])[0].tokens)
+    assert torch.equal(network.perceive(pictures)[1].tokens, network.perceive([pictures[1]])[0].tokens)
 
 
 def test_a_gpu_sees_batches_of_one_size(network, pictures, monkeypatch):
     network.batch_size = 2
     sizes = []
     replace_pixels(monkeypatch, lambda pixels: sizes.append(len(pixels)) or pixels + 0.01 * len(pixels))
-    together = network.look(pictures)
-    (alone,) = network.look(pictures[:1])
+    together = network.perceive(pictures)
+    (alone,) = network.perceive(pictures[:1])
     assert sizes == [2, 2, 2]
     assert len(together) == 3
     assert torch.equal(together[0].tokens, alone.tokens)
@@ -66,7 +66,7 @@ def test_a_gpu_sees_batches_of_one_size(network, pictures, monkeypatch):
 
 @pytest.mark.parametrize("error", [torch.OutOfMemoryError(), MPS_FULL], ids=["cuda", "mps"])
 def test_the_batch_shrinks_when_a_gpu_runs_out_of_memory(network, pictures, monkeypatch, error):
-    expected = network.look(pictures[:2])
+    expected = network.perceive(pictures[:2])
     network.batch_size = 4
     sizes = []
     room = 1
@@ -78,18 +78,18 @@ def test_the_batch_shrinks_when_a_gpu_runs_out_of_memory(network, pictures, monk
         return pixels
 
     replace_pixels(monkeypatch, short_of_memory)
-    for view, reference in zip(network.look(pictures[:2]), expected, strict=True):
+    for view, reference in zip(network.perceive(pictures[:2]), expected, strict=True):
         assert torch.equal(view.tokens, reference.tokens)
     assert sizes == [4, 2, 1, 1]
     room = 0
     with pytest.raises(firsthand.ModelError, match="too little free memory"):
-        network.look(pictures)
+        network.perceive(pictures)
 
 
 def test_another_error_is_not_taken_for_a_lack_of_memory(network, pictures, monkeypatch):
     replace_pixels(monkeypatch, lambda pixels: pixels[:, :2])
     with pytest.raises(RuntimeError, match="size"):
-        network.look(pictures)
+        network.perceive(pictures)
 
 
 def test_mps_is_used_from_one_thread_whichever_threads_index_and_search(pictures, monkeypatch):
@@ -139,11 +139,11 @@ def wrong(result):
 @pytest.mark.parametrize("fault", [gone, refusing, wrong])
 def test_faulty_private_operators_give_way_to_floats(scene, detector, fresh_checks, monkeypatch, fault):
     picture = scene.shot(5.0).picture
-    (expected,) = detector.network.look([picture])
+    (expected,) = detector.network.perceive([picture])
     for owner, name in [(onednn, "float_linear"), (onednn.ByteLinear, "to_floats")]:
         right = getattr(owner, name)
         monkeypatch.setattr(owner, name, lambda *given, right=right, **named: fault(right(*given, **named)))
-    (view,) = firsthand.Detector(device="cpu").network.look([picture])
+    (view,) = firsthand.Detector(device="cpu").network.perceive([picture])
     assert F.cosine_similarity(view.tokens, expected.tokens, dim=-1).mean() > 0.98
 
 

@@ -30,7 +30,7 @@ needs_integers = pytest.mark.skipif(
 TOKENS = """
 import sys, torch, firsthand
 from PIL import Image
-torch.save(firsthand.Detector(device="cpu").network.look([Image.open(sys.argv[1])])[0].tokens, sys.argv[2])
+torch.save(firsthand.Detector(device="cpu").network.perceive([Image.open(sys.argv[1])])[0].tokens, sys.argv[2])
 """
 
 
@@ -54,7 +54,7 @@ def looked_at_s(pictures, detector):
 @needs_integers
 def test_integers_give_the_tokens_of_floats_even_on_strange_pictures(scene, exact):
     pictures = [scene.shot(5.0).picture, noise(1, (300, 500))[0], Image.new("RGB", (64, 48), "white")]
-    views = zip(firsthand.Detector(device="cpu").network.look(pictures), exact.look(pictures), strict=True)
+    views = zip(firsthand.Detector(device="cpu").network.perceive(pictures), exact.perceive(pictures), strict=True)
     scene_likeness, *strange = (likeness(fast.tokens, slow.tokens) for fast, slow in views)
     assert 0.98 < scene_likeness < 0.9999  # so they are in use
     assert min(strange) > 0.95
@@ -65,7 +65,7 @@ def test_integers_do_not_overflow_on_a_cpu_with_avx2_only(scene, exact, tmp_path
     (picture := scene.shot(5.0).picture).save(tmp_path / "a.png")
     older = os.environ | {"ONEDNN_MAX_CPU_ISA": "AVX2", "ATEN_CPU_CAPABILITY": "avx2"}
     subprocess.run([sys.executable, "-c", TOKENS, tmp_path / "a.png", tmp_path / "tokens"], env=older, check=True)
-    assert 0.98 < likeness(torch.load(tmp_path / "tokens"), exact.look([picture])[0].tokens) < 0.9999
+    assert 0.98 < likeness(torch.load(tmp_path / "tokens"), exact.perceive([picture])[0].tokens) < 0.9999
 
 
 @needs_integers
@@ -95,7 +95,9 @@ def test_attention_bears_logits_that_would_overflow(shift):
 
 def test_a_view_does_not_depend_on_the_rest_of_its_batch(scene):
     network, picture = firsthand.Detector(device="cpu").network, scene.shot(5.0).picture
-    assert torch.equal(network.look([picture])[0].tokens, network.look([noise(1, picture.size)[0], picture])[1].tokens)
+    assert torch.equal(
+        network.perceive([picture])[0].tokens, network.perceive([noise(1, picture.size)[0], picture])[1].tokens
+    )
 
 
 def test_a_steady_hold_is_sampled_half_as_often_and_anew_in_each_stretch(scene, detector):

@@ -13,8 +13,8 @@ from support import noise
 import firsthand
 from firsthand.perception import weights
 from firsthand.perception.features import Projection
-from firsthand.perception.looks import PhotoEncoder
 from firsthand.perception.models import REVISIONS, WEIGHTS_FILE, backbone_file
+from firsthand.perception.photos import PhotoEncoder
 
 BACKBONE = "facebook/dinov2-small"
 

@@ -104,9 +104,9 @@ def _shipped(fitter: Callable[[], Fit]) -> click.Command:
 @_shipped
 def looks() -> Fit:
     """Fit the projection that ships for the search by photo."""
-    from firsthand.heads.looks import fit_looks
+    from firsthand.heads.photo_projection import fit_photo_projection
 
-    return fit_looks
+    return fit_photo_projection
 
 
 @_shipped

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from firsthand.base.geometry import Side
 from firsthand.base.observation import Hand
-from firsthand.fold.moment import reaches
 from firsthand.fold.settings import Settings
+from firsthand.fold.timed_observation import reaches
 
 # Nothing is known across a longer time between samples.
 LONGEST_GAP_S = 5.0

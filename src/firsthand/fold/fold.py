@@ -12,16 +12,16 @@ from firsthand.base.records import Interaction, Visit
 from firsthand.fold.coverage import BEFORE_GAP_S, LONGEST_GAP_S
 from firsthand.fold.gallery import Gallery
 from firsthand.fold.interactions import InteractionFinder
-from firsthand.fold.moment import TimedObservation
-from firsthand.fold.objects import Hold, ObjectAssigner
+from firsthand.fold.objects import AssignedInteraction, ObjectAssigner
 from firsthand.fold.settings import Settings
 from firsthand.fold.sides import SteadySides
-from firsthand.fold.track import Track
-from firsthand.fold.visits import Stay, VisitFinder
+from firsthand.fold.timed_observation import TimedObservation
+from firsthand.fold.tracklet import Track
+from firsthand.fold.visits import LocationSegment, VisitFinder
 
 LIKELY_OVER = 0.55  # of the doubt that ends an interaction
 
-Finding = tuple[Interaction | Visit, dict[str, bytes]]  # with its features as stored
+FoldedSpan = tuple[Interaction | Visit, dict[str, bytes]]  # with its features as stored
 
 
 class OpenSpan(NamedTuple):
@@ -64,7 +64,7 @@ class Fold:
         self._interaction_ids, self._visit_ids = count(1), count(1)
         self._waiting: Observation | None = None  # its span ends where the next one starts
 
-    def update(self, observations: Iterable[Observation]) -> list[Finding]:
+    def update(self, observations: Iterable[Observation]) -> list[FoldedSpan]:
         found = []
         for observation in observations:
             if self._waiting and observation.time_s - self._waiting.time_s > LONGEST_GAP_S:
@@ -73,7 +73,7 @@ class Fold:
             self._waiting = None if observation.is_gap else observation
         return found
 
-    def finish(self, end_s: float) -> list[Finding]:
+    def finish(self, end_s: float) -> list[FoldedSpan]:
         found = self._advance(end_s)
         return found + self._assign(self._interactions.flush(), self._visits.flush(), math.inf)
 
@@ -92,11 +92,11 @@ class Fold:
         ]
         return tracks + holds + stays
 
-    def _known_place(self, stay: Stay) -> int | None:
+    def _known_place(self, stay: LocationSegment) -> int | None:
         place, similarity = self._knowledge.places.best(as_stored(stay.feature_sum))
         return place if similarity > self._settings.place_similarity else None
 
-    def _advance(self, end_s: float) -> list[Finding]:
+    def _advance(self, end_s: float) -> list[FoldedSpan]:
         observation, self._waiting = self._waiting, None
         if observation is None or end_s <= observation.time_s:
             return []
@@ -105,18 +105,18 @@ class Fold:
             moment = self._sides.corrected(moment)
         return self._assign(self._interactions.update(moment), self._visits.update(moment), moment.end_s)
 
-    def _assign(self, tracks: list[Track], stays: list[Stay], now_s: float) -> list[Finding]:
+    def _assign(self, tracks: list[Track], stays: list[LocationSegment], now_s: float) -> list[FoldedSpan]:
         for track in tracks:
             self._objects.assign(track)
         holds = self._objects.release({side: self._interactions.open_since_s(side, now_s) for side in SIDES})
         return [*map(self._interaction, holds), *map(self._visit, stays)]
 
-    def _interaction(self, hold: Hold) -> Finding:
+    def _interaction(self, hold: AssignedInteraction) -> FoldedSpan:
         span = next(self._interaction_ids), self._recording, hold.start_s, hold.end_s
         features = {"feature": feature_bytes(hold.feature_sum), "room": feature_bytes(hold.room_sum)}
         return Interaction(*span, hold.hand, hold.object, tuple(hold.boxes)), features
 
-    def _visit(self, stay: Stay) -> Finding:
+    def _visit(self, stay: LocationSegment) -> FoldedSpan:
         place = self._known_place(stay) or self._knowledge.places.next_id
         self._knowledge.places.add(place, as_stored(stay.feature_sum))
         visit = Visit(next(self._visit_ids), self._recording, stay.start_s, stay.end_s, place)

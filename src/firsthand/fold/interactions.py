@@ -5,9 +5,9 @@ from itertools import permutations
 
 from firsthand.base.geometry import SIDES, Side, iou
 from firsthand.base.observation import Candidate
-from firsthand.fold.moment import TimedObservation, reaches
 from firsthand.fold.settings import Settings
-from firsthand.fold.track import Track
+from firsthand.fold.timed_observation import TimedObservation, reaches
+from firsthand.fold.tracklet import Track
 
 # A tracker outlives its interaction for as long as it keeps finding the thing.
 TRACKER_PATIENCE_S = 2.0

@@ -9,9 +9,9 @@ from firsthand.base.geometry import Side
 from firsthand.base.observation import as_stored
 from firsthand.base.records import TimedBox
 from firsthand.fold.gallery import Gallery
-from firsthand.fold.moment import reaches
 from firsthand.fold.settings import Settings
-from firsthand.fold.track import Track
+from firsthand.fold.timed_observation import reaches
+from firsthand.fold.tracklet import Track
 
 # How long two tracks must be seen on one thing, or on two, before that is believed.
 SHARED_S = 0.5
@@ -19,7 +19,7 @@ APART_S = 1.0
 
 
 @dataclass(eq=False)
-class Hold:
+class AssignedInteraction:
     """An interaction that has its object, and as yet no id."""
 
     hand: Side
@@ -36,13 +36,15 @@ class ObjectAssigner:
 
     def __init__(self, objects: Gallery, settings: Settings) -> None:
         self._objects, self._settings = objects, settings
-        self.waiting: list[Hold] = []
+        self.waiting: list[AssignedInteraction] = []
 
     def assign(self, track: Track) -> None:
         feature_sum, gap_s = np.asarray(track.feature_sum), self._settings.rejoin_s
         chosen = track.identity.object = _choose_object(track, as_stored(feature_sum), self._objects, self._settings)
         boxes = [box for box in track.boxes if box[0] < track.end_s]
-        hold = Hold(track.hand, chosen, track.start_s, track.end_s, boxes, feature_sum, np.asarray(track.room_sum))
+        hold = AssignedInteraction(
+            track.hand, chosen, track.start_s, track.end_s, boxes, feature_sum, np.asarray(track.room_sum)
+        )
         for piece in [one for one in self.waiting if gap_s and (one.hand, one.object) == (hold.hand, chosen)]:
             if max(piece.start_s, track.start_s) - min(piece.end_s, track.end_s) < gap_s:
                 self.waiting.remove(piece)
@@ -58,7 +60,7 @@ class ObjectAssigner:
         chosen = _choose_object(track, as_stored(np.asarray(track.feature_sum)), self._objects, self._settings)
         return chosen if chosen < self._objects.next_id else None
 
-    def release(self, open_since_s: Mapping[Side, float]) -> list[Hold]:
+    def release(self, open_since_s: Mapping[Side, float]) -> list[AssignedInteraction]:
         """The holds that no later track can continue, given when each hand's oldest open track began."""
         gap_s = self._settings.rejoin_s
         final = [one for one in self.waiting if not gap_s or open_since_s[one.hand] - one.end_s >= gap_s]

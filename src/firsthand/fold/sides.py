@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from firsthand.base.geometry import Box, Side, iou, other_side
 from firsthand.base.observation import Observation
-from firsthand.fold.moment import TimedObservation
+from firsthand.fold.timed_observation import TimedObservation
 
 SAME_HAND_IOU = 0.4
 # A side that has held for this long takes as long to overturn.

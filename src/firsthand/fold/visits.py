@@ -5,21 +5,21 @@ from dataclasses import dataclass
 import numpy as np
 
 from firsthand.base.observation import unit
-from firsthand.fold.moment import TimedObservation, reaches
 from firsthand.fold.settings import Settings
+from firsthand.fold.timed_observation import TimedObservation, reaches
 
 
 @dataclass
-class Stay:
+class LocationSegment:
     start_s: float
     end_s: float
     feature_sum: np.ndarray
 
-    def extend(self, later: "Stay") -> None:
+    def extend(self, later: "LocationSegment") -> None:
         self.end_s = later.end_s
         self.feature_sum = self.feature_sum + later.feature_sum
 
-    def likeness(self, other: "Stay") -> float:
+    def likeness(self, other: "LocationSegment") -> float:
         return float(unit(self.feature_sum) @ unit(other.feature_sum))
 
 
@@ -27,14 +27,14 @@ class VisitFinder:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._speed = 0.0
-        self._starting: Stay | None = None
-        self._active: Stay | None = None
-        self._left: Stay | None = None  # held back, in case the wearer only looked away
+        self._starting: LocationSegment | None = None
+        self._active: LocationSegment | None = None
+        self._left: LocationSegment | None = None  # held back, in case the wearer only looked away
 
-    def update(self, moment: TimedObservation) -> list[Stay]:
+    def update(self, moment: TimedObservation) -> list[LocationSegment]:
         """Take in one moment, and return the visits that are now known to be over."""
         settings, over = self._settings, []
-        now = Stay(moment.start_s, moment.end_s, moment.observation.scene)
+        now = LocationSegment(moment.start_s, moment.end_s, moment.observation.scene)
         if not self._is_working(moment):
             self._starting = None
         elif self._active and self._active.likeness(now) >= settings.leave_similarity:
@@ -53,11 +53,11 @@ class VisitFinder:
             over, self._left = [*over, self._left], None
         return over
 
-    def held_back(self) -> list[tuple[Stay, bool]]:
+    def held_back(self) -> list[tuple[LocationSegment, bool]]:
         """The visits that may yet grow, and whether the wearer has left them."""
         return [(stay, stay is self._left) for stay in (self._left, self._active) if stay]
 
-    def flush(self) -> list[Stay]:
+    def flush(self) -> list[LocationSegment]:
         over = self._leave() + ([self._left] if self._left else [])
         self._starting = self._left = None
         return over
@@ -69,7 +69,7 @@ class VisitFinder:
         hands = any(hand.score >= settings.hand_score for hand in observation.hands) or not settings.need_hands
         return still and hands
 
-    def _leave(self) -> list[Stay]:
+    def _leave(self) -> list[LocationSegment]:
         earlier, stay, self._active = self._left, self._active, None
         if stay is None:
             return []

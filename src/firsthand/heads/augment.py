@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from firsthand.heads.examples import SLOTS, UNKNOWN, Examples
+from firsthand.heads.examples import SLOTS, UNKNOWN, FrameTensors
 from firsthand.perception.backbone import PATCH
 from firsthand.perception.boxes import mask_boxes
 from firsthand.perception.heads import MASK_CELLS
@@ -16,7 +16,7 @@ from firsthand.perception.heads import MASK_CELLS
 SMALLEST_VISIBLE = 3e-4
 
 
-class Batch(NamedTuple):
+class AugmentedBatch(NamedTuple):
     pixels: Tensor  # [batch, 3, height, width] in 0..1
     masks: Tensor  # [batch, slot, rows * MASK_CELLS, columns * MASK_CELLS] in 0..1
     boxes: Tensor  # [batch, slot, 4]
@@ -24,7 +24,7 @@ class Batch(NamedTuple):
     holding: Tensor  # [batch, side]
 
 
-def augmented(examples: Examples, rows: int, columns: int) -> Batch:
+def augmented(examples: FrameTensors, rows: int, columns: int) -> AugmentedBatch:
     count, device = len(examples.pictures), examples.pictures.device
     masks = examples.masks.float() / 255
     pictures = _repainted(examples.pictures.float() / 255, masks)
@@ -53,7 +53,7 @@ def augmented(examples: Examples, rows: int, columns: int) -> Batch:
 
     slots = torch.arange(SLOTS, device=device) ^ mirrored[:, None].long()
     frames = torch.arange(count, device=device)[:, None]
-    return Batch(
+    return AugmentedBatch(
         _relit(F.avg_pool2d(warped(pictures, PATCH, 2), 2)),
         F.avg_pool2d(fine, 3)[frames, slots],
         boxes[frames, slots],

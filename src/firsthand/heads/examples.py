@@ -21,23 +21,23 @@ SLOTS = 6
 UNKNOWN = 0.5
 
 
-class Examples(NamedTuple):
+class FrameTensors(NamedTuple):
     pictures: Tensor  # [frame, 3, PICTURE_SIDE, PICTURE_SIDE] bytes, stretched to a square
     aspects: Tensor  # [frame] true width over height
     masks: Tensor  # [frame, slot, MASK_SIDE, MASK_SIDE] bytes
     extremes: Tensor  # [frame, slot, 4, 2]: where each thing touches its box's sides; NaN for no thing
     holding: Tensor  # [frame, side]: 0, 1 or UNKNOWN
 
-    def pick(self, indices: Tensor, device: torch.device) -> "Examples":
-        return Examples(*(part[indices].to(device) for part in self))
+    def pick(self, indices: Tensor, device: torch.device) -> "FrameTensors":
+        return FrameTensors(*(part[indices].to(device) for part in self))
 
 
-def load_examples(frames: Sequence[LabelledFrame]) -> Examples:
+def load_examples(frames: Sequence[LabelledFrame]) -> FrameTensors:
     with ThreadPoolExecutor() as pool:
-        return Examples(*map(torch.stack, zip(*pool.map(_example, frames), strict=True)))
+        return FrameTensors(*map(torch.stack, zip(*pool.map(_example, frames), strict=True)))
 
 
-def _example(frame: LabelledFrame) -> Examples:
+def _example(frame: LabelledFrame) -> FrameTensors:
     masks = np.zeros((SLOTS, MASK_SIDE, MASK_SIDE), np.uint8)
     extremes = np.full((SLOTS, 4, 2), np.nan, np.float32)
     holding = torch.full((2,), UNKNOWN)
@@ -56,7 +56,7 @@ def _example(frame: LabelledFrame) -> Examples:
     picture = read_image(frame.path).resize((PICTURE_SIDE, PICTURE_SIDE), Image.Resampling.BILINEAR)
     pixels = torch.from_numpy(np.array(picture)).permute(2, 0, 1)
     aspect = torch.tensor(frame.size[0] / frame.size[1])
-    return Examples(pixels, aspect, torch.from_numpy(masks), torch.from_numpy(extremes), holding)
+    return FrameTensors(pixels, aspect, torch.from_numpy(masks), torch.from_numpy(extremes), holding)
 
 
 def _extremes(mask: np.ndarray, region: Region) -> np.ndarray:

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from firsthand.heads.augment import Batch
+from firsthand.heads.augment import AugmentedBatch
 from firsthand.heads.examples import UNKNOWN
 from firsthand.perception.boxes import box_iou
 from firsthand.perception.heads import MASK_CELLS, VOTE_CELLS, Prediction
@@ -15,7 +15,7 @@ FREE_WEIGHT = 2.5
 UNKNOWN_WEIGHT = 0.5
 
 
-def detection_loss(prediction: Prediction, batch: Batch) -> Tensor:
+def detection_loss(prediction: Prediction, batch: AugmentedBatch) -> Tensor:
     present = batch.visible[:, :2]
     known = batch.holding != UNKNOWN
     weight = present * torch.where(known, 1 + (FREE_WEIGHT - 1) * (batch.holding == 0), UNKNOWN_WEIGHT)
@@ -25,7 +25,7 @@ def detection_loss(prediction: Prediction, batch: Batch) -> Tensor:
     return 0.5 * states + _mask_loss(prediction.masks, batch, taught) + 2 * _box_loss(prediction, batch)
 
 
-def _mask_loss(logits: Tensor, batch: Batch, taught: Tensor) -> Tensor:
+def _mask_loss(logits: Tensor, batch: AugmentedBatch, taught: Tensor) -> Tensor:
     target = torch.cat([batch.masks[:, :2], torch.maximum(batch.masks[:, 2:4], batch.masks[:, 4:])], dim=1)
     per_cell = F.binary_cross_entropy_with_logits(logits, target, reduction="none").mean((2, 3))
     found = logits.sigmoid()
@@ -33,7 +33,7 @@ def _mask_loss(logits: Tensor, batch: Batch, taught: Tensor) -> Tensor:
     return ((5 * per_cell + 1.5 * dice * batch.visible[:, :4]) * taught).mean()
 
 
-def _box_loss(prediction: Prediction, batch: Batch) -> Tensor:
+def _box_loss(prediction: Prediction, batch: AugmentedBatch) -> Tensor:
     """Each cell votes for the box of the thing that covers it; each thing weighs the same."""
     cover = F.avg_pool2d(batch.masks, MASK_CELLS // VOTE_CELLS).flatten(2)
     weight = batch.visible[..., None] * cover / cover.sum(2, keepdim=True).clamp(min=1e-6)

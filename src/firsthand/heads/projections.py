@@ -9,7 +9,7 @@ from torch import Tensor
 
 from firsthand.base.geometry import iou
 from firsthand.importers.coco import LabelledFrame
-from firsthand.perception import queue
+from firsthand.perception import batching
 from firsthand.perception.features import (
     FEATURE_SIZE,
     Projection,
@@ -18,7 +18,7 @@ from firsthand.perception.features import (
     describe_place,
     foreground,
 )
-from firsthand.perception.network import Network, patch_cover
+from firsthand.perception.network import PerceptionNetwork, patch_cover
 from firsthand.video.images import read_image
 
 SAME_THING_IOU = 0.4
@@ -30,7 +30,10 @@ Described = list[tuple[Hashable, Tensor]]
 
 
 def fit_projections(
-    projections: Projections, network: Network, frames: Sequence[LabelledFrame], progress: Callable[[int, int], None]
+    projections: Projections,
+    network: PerceptionNetwork,
+    frames: Sequence[LabelledFrame],
+    progress: Callable[[int, int], None],
 ) -> None:
     objects, places = describe_frames(network, frames, progress)
     fit_objects(projections.objects, objects)
@@ -38,12 +41,12 @@ def fit_projections(
 
 
 def describe_frames(
-    network: Network, frames: Sequence[LabelledFrame], progress: Callable[[int, int], None]
+    network: PerceptionNetwork, frames: Sequence[LabelledFrame], progress: Callable[[int, int], None]
 ) -> tuple[Described, Described]:
     """Objects under their group and name (an unnamed one stands alone), and scenes under their group."""
     objects: Described = []
     places: Described = []
-    seen = queue.views(network, (partial(read_image, frame.path) for frame in frames))
+    seen = batching.views(network, (partial(read_image, frame.path) for frame in frames))
     for number, (frame, view) in enumerate(zip(frames, seen, strict=True), start=1):
         places.append((frame.group, describe_place(view, foreground(view))))
         labelled = [region for hand in frame.hands for region in hand.held or ()]

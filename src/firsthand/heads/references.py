@@ -17,13 +17,13 @@ from firsthand.base.geometry import clipped
 from firsthand.base.outputs import check_output, make_folder, save_cache
 from firsthand.base.run_lengths import run_lengths
 from firsthand.heads.coco_output import write_coco
-from firsthand.heads.segmenter import Segmenter
+from firsthand.heads.sam import Segmenter
 from firsthand.importers.coco import LABELS_FILE, LabelledFrame, LabelledHand, Region
 from firsthand.video.frame import TIME_TOLERANCE_S
 from firsthand.video.images import read_image
 from firsthand.video.source import Source
 
-Reference = dict[str, Any]
+FrameReference = dict[str, Any]
 EVERY_FRAME_HZ = 1000.0
 
 
@@ -57,7 +57,7 @@ def extract_frames(
     write_coco(frames, folder, overwrite=overwrite)
 
 
-def referenced_pictures(path: Path, references: list[Reference]) -> Iterator[tuple[Reference, Image.Image]]:
+def referenced_pictures(path: Path, references: list[FrameReference]) -> Iterator[tuple[FrameReference, Image.Image]]:
     if references[0]["time_s"] is None:
         yield from ((reference, read_image(path)) for reference in references)
         return
@@ -69,7 +69,7 @@ def referenced_pictures(path: Path, references: list[Reference]) -> Iterator[tup
         yield reference, frame.picture
 
 
-def _segmentations(segmenter: Segmenter, picture: Image.Image, reference: Reference) -> list[Any]:
+def _segmentations(segmenter: Segmenter, picture: Image.Image, reference: FrameReference) -> list[Any]:
     """Run lengths for each hand and then what it holds, in the order of the labels."""
     prompts = [one for hand in reference["hands"] for one in (hand, *(hand["held"] or ()))]
     if not prompts:
@@ -82,8 +82,8 @@ def _segmentations(segmenter: Segmenter, picture: Image.Image, reference: Refere
     return [run_lengths(mask) if mask.any() else None for mask in masks]
 
 
-def _hands(reference: Reference, segmentations: Iterator[Any]) -> tuple[LabelledHand, ...]:
-    def region(label: Reference) -> Region:
+def _hands(reference: FrameReference, segmentations: Iterator[Any]) -> tuple[LabelledHand, ...]:
+    def region(label: FrameReference) -> Region:
         return Region(clipped(label["box"]), label.get("name"), next(segmentations))
 
     return tuple(

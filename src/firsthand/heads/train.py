@@ -17,7 +17,7 @@ from firsthand.importers.coco import read_coco
 from firsthand.perception.backbone import load_backbone
 from firsthand.perception.features import Projections
 from firsthand.perception.models import backbone_file, large_backbone_file
-from firsthand.perception.network import Network
+from firsthand.perception.network import PerceptionNetwork
 from firsthand.perception.weights import TrainedHeads, load_heads, trained_file, weights_bytes
 
 FROM_SCRATCH = Recipe()
@@ -57,7 +57,7 @@ def train_heads(
     trained = TrainedHeads(published) if from_scratch else load_heads(trained_file("heads"), published)
     fit_heads(published, trained.heads, frames, recipe, hardware, partial(progress, "training"))
     if from_scratch:
-        network = Network(published, copy.deepcopy(trained.heads), hardware)
+        network = PerceptionNetwork(published, copy.deepcopy(trained.heads), hardware)
         fit_projections(trained.projections, network, frames, partial(progress, "features"))
     save(weights_bytes(trained))
 
@@ -72,7 +72,9 @@ def fit_large_projections(
 
     published = load_backbone(backbone_file())
     describer = load_backbone(large_backbone_file())
-    network = Network(published, load_heads(trained_file("heads"), published).heads, choose_hardware(), describer)
+    network = PerceptionNetwork(
+        published, load_heads(trained_file("heads"), published).heads, choose_hardware(), describer
+    )
     projections = Projections(describer.width)
     fit_projections(projections, network, frames, partial(progress, "features"))
     save(weights_bytes(projections))

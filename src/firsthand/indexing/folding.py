@@ -11,7 +11,7 @@ from firsthand.base.records import Recording
 from firsthand.corrections.overlaps import SpanIndex
 from firsthand.corrections.refiling import Refiling
 from firsthand.corrections.users_work import read_users_work
-from firsthand.fold.fold import Finding, Fold, Galleries
+from firsthand.fold.fold import Fold, FoldedSpan, Galleries
 from firsthand.fold.settings import Settings
 from firsthand.store.filing import SpanFiler, found_span
 from firsthand.store.kinds import KINDS, Kind
@@ -37,7 +37,7 @@ class RecordingFold:
     def finish(self, duration_s: float) -> None:
         self._file(self._fold.finish(duration_s))
 
-    def _file(self, findings: Sequence[Finding]) -> None:
+    def _file(self, findings: Sequence[FoldedSpan]) -> None:
         self._filing.add(findings)
 
 
@@ -66,13 +66,13 @@ class ResumedFold(RecordingFold):
             refiling = Refiling(self._writer, kind, self._filing.clusters[kind], keep_groups=True)
             refiling.replace_recording(self._recording, self._found)
 
-    def _file(self, findings: Sequence[Finding]) -> None:
+    def _file(self, findings: Sequence[FoldedSpan]) -> None:
         for span in self._spans(findings):
             self._found.append(span)
             if not self._disputed.overlapping(span):
                 self._filing.add_span(span)
 
-    def _spans(self, findings: Sequence[Finding]) -> list[StoredSpan]:
+    def _spans(self, findings: Sequence[FoldedSpan]) -> list[StoredSpan]:
         return [found_span(self._writer, finding, self._settings) for finding in findings]
 
     def _recognise_clusters(self, stored: Sequence[StoredSpan]) -> None:

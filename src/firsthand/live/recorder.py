@@ -19,7 +19,7 @@ from firsthand.base.errors import SettingError
 from firsthand.base.hardware import one_thread
 from firsthand.base.observation import Observation
 from firsthand.base.records import RecordedFile
-from firsthand.fold.fold import Finding, Fold, OpenSpan
+from firsthand.fold.fold import Fold, FoldedSpan, OpenSpan
 from firsthand.fold.settings import Settings
 from firsthand.indexing.consistency import store_or_check_models, store_or_check_settings
 from firsthand.live.events import Announcer, Event
@@ -104,7 +104,7 @@ class Live:
             started_at = self.file.started_at or datetime.now().astimezone() - timedelta(seconds=time_s)
             self.file = replace(self.file, size=self.file.size or picture.size, started_at=started_at)
             self._writer.add_tags(self.recording, self._tags)
-        self._has_frames, (view,) = True, self._detector.network.look([picture])
+        self._has_frames, (view,) = True, self._detector.network.perceive([picture])
         observation, thumbnails = self._watcher.see(frame := Frame(time_s, picture), view)
         if self._pace:
             self._pace.note(frame, view)
@@ -151,7 +151,7 @@ class Live:
             self._save(end_s, "complete" if complete else "partial")
             return events
 
-    def _told(self, findings: Sequence[Finding], unfinished: Sequence[OpenSpan]) -> list[Event]:
+    def _told(self, findings: Sequence[FoldedSpan], unfinished: Sequence[OpenSpan]) -> list[Event]:
         filed = self._filing.add(findings)
         return [*self._announcer.update(unfinished), *map(_stored_event, filed)]
 

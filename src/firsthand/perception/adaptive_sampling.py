@@ -7,10 +7,10 @@ import numpy as np
 
 from firsthand.base.geometry import Side, iou
 from firsthand.base.observation import CHUNK_S, SAMPLE_HZ, SURE_HAND
+from firsthand.perception.batching import PendingView, Queue, ahead
 from firsthand.perception.decode import DetectedHand
 from firsthand.perception.features import Projections, describe_object
-from firsthand.perception.network import View, patch_cover
-from firsthand.perception.queue import PendingView, Queue, ahead
+from firsthand.perception.network import PerceivedFrame, patch_cover
 from firsthand.video.frame import Frame, slot_of
 
 PAIRS_A_STRETCH = round(CHUNK_S * SAMPLE_HZ / 2)
@@ -31,7 +31,7 @@ class AdaptiveSampler:
     def spares(self, frame: Frame) -> bool:
         return self._is_steady and _pair_of(frame) == self._pair
 
-    def note(self, frame: Frame, view: View) -> None:
+    def note(self, frame: Frame, view: PerceivedFrame) -> None:
         if (pair := _pair_of(frame)) > self._pair:
             follows, hands = pair == self._pair + 1 and pair % PAIRS_A_STRETCH > 0, _hands(view, self._projections)
             self._pair, self._hands, self._is_steady = pair, hands, follows and _is_steady(self._hands, hands)
@@ -50,7 +50,7 @@ def _pair_of(frame: Frame) -> int:
     return slot_of(frame.time_s, SAMPLE_HZ) // 2
 
 
-def _hands(view: View, projections: Projections) -> Hands:
+def _hands(view: PerceivedFrame, projections: Projections) -> Hands:
     def feature(hand: DetectedHand) -> np.ndarray | None:
         if not hand.objects or hand.objects[0].score < FIRM_HOLD:
             return None

@@ -9,11 +9,11 @@ from PIL import Image
 
 from firsthand.base.hardware import choose_hardware
 from firsthand.perception.backbone import load_backbone
+from firsthand.perception.batching import views
 from firsthand.perception.decode import DetectedHand, confident
 from firsthand.perception.features import Projections
 from firsthand.perception.models import backbone_file, large_backbone_file
-from firsthand.perception.network import Network
-from firsthand.perception.queue import views
+from firsthand.perception.network import PerceptionNetwork
 from firsthand.perception.weights import load_heads, load_ranges, load_weights, trained_file, weights_id
 from firsthand.video.images import as_rgb, read_image, reduced
 
@@ -48,7 +48,7 @@ class Detector:
             large_file = trained_file("large")
             load_weights(self.projections, large_file)
             self.features_id += f"+{weights_id(large_file, describer)}"
-        self.network = Network(published, trained.heads, hardware, describer, ranges)
+        self.network = PerceptionNetwork(published, trained.heads, hardware, describer, ranges)
 
     def detect(self, images: Iterable[ImageLike]) -> Iterator[list[DetectedHand]]:
         """The hands in each image, in order. An image is a path or a Pillow image."""

@@ -5,7 +5,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from firsthand.perception.network import View, patch_cover
+from firsthand.perception.network import PerceivedFrame, patch_cover
 
 FEATURE_SIZE = 128
 SURROUNDINGS_SHARE = 0.45
@@ -33,7 +33,7 @@ class Projections(nn.Module):
         self.places = Projection(width)
 
 
-def foreground(view: View) -> Tensor:
+def foreground(view: PerceivedFrame) -> Tensor:
     """[rows, columns]: how much of each patch travels with the camera: a hand, something held, a black rim."""
     covered = view.black.float()
     for hand in view.hands:
@@ -42,7 +42,7 @@ def foreground(view: View) -> Tensor:
     return covered
 
 
-def describe_object(view: View, cover: Tensor) -> Tensor:
+def describe_object(view: PerceivedFrame, cover: Tensor) -> Tensor:
     """Its purest patches, less what they share with their neighbours: the hand, the light, the table."""
     cover = cover / cover.max().clamp(min=1e-6)
     around = F.max_pool2d(cover[None], 5, stride=1, padding=2)[0] * (1 - cover) ** 4
@@ -50,5 +50,5 @@ def describe_object(view: View, cover: Tensor) -> Tensor:
     return own - SURROUNDINGS_SHARE * surroundings
 
 
-def describe_place(view: View, covered: Tensor) -> Tensor:
+def describe_place(view: PerceivedFrame, covered: Tensor) -> Tensor:
     return F.normalize(view.pooled((1 - 2 * covered).clamp(min=1e-3)), dim=0)

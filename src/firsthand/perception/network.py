@@ -38,7 +38,7 @@ def pixels_of(pictures: list[Image.Image], rows: int, columns: int, device: torc
 
 
 @dataclass(frozen=True)
-class View:
+class PerceivedFrame:
     """One picture as the network sees it."""
 
     hands: list[DetectedHand]
@@ -55,7 +55,7 @@ def patch_cover(mask: np.ndarray) -> Tensor:
     return F.avg_pool2d(torch.from_numpy(mask)[None], MASK_CELLS)[0]
 
 
-class Network:
+class PerceptionNetwork:
     """Takes over its models: they are changed in place, for inference only.
 
     A `describer` is a second backbone, whose tokens the views then hold. With the `ranges` of these
@@ -78,7 +78,7 @@ class Network:
         for module in filter(None, (backbone, heads, describer)):
             prepare(module, hardware, PATCHES * hardware.batch_size)
 
-    def look(self, pictures: Iterable[Image.Image]) -> list[View]:
+    def perceive(self, pictures: Iterable[Image.Image]) -> list[PerceivedFrame]:
         """Return a view of each picture, in order. Threads may share a network.
 
         Kernels round differently for each shape of batch. So every pass has `batch_size` pictures, and a view does
@@ -86,7 +86,7 @@ class Network:
         """
         return self.hardware.run(self._look_within_memory, list(pictures))
 
-    def _look_within_memory(self, pictures: list[Image.Image]) -> list[View]:
+    def _look_within_memory(self, pictures: list[Image.Image]) -> list[PerceivedFrame]:
         while True:
             size = self.batch_size
             try:
@@ -98,9 +98,9 @@ class Network:
                     raise ModelError("the GPU has too little free memory for one frame; try --device cpu") from error
                 self.batch_size = size // 2
 
-    def _look_in_batches(self, pictures: list[Image.Image], size: int) -> list[View]:
+    def _look_in_batches(self, pictures: list[Image.Image], size: int) -> list[PerceivedFrame]:
         grids = [patch_grid(picture.width / picture.height) for picture in pictures]
-        views: dict[int, View] = {}
+        views: dict[int, PerceivedFrame] = {}
         for grid in set(grids):
             members = [index for index, own in enumerate(grids) if own == grid]
             for first in range(0, len(members), size):
@@ -110,7 +110,7 @@ class Network:
         return [views[index] for index in range(len(pictures))]
 
     @torch.inference_mode()
-    def _look_alike(self, pictures: list[Image.Image], size: int, rows: int, columns: int) -> list[View]:
+    def _look_alike(self, pictures: list[Image.Image], size: int, rows: int, columns: int) -> list[PerceivedFrame]:
         """Run one pass over pictures of one grid, with black ones to fill the batch up to `size`."""
         pixels = pixels_of(pictures, rows, columns, self.hardware.device)
         if missing := size - len(pictures):
@@ -120,6 +120,8 @@ class Network:
         black = (F.avg_pool2d((pixels.mean(1) < BLACK).float(), PATCH) > BLACK_SHARE).cpu()
         described = self._describer(pixels) if self._describer else taps
         return [
-            View(decode_hands(prediction, index), tokens[0], tokens[1:].unflatten(0, (rows, columns)), black[index])
+            PerceivedFrame(
+                decode_hands(prediction, index), tokens[0], tokens[1:].unflatten(0, (rows, columns)), black[index]
+            )
             for index, tokens in enumerate(described[-1][: len(pictures)].float().cpu())
         ]

@@ -12,13 +12,13 @@ from firsthand.base.geometry import Box, area, clipped, iou
 from firsthand.base.observation import CHUNK_S, Candidate, Hand, Observation, Thumbnail, unit
 from firsthand.importers.detections.given import GivenDetections, GivenHand
 from firsthand.perception.adaptive_sampling import AdaptiveSampler, paced
+from firsthand.perception.batching import ahead, queue_of
 from firsthand.perception.decode import DetectedHand, HeldObject, box_cells
 from firsthand.perception.detector import Detector
 from firsthand.perception.features import Projections, describe_object, describe_place, foreground
 from firsthand.perception.heads import MASK_CELLS
 from firsthand.perception.motion import camera_motion
-from firsthand.perception.network import View, patch_cover
-from firsthand.perception.queue import ahead, queue_of
+from firsthand.perception.network import PerceivedFrame, patch_cover
 from firsthand.perception.thumbnails import ThumbnailPicker
 from firsthand.perception.tracker import Tracker
 from firsthand.video.frame import TIME_TOLERANCE_S, Frame
@@ -65,7 +65,7 @@ class FrameObserver:
     def is_due(self, frame: Frame) -> bool:
         return frame.time_s + TIME_TOLERANCE_S >= self.end_s
 
-    def see(self, frame: Frame, view: View) -> tuple[Observation, list[Thumbnail]]:
+    def see(self, frame: Frame, view: PerceivedFrame) -> tuple[Observation, list[Thumbnail]]:
         if self.is_due(frame):
             self.end_s = ((frame.time_s + TIME_TOLERANCE_S) // CHUNK_S + 1) * CHUNK_S
             self._observer, self._photographer = _Observer(self._projections), ThumbnailPicker()
@@ -73,7 +73,7 @@ class FrameObserver:
         return observation, self._photographer.thumbnails(observation, frame.picture)
 
 
-def _with_given_hands(view: View, hands: list[GivenHand]) -> View:
+def _with_given_hands(view: PerceivedFrame, hands: list[GivenHand]) -> PerceivedFrame:
     """Boxes become masks with the help of our own: the object's where it agrees, and never the hands'."""
     shape = view.tokens.shape[0] * MASK_CELLS, view.tokens.shape[1] * MASK_CELLS
     not_skin = 1 - np.max([np.zeros(shape, np.float32), *(hand.mask for hand in view.hands)], axis=0)
@@ -97,7 +97,7 @@ class _Observer:
         self._previous: tuple[float, Tensor] | None = None
 
     @torch.inference_mode()
-    def observe(self, frame: Frame, view: View) -> Observation:
+    def observe(self, frame: Frame, view: PerceivedFrame) -> Observation:
         tokens, covered, motion = F.normalize(view.tokens, dim=-1), foreground(view), None
         if self._previous:
             then_s, before = self._previous

@@ -20,7 +20,7 @@ WALK_S = 1.5
 
 
 @dataclass(frozen=True)
-class Hold:
+class ScriptedHold:
     hand: Side
     object: str
     start_s: float
@@ -28,7 +28,7 @@ class Hold:
 
 
 @dataclass(frozen=True)
-class Stay:
+class ScriptedVisit:
     place: str
     start_s: float
     end_s: float = math.inf
@@ -59,8 +59,8 @@ class Script:
 
     def __init__(self, objects: tuple[str, ...] = OBJECTS) -> None:
         self.duration_s = 0.0
-        self.holds: list[Hold] = []
-        self.stays = [Stay(PLACES[0], 0.0)]
+        self.holds: list[ScriptedHold] = []
+        self.visits = [ScriptedVisit(PLACES[0], 0.0)]
         self.camera = Route((0, 0))
         self.hands = {side: Route(RESTING[side]) for side in SIDES}
         self._spots = {name: (PLACES[index // 2], 3 * (index % 2)) for index, name in enumerate(objects)}
@@ -70,14 +70,14 @@ class Script:
         return next((one.object for one in self.holds if one.hand == hand and one.end_s == math.inf), None)
 
     def objects_here(self) -> dict[str, int]:
-        return {name: spot for name, (place, spot) in self._spots.items() if place == self.stays[-1].place}
+        return {name: spot for name, (place, spot) in self._spots.items() if place == self.visits[-1].place}
 
     def wait(self, seconds: float) -> None:
         self.duration_s += seconds
 
     def take(self, hand: Side, name: str) -> None:
         self._reach(hand, SPOTS[self._spots.pop(name)[1]])
-        self.holds.append(Hold(hand, name, self.duration_s))
+        self.holds.append(ScriptedHold(hand, name, self.duration_s))
         self._reach(hand, WORKING[hand])
 
     def use(self, hand: Side) -> None:
@@ -92,13 +92,13 @@ class Script:
         self._reach(hand, WORKING[hand])
 
     def hand_over(self, hand: Side) -> None:
-        """Hold the object in both hands for a while, and then in the other one."""
+        """ScriptedHold the object in both hands for a while, and then in the other one."""
         name, taker = self.held_by(hand), other_side(hand)
         assert name is not None
         apart = 28 if hand == "right" else -28
         self._reach(hand, (320 + apart, 205))
         self._reach(taker, (320 - apart, 205))
-        self.holds.append(Hold(taker, name, self.duration_s))
+        self.holds.append(ScriptedHold(taker, name, self.duration_s))
         self.wait(2.0)
         self._let_go(hand)
         self._reach(taker, WORKING[taker])
@@ -107,15 +107,15 @@ class Script:
         name = self.held_by(hand)
         assert name is not None
         self._reach(hand, SPOTS[spot])
-        self._spots[name] = (self.stays[-1].place, spot)
+        self._spots[name] = (self.visits[-1].place, spot)
         self.lying[name].move(self.duration_s - REACH_S, self.duration_s, _in_world(*self._spots[name]))
         self._let_go(hand)
 
     def walk(self, place: str) -> None:
-        self.stays[-1] = replace(self.stays[-1], end_s=self.duration_s)
+        self.visits[-1] = replace(self.visits[-1], end_s=self.duration_s)
         self.camera.move(self.duration_s, self.duration_s + WALK_S, (PLACES.index(place) * PLACE_WIDTH, 0))
         self.wait(WALK_S)
-        self.stays.append(Stay(place, self.duration_s))
+        self.visits.append(ScriptedVisit(place, self.duration_s))
 
     def _reach(self, hand: Side, point: Point) -> None:
         self.hands[hand].move(self.duration_s, self.duration_s + REACH_S, point)
@@ -169,7 +169,7 @@ def random_script(rng: random.Random, seconds: float) -> Script:
         empty_spots = [spot for spot in range(len(SPOTS)) if spot not in here.values()]
         chance = rng.random()
         if chance < 0.15:
-            script.walk(rng.choice([place for place in PLACES if place != script.stays[-1].place]))
+            script.walk(rng.choice([place for place in PLACES if place != script.visits[-1].place]))
             script.wait(1.0)
         elif script.held_by(hand) is None:
             if here:

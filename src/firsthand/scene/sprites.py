@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from PIL import Image, ImageDraw, ImageFilter
 
-Colour = tuple[int, int, int]
+Rgb = tuple[int, int, int]
 OBJECTS = ("mug", "bottle", "book", "apple", "hammer", "phone")
 PLACES = ("kitchen", "desk", "workshop")
 OBJECT_SIDE = 150
@@ -64,7 +64,7 @@ def object_sprite(kind: str, rng: random.Random) -> Sprite:
     return Sprite(_rounded(picture, 7), grip)
 
 
-def hand_sprite(skin: Colour, sleeve: Colour | None, *, gripping: bool, left: bool) -> Sprite:
+def hand_sprite(skin: Rgb, sleeve: Rgb | None, *, gripping: bool, left: bool) -> Sprite:
     """The back of a hand and its forearm, pointing up."""
     picture = Image.new("RGBA", HAND_SIZE)
     draw = ImageDraw.Draw(picture)
@@ -124,7 +124,7 @@ def backdrop(place: str, size: tuple[int, int], rng: random.Random) -> Image.Ima
     return Image.fromarray((np.asarray(picture) + grain).clip(0, 255).astype(np.uint8))
 
 
-def _hsv(hue: float, saturation: float, value: float) -> Colour:
+def _hsv(hue: float, saturation: float, value: float) -> Rgb:
     red, green, blue = (round(255 * part) for part in colorsys.hsv_to_rgb(hue, saturation, value))
     return red, green, blue
 

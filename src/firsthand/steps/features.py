@@ -9,8 +9,8 @@ from firsthand.base.errors import ModelError
 from firsthand.base.geometry import SIDES
 from firsthand.base.observation import SURE_HAND, Observation
 from firsthand.fold.fold import LONGEST_GAP_S
-from firsthand.fold.moment import TimedObservation
 from firsthand.fold.sides import SteadySides
+from firsthand.fold.timed_observation import TimedObservation
 from firsthand.store.reader import Reader
 from firsthand.video.frame import slot_of
 

@@ -11,7 +11,7 @@ from itertools import groupby
 from operator import itemgetter
 
 from firsthand.base.records import Interaction
-from firsthand.fold.fold import Finding, Galleries
+from firsthand.fold.fold import FoldedSpan, Galleries
 from firsthand.fold.gallery import Gallery
 from firsthand.fold.settings import Settings
 from firsthand.store.codec import DAMAGED, decode_features, encode_boxes
@@ -70,7 +70,7 @@ class SpanFiler(KnownClusters):
         self._writer = writer
         self._settings = writer.settings()
 
-    def add(self, findings: Iterable[Finding]) -> list[StoredSpan]:
+    def add(self, findings: Iterable[FoldedSpan]) -> list[StoredSpan]:
         """File the findings, and return them with their ids."""
         return [self.add_span(found_span(self._writer, finding, self._settings)) for finding in findings]
 
@@ -88,7 +88,7 @@ class SpanFiler(KnownClusters):
         return span
 
 
-def found_span(reader: Reader, finding: Finding, settings: Settings) -> StoredSpan:
+def found_span(reader: Reader, finding: FoldedSpan, settings: Settings) -> StoredSpan:
     """Return a finding as a span with no id and no identity. Its `cluster` is the fold's number."""
     record, features = finding
     times = record.start_s, record.end_s

@@ -19,7 +19,7 @@ from firsthand.store.kinds import OBJECTS, PLACES, Kind
 if TYPE_CHECKING:
     from PIL.Image import Image
 
-    from firsthand.perception.looks import PhotoEncoder
+    from firsthand.perception.photos import PhotoEncoder
     from firsthand.perception.words import WordEncoder
 
 MatchScores = dict[int, float]
@@ -36,7 +36,7 @@ MOST_SPANS = 4000  # whose views a photo is compared with
 
 @cache
 def photo_encoder() -> "PhotoEncoder":
-    from firsthand.perception.looks import PhotoEncoder
+    from firsthand.perception.photos import PhotoEncoder
 
     return PhotoEncoder()
 

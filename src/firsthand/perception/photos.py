@@ -24,7 +24,7 @@ COLOUR_BINS = 4 * 7 * 7
 COLOUR_WEIGHT = 1.5
 
 
-class Describer:
+class CropDescriber:
     """The published backbone, not the detector's adapted one: a search works whichever heads made the memory."""
 
     def __init__(self, backbone: Path | None = None) -> None:
@@ -51,7 +51,7 @@ class Describer:
         return [tap.float().cpu() for tap in self.backbone(pixels.to(self._hardware.device))]
 
 
-class PhotoEncoder(Describer):
+class PhotoEncoder(CropDescriber):
     def __init__(self, backbone: Path | None = None) -> None:
         super().__init__(backbone)
         self._projection = Projection(self.size, LOOK_SIZE)

@@ -18,7 +18,7 @@ MODEL = "facebook/sam2.1-hiera-tiny"
 # Half of SAM's own side: a quarter of the work, and still finer than the masks that the heads learn.
 SIDE = 512
 
-Point = tuple[float, float]
+PromptPoint = tuple[float, float]
 
 
 class Segmenter:
@@ -35,7 +35,7 @@ class Segmenter:
         self._model = Sam2Model.from_pretrained(folder, config=config).to(self._hardware.device).eval()
 
     @torch.inference_mode()
-    def masks(self, picture: Image.Image, boxes: Sequence[Box], points: Sequence[Point]) -> np.ndarray:
+    def masks(self, picture: Image.Image, boxes: Sequence[Box], points: Sequence[PromptPoint]) -> np.ndarray:
         """Boolean [prompt, height, width]. Of SAM's proposals, each is the one that best fills its box."""
         device = self._hardware.device
         pixels = (np.asarray(picture.resize((SIDE, SIDE))) / 255 - PIXEL_MEAN) / PIXEL_STD

@@ -17,8 +17,8 @@ from firsthand.heads.output import checked_saver
 from firsthand.heads.projections import fit_objects
 from firsthand.importers.coco import read_coco
 from firsthand.perception.features import Projection
-from firsthand.perception.looks import LOOK_SIZE, Describer
 from firsthand.perception.models import backbone_file
+from firsthand.perception.photos import LOOK_SIZE, CropDescriber
 from firsthand.perception.thumbnails import OBJECT_SIDE, cropped
 from firsthand.perception.weights import weights_bytes
 from firsthand.video.images import read_image
@@ -29,13 +29,13 @@ TEMPERATURE = 0.07
 FRAMES_AT_ONCE = 32
 
 
-def fit_looks(
+def fit_photo_projection(
     labels: Sequence[Path], output: Path, progress: Callable[[str, float, float], None], *, overwrite: bool = False
 ) -> None:
     frames = [frame for path in labels for frame in read_coco(path)]
     save = checked_saver(output, overwrite, labels, frames, [backbone_file()])
 
-    describer = Describer()
+    describer = CropDescriber()
     rng = random.Random(0)
     things: list[Hashable] = []
     described = []

@@ -11,23 +11,23 @@ import torch
 from PIL import Image
 
 from firsthand.base.hardware import one_thread
-from firsthand.perception.network import Network, View
+from firsthand.perception.network import PerceivedFrame, PerceptionNetwork
 
 Item = TypeVar("Item")
-PendingView = Callable[[], View]  # waits for the view
+PendingView = Callable[[], PerceivedFrame]  # waits for the view
 Picture = Image.Image | Callable[[], Image.Image]  # a function is called on the network's thread
 
 
 @dataclass
 class _Batch:
     pictures: list[Picture] = field(default_factory=list)
-    views: Future[list[View]] | None = None
+    views: Future[list[PerceivedFrame]] | None = None
 
 
 class Queue:
     """A batch starts when it is full, or when one of its views is wanted."""
 
-    def __init__(self, network: Network, pool: ThreadPoolExecutor, workers: int) -> None:
+    def __init__(self, network: PerceptionNetwork, pool: ThreadPoolExecutor, workers: int) -> None:
         self._network, self._pool, self._filling = network, pool, _Batch()
         self.depth = workers * max(2 * network.batch_size, 4)  # pictures to add ahead, so that no worker waits
 
@@ -38,14 +38,16 @@ class Queue:
             self._start()
         return lambda: (batch.views or self._start()).result()[position]
 
-    def _start(self) -> Future[list[View]]:
+    def _start(self) -> Future[list[PerceivedFrame]]:
         batch, self._filling = self._filling, _Batch()
-        batch.views = self._pool.submit(self._network.look, (one() if callable(one) else one for one in batch.pictures))
+        batch.views = self._pool.submit(
+            self._network.perceive, (one() if callable(one) else one for one in batch.pictures)
+        )
         return batch.views
 
 
 @contextmanager
-def queue_of(network: Network) -> Iterator[Queue]:
+def queue_of(network: PerceptionNetwork) -> Iterator[Queue]:
     """On a CPU each core runs whole batches alone.
 
     That beats sharing each matrix product between cores, which stalls them all whenever the decoder takes one.
@@ -69,6 +71,6 @@ def ahead(items: Iterable[Item], count: int) -> Iterator[Item]:
     yield from waiting
 
 
-def views(network: Network, pictures: Iterable[Picture]) -> Generator[View]:
+def views(network: PerceptionNetwork, pictures: Iterable[Picture]) -> Generator[PerceivedFrame]:
     with queue_of(network) as queue:
         yield from (view() for view in ahead(map(queue.add, pictures), queue.depth))

@@ -8,7 +8,7 @@ import numpy as np
 from firsthand.base.geometry import Box, Side, iou, shifted
 from firsthand.base.observation import Candidate, unit
 from firsthand.base.records import TimedBox
-from firsthand.fold.moment import TimedObservation
+from firsthand.fold.timed_observation import TimedObservation
 
 # How fast the recent look forgets: an object turns in the hand.
 LOOK_MEMORY_S = 1.5
