@@ -9,6 +9,7 @@ SIDES: tuple[Side, Side] = ("left", "right")
 
 
 def side_named(word: object) -> Side:
+    """Return the side that "left", "right", "l" or "r" names, in any letter case. Anything else is a ValueError."""
     for side in SIDES:
         if str(word).strip().lower() in (side, side[0]):
             return side
@@ -20,6 +21,7 @@ def other_side(side: Side) -> Side:
 
 
 def clipped(corners: Iterable[float]) -> Box:
+    """Return four corners as a box, each limited to 0..1."""
     x0, y0, x1, y1 = (min(max(float(value), 0.0), 1.0) for value in corners)
     return x0, y0, x1, y1
 
@@ -33,19 +35,24 @@ def centre(box: Box) -> tuple[float, float]:
 
 
 def area(box: Box) -> float:
+    """Return a box's share of the picture, or 0 if it is empty."""
     return max(box[2] - box[0], 0.0) * max(box[3] - box[1], 0.0)
 
 
 def iou(a: Box, b: Box) -> float:
-    """Written out, since the fold spends more time here than anywhere else."""
-    (ax0, ay0, ax1, ay1), (bx0, by0, bx1, by1) = a, b
+    """Return the area that two boxes share, over the area that either covers."""
+    ax0, ay0, ax1, ay1 = a
+    bx0, by0, bx1, by1 = b
+    # No calls of min and max, since the fold spends more time here than anywhere else.
     width = (ax1 if ax1 < bx1 else bx1) - (ax0 if ax0 > bx0 else bx0)
     height = (ay1 if ay1 < by1 else by1) - (ay0 if ay0 > by0 else by0)
-    if width <= 0 or not (shared := width * height) > 0:
-        return 0.0
-    return shared / ((ax1 - ax0) * (ay1 - ay0) + (bx1 - bx0) * (by1 - by0) - shared)
+    shared = width * height
+    if width > 0 and shared > 0:
+        return shared / ((ax1 - ax0) * (ay1 - ay0) + (bx1 - bx0) * (by1 - by0) - shared)
+    return 0.0
 
 
 def in_pixels(box: Box, size: tuple[int, int]) -> Box:
+    """Return a box in pixels of a picture of `size` (width, height), without rounding."""
     width, height = size
     return box[0] * width, box[1] * height, box[2] * width, box[3] * height

@@ -24,6 +24,8 @@ _mps_thread = ThreadPoolExecutor(1, thread_name_prefix="mps")
 
 @dataclass(frozen=True)
 class Hardware:
+    """A device and the precision in which models run on it."""
+
     device: torch.device
     dtype: torch.dtype
 
@@ -55,17 +57,18 @@ class Hardware:
         return function(*arguments)
 
     def workers(self, cores: int) -> int:
-        """Threads that run the network. Past a point they only queue for the interpreter, or the GPU."""
+        """Return how many threads should run the network. More would only queue for the interpreter, or the GPU."""
         return min(cores, 12 if self.is_cpu else 1)
 
     def autocast(self) -> torch.autocast:
-        """Mixed precision for training, where float16's narrow range would need a loss scale."""
-        native = self.dtype == torch.bfloat16 or (self.device.type == "cuda" and torch.cuda.is_bf16_supported())
+        """Return a context for training in bfloat16, where that is native. float16 would need a loss scale."""
+        cuda_has_bfloat16 = self.device.type == "cuda" and torch.cuda.is_bf16_supported()
+        native = self.dtype == torch.bfloat16 or cuda_has_bfloat16
         return torch.autocast(self.device.type, torch.bfloat16, enabled=native)
 
 
 def choose_hardware(device: str | None = None) -> Hardware:
-    """The named device, or else the fastest one present, with its fastest precision."""
+    """Return the named device, or else the fastest one present, with its fastest precision."""
     present = {"cuda": torch.cuda.is_available(), "mps": _mps_works(), "cpu": True}
     usable = [name for name, is_there in present.items() if is_there]
     device = device or usable[0]
@@ -73,7 +76,8 @@ def choose_hardware(device: str | None = None) -> Hardware:
         raise SettingError(f"device {device!r} is not available; this machine has {', '.join(usable)}")
     if device != "cpu":
         return Hardware(torch.device(device), torch.float16)
-    return Hardware(torch.device("cpu"), torch.bfloat16 if onednn.has_fast_bfloat16() else torch.float32)
+    dtype = torch.bfloat16 if onednn.has_fast_bfloat16() else torch.float32
+    return Hardware(torch.device("cpu"), dtype)
 
 
 @cache
@@ -92,7 +96,10 @@ def _mps_works() -> bool:
 
 @contextmanager
 def one_thread() -> Iterator[int]:
-    """Gives the count of threads before. Sharing a small product between cores stalls all when one is taken away."""
+    """Limit torch to one thread within the context, and yield how many it had before.
+
+    Sharing a small product between cores stalls them all when one is taken away.
+    """
     threads = torch.get_num_threads()
     torch.set_num_threads(1)
     try:

@@ -7,7 +7,7 @@ import numpy as np
 from firsthand.base.geometry import Box, Side
 
 SAMPLE_HZ = 4.0
-# Perception forgets everything at each multiple of this, so any stretch can be redone alone.
+# Perception forgets everything at each multiple of this, so any chunk can be redone alone.
 CHUNK_S = 10.0
 # The scores from which detections are believed by default. Observations keep weaker ones too.
 SURE_HAND = 0.5
@@ -16,6 +16,8 @@ SURE_OBJECT = 0.7
 
 @dataclass(frozen=True)
 class Hand:
+    """One of the wearer's hands in one sample."""
+
     side: Side
     score: float
     box: Box
@@ -43,16 +45,18 @@ class Motion:
 
 @dataclass(frozen=True, eq=False)
 class Observation:
+    """All that is kept of one sample: the hands, what they may hold, the scene and the camera's motion."""
+
     time_s: float
     hands: tuple[Hand, ...]
     candidates: tuple[Candidate, ...]
     scene: np.ndarray  # unit length, for telling places apart
     class_token: np.ndarray  # unit length: the backbone's own summary of the frame
-    motion: Motion | None  # None for the first sample of a stretch
+    motion: Motion | None  # None for the first sample of a chunk
 
     @classmethod
     def gap(cls, time_s: float, like: "Observation") -> "Observation":
-        """The mark that the video breaks off here."""
+        """Return the observation that says that the video breaks off at `time_s`, with features as long as `like`'s."""
         return cls(time_s, (), (), np.zeros_like(like.scene), np.zeros_like(like.class_token), None)
 
     @property
@@ -72,17 +76,21 @@ class Thumbnail:
 
 
 def unit(vector: np.ndarray) -> np.ndarray:
+    """Return a vector scaled to length 1. A zero vector stays zero."""
     return vector / max(float(np.linalg.norm(vector)), 1e-12)
 
 
 def feature_bytes(feature: np.ndarray) -> bytes:
-    """One signed byte a dimension. Only the direction is kept."""
-    return np.rint(feature * (127 / max(float(np.abs(feature).max()), 1e-12))).astype(np.int8).tobytes()
+    """Encode the direction of a feature as one signed byte a dimension."""
+    largest = max(float(np.abs(feature).max()), 1e-12)
+    return np.rint(feature * (127 / largest)).astype(np.int8).tobytes()
 
 
 def feature_from(data: bytes) -> np.ndarray:
+    """Decode `feature_bytes` to a float32 vector of unit length."""
     return unit(np.frombuffer(data, np.int8).astype(np.float32))
 
 
 def as_stored(feature: np.ndarray) -> np.ndarray:
+    """Return a feature as it will be read back from a memory, so that stored and fresh ones decide alike."""
     return feature_from(feature_bytes(feature))

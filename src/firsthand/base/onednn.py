@@ -36,6 +36,7 @@ class ByteLinear:
         self._layer = (1.0, zero, packed, scales, weight_zeros, bias)
 
     def to_floats(self, x: Tensor, dtype: torch.dtype) -> Tensor:
+        """Apply the layer to uint8 [..., inputs], and return [..., outputs] in `dtype`."""
         return torch.ops.onednn.qlinear_pointwise(x, *self._layer, 1.0, 0, dtype, "none", [], "")
 
     def to_gelu_bytes(self, x: Tensor, step: float, zero: int) -> Tensor:
@@ -101,6 +102,7 @@ def integers_work(dtype: torch.dtype) -> bool:
 
 
 def _passes(check: Callable[[], bool]) -> bool:
+    """Return whether oneDNN is there and `check` returns true without an operator failing."""
     try:
         return torch.backends.mkldnn.is_available() and check()
     except (AttributeError, RuntimeError, TypeError):  # an operator is gone, or takes other arguments

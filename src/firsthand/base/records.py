@@ -46,18 +46,25 @@ class Recording:
         return first if len(self.files) == 1 else f"{first} and {len(self.files) - 1} more"
 
     def plain(self) -> dict[str, object]:
-        """As in the JSON outputs."""
+        """Return the recording as it appears in the JSON outputs."""
         started_at = self.clock_at(0)
-        own = {name: value for name, value in vars(self).items() if name != "parts"}
-        return own | {"started_at": started_at and started_at.isoformat()}
+        values = {name: value for name, value in vars(self).items() if name != "parts"}
+        values["started_at"] = started_at.isoformat() if started_at else None
+        return values
 
     def part_at(self, time_s: float) -> RecordedFile:
-        return self.parts[max(bisect_right(self.parts, time_s, key=lambda part: part.offset_s) - 1, 0)]
+        """Return the file that a time lies in, or the nearest one before it."""
+        started = bisect_right(self.parts, time_s, key=lambda part: part.offset_s)
+        return self.parts[max(started - 1, 0)]
 
     def clock_at(self, time_s: float) -> datetime | None:
-        """The wall-clock time, where the file gives one."""
-        part = self.part_at(time_s) if self.parts else None
-        return part.started_at + timedelta(seconds=time_s - part.offset_s) if part and part.started_at else None
+        """Return the wall-clock time at `time_s`, or None if the file gives none."""
+        if not self.parts:
+            return None
+        part = self.part_at(time_s)
+        if part.started_at is None:
+            return None
+        return part.started_at + timedelta(seconds=time_s - part.offset_s)
 
 
 @dataclass(frozen=True)
@@ -91,7 +98,7 @@ class Visit:
 
 @dataclass(frozen=True)
 class Action:
-    """A step of the work. It is `predicted` by a model, or else marked by a user."""
+    """A step of the work. It is `predicted` by a model, or else labelled by a user."""
 
     id: int
     recording: int
@@ -103,6 +110,8 @@ class Action:
 
 @dataclass(frozen=True)
 class Object:
+    """One physical thing, to which interactions are assigned. `name` is None until a user gives one."""
+
     id: int
     name: str | None
 
@@ -113,6 +122,8 @@ class Object:
 
 @dataclass(frozen=True)
 class Place:
+    """One spot where work is done, to which visits are assigned. `name` is None until a user gives one."""
+
     id: int
     name: str | None
 

@@ -45,6 +45,7 @@ def is_edge_seen(samples: Sequence[Sample], side: Side, start_s: float, end_s: f
 
 
 def _seen_until_s(sample: Sample, following: Sample | None) -> float:
+    """Return the time until which a sample stands for what was in view."""
     if sample.is_gap:
         return sample.time_s
     if following is None or following.time_s - sample.time_s > LONGEST_GAP_S:

@@ -1,7 +1,8 @@
-"""Algorithm 1, second half: which object an interaction was with."""
+"""Algorithm 1, lines 22-31: which object a completed tracklet was with."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -11,16 +12,19 @@ from firsthand.base.records import TimedBox
 from firsthand.fold.gallery import Gallery
 from firsthand.fold.settings import Settings
 from firsthand.fold.timed_observation import reaches
-from firsthand.fold.tracklet import Track
+from firsthand.fold.tracklet import Tracklet
 
-# How long two tracks must be seen on one thing, or on two, before that is believed.
+# How long two tracklets must be seen on one thing, or on two, before that is believed.
 SHARED_S = 0.5
 APART_S = 1.0
+# Two things are different only if they were apart this many times as long as together.
+APART_RATIO = 3
+WEAKEST_TRACKER = 0.5
 
 
 @dataclass(eq=False)
 class AssignedInteraction:
-    """An interaction that has its object, and as yet no id."""
+    """An interaction that has its object, and as yet no id. The sums are those of its tracklets."""
 
     hand: Side
     object: int
@@ -30,74 +34,128 @@ class AssignedInteraction:
     feature_sum: np.ndarray
     room_sum: np.ndarray
 
+    def absorb(self, earlier: "AssignedInteraction") -> None:
+        """Grow to cover another piece of the same hold. Where both have a box for one time, this one's stays."""
+        self.start_s = min(earlier.start_s, self.start_s)
+        self.end_s = max(earlier.end_s, self.end_s)
+        box_at = {box[0]: box for box in earlier.boxes + self.boxes}
+        self.boxes = sorted(box_at.values())
+        self.feature_sum = self.feature_sum + earlier.feature_sum
+        self.room_sum = self.room_sum + earlier.room_sum
+
 
 class ObjectAssigner:
-    """Gives each ended track its object, and rejoins the pieces of one hold."""
+    """Assigns tracklets o_i to the objects of a gallery, the paper's instances in O.
+
+    The interactions wait in `waiting` until `release` finds them final.
+    """
 
     def __init__(self, objects: Gallery, settings: Settings) -> None:
-        self._objects, self._settings = objects, settings
+        self._objects = objects
+        self._settings = settings
         self.waiting: list[AssignedInteraction] = []
 
-    def assign(self, track: Track) -> None:
-        feature_sum, gap_s = np.asarray(track.feature_sum), self._settings.rejoin_s
-        chosen = track.identity.object = _choose_object(track, as_stored(feature_sum), self._objects, self._settings)
-        boxes = [box for box in track.boxes if box[0] < track.end_s]
-        hold = AssignedInteraction(
-            track.hand, chosen, track.start_s, track.end_s, boxes, feature_sum, np.asarray(track.room_sum)
+    def assign(self, tracklet: Tracklet) -> None:
+        """Store a completed tracklet under a known object or a new one."""
+        object_id = self.likeliest(tracklet)  # lines 23-26
+        if object_id is None:
+            object_id = self._objects.next_id  # line 28
+        tracklet.assignment.object = object_id
+        interaction = AssignedInteraction(
+            hand=tracklet.hand,
+            object=object_id,
+            start_s=tracklet.start_s,
+            end_s=tracklet.end_s,
+            boxes=[box for box in tracklet.boxes if box[0] < tracklet.end_s],
+            feature_sum=np.asarray(tracklet.feature_sum),
+            room_sum=np.asarray(tracklet.room_sum),
         )
-        for piece in [one for one in self.waiting if gap_s and (one.hand, one.object) == (hold.hand, chosen)]:
-            if max(piece.start_s, track.start_s) - min(piece.end_s, track.end_s) < gap_s:
-                self.waiting.remove(piece)
-                self._objects.remove(chosen, as_stored(piece.feature_sum), as_stored(piece.room_sum))
-                hold.start_s, hold.end_s = min(piece.start_s, hold.start_s), max(piece.end_s, hold.end_s)
-                hold.boxes = sorted({box[0]: box for box in piece.boxes + hold.boxes}.values())
-                hold.feature_sum, hold.room_sum = hold.feature_sum + piece.feature_sum, hold.room_sum + piece.room_sum
-        self._objects.add(chosen, as_stored(hold.feature_sum), as_stored(hold.room_sum))
-        self.waiting.append(hold)
 
-    def likeliest(self, track: Track) -> int | None:
-        """What a track that goes on would be given if it ended now. None for a new object."""
-        chosen = _choose_object(track, as_stored(np.asarray(track.feature_sum)), self._objects, self._settings)
-        return chosen if chosen < self._objects.next_id else None
+        # Not in the paper: the pieces of one hold become one interaction.
+        if self._settings.rejoin_s:
+            self._rejoin(interaction)
 
-    def release(self, open_since_s: Mapping[Side, float]) -> list[AssignedInteraction]:
-        """The holds that no later track can continue, given when each hand's oldest open track began."""
-        gap_s = self._settings.rejoin_s
-        final = [one for one in self.waiting if not gap_s or open_since_s[one.hand] - one.end_s >= gap_s]
-        self.waiting = [one for one in self.waiting if one not in final]
+        self._objects.add(object_id, as_stored(interaction.feature_sum), as_stored(interaction.room_sum))  # line 30
+        self.waiting.append(interaction)
+
+    def likeliest(self, tracklet: Tracklet) -> int | None:
+        """Return the known object that a tracklet matches as it stands, or None if it needs a new one."""
+        settings = self._settings
+
+        # Not in the paper: two rules that take objects out of the running.
+        excluded = _objects_seen_apart(tracklet) if settings.seen_together_differ else set()
+        fits_room = partial(self._fits_room, as_stored(np.asarray(tracklet.room_sum)))
+
+        # Line 23, Eq. 1: f(o_i).
+        feature = as_stored(np.asarray(tracklet.feature_sum))
+
+        # Line 24, Eq. 2: the largest s(o_i, id_j).
+        most_similar, similarity = self._objects.best(feature, excluded, fits_room)
+
+        # Section 3.1: a tracker that overlaps o_i decides, if its confidence is above that similarity.
+        if settings.use_tracker:
+            tracked, confidence = _most_confident_tracker(tracklet, excluded)
+            if tracked is not None and confidence > similarity:
+                return tracked
+
+        # Lines 25-26: theta.
+        return most_similar if similarity > settings.object_similarity else None
+
+    def release(self, earliest_starts_s: Mapping[Side, float]) -> list[AssignedInteraction]:
+        """Remove and return the interactions that no tracklet can continue, given how early one can start."""
+        rejoin_s = self._settings.rejoin_s
+        final = []
+        waiting = []
+        for interaction in self.waiting:
+            if not rejoin_s or earliest_starts_s[interaction.hand] - interaction.end_s >= rejoin_s:
+                final.append(interaction)
+            else:
+                waiting.append(interaction)
+        self.waiting = waiting
         return final
 
+    def _rejoin(self, interaction: AssignedInteraction) -> None:
+        """Merge into `interaction` the waiting ones of its hand and object that lie within `rejoin_s` of it."""
+        pieces = [piece for piece in self.waiting if self._is_piece_of(interaction, piece)]
+        for piece in pieces:
+            self.waiting.remove(piece)
+            self._objects.remove(piece.object, as_stored(piece.feature_sum), as_stored(piece.room_sum))
+            interaction.absorb(piece)
 
-def _choose_object(track: Track, feature: np.ndarray, objects: Gallery, settings: Settings) -> int:
-    """The most similar object, unless a tracker is surer of another, or else a new one."""
-    different = _seen_apart(track) if settings.seen_together_differ else set()
-    room = as_stored(np.asarray(track.room_sum))
+    def _is_piece_of(self, interaction: AssignedInteraction, piece: AssignedInteraction) -> bool:
+        gap_s = max(piece.start_s, interaction.start_s) - min(piece.end_s, interaction.end_s)
+        return piece.hand == interaction.hand and piece.object == interaction.object and gap_s < self._settings.rejoin_s
 
-    def fits(ids: np.ndarray, similarities: np.ndarray) -> np.ndarray:
-        """Two kitchens have much the same knives. Between recordings, the room must agree or the likeness be strong."""
-        doubtful = (settings.object_similarity < similarities) & (similarities <= settings.elsewhere_similarity)
-        return ~doubtful | (objects.room_likeness(ids, room) >= settings.room_similarity)
+    def _fits_room(self, room: np.ndarray, ids: np.ndarray, similarities: np.ndarray) -> np.ndarray:
+        """Return a mask of the objects that may match in this room.
 
-    best, similarity = objects.best(feature, different, fits)
-    if settings.use_tracker:
-        tracked = [(confidence, one) for one, confidence in _trackers(track) if one not in different]
-        if tracked and max(tracked)[0] > similarity:
-            return max(tracked)[1]
-    return best if best is not None and similarity > settings.object_similarity else objects.next_id
+        Two kitchens have much the same knives, so an object of another recording needs a like room or a strong match.
+        """
+        settings = self._settings
+        is_doubtful = (settings.object_similarity < similarities) & (similarities <= settings.elsewhere_similarity)
+        return ~is_doubtful | (self._objects.room_similarities(ids, room) >= settings.room_similarity)
 
 
-def _trackers(track: Track) -> list[tuple[int, float]]:
-    """The objects whose trackers overlapped this track, each with its confidence."""
-    confidences = dict(track.tracked_from)
-    for identity, shared_s in track.shared_s.items():
+def _most_confident_tracker(tracklet: Tracklet, excluded: set[int]) -> tuple[int | None, float]:
+    """Return the object of the surest tracker that overlapped a tracklet, and its confidence. None if there is none."""
+    confidences = dict(tracklet.tracked_from)
+    for other, shared_s in tracklet.shared_s.items():
         if reaches(shared_s, SHARED_S):
-            confidences[identity] = shared_s / (shared_s + track.apart_s[identity])
-    return [(one.object, value) for one, value in confidences.items() if one.object and value > 0.5]
+            confidences[other] = shared_s / (shared_s + tracklet.apart_s[other])
+    trackers = []
+    for other, confidence in confidences.items():
+        if other.object and other.object not in excluded and confidence > WEAKEST_TRACKER:
+            trackers.append((confidence, other.object))
+    if not trackers:
+        return None, 0.0
+    confidence, object_id = max(trackers)
+    return object_id, confidence
 
 
-def _seen_apart(track: Track) -> set[int]:
-    return {
-        identity.object
-        for identity, apart_s in track.apart_s.items()
-        if identity.object and reaches(apart_s, APART_S) and apart_s > 3 * track.shared_s[identity]
-    }
+def _objects_seen_apart(tracklet: Tracklet) -> set[int]:
+    """Return the objects that were held at the same time as a tracklet, in another part of the picture."""
+    objects = set()
+    for other, apart_s in tracklet.apart_s.items():
+        if other.object and reaches(apart_s, APART_S) and apart_s > APART_RATIO * tracklet.shared_s[other]:
+            objects.add(other.object)
+    return objects

@@ -10,7 +10,10 @@ from firsthand.base.observation import SURE_HAND, SURE_OBJECT
 
 @dataclass(frozen=True)
 class Settings:
-    """Durations are seconds, and similarities are cosines. The paper's symbols are in brackets."""
+    """The thresholds and switches that turn observations into interactions, objects, visits and places.
+
+    Durations are seconds, and similarities are cosines. The paper's symbols are in brackets.
+    """
 
     hand_score: float = SURE_HAND
     object_score: float = SURE_OBJECT
@@ -22,13 +25,13 @@ class Settings:
     free_s: float = 1.25  # an interaction ends once the hand is seen free for this long [e_o] ...
     replaced_s: float = 1.5  # ... or seen holding only something else for this long [e_o]
     unseen_s: float = 20.0  # ... or stays out of view for this long
-    match_iou: float = 0.3  # a detection continues a track if they overlap this much ...
+    match_iou: float = 0.3  # a detection continues a tracklet if they overlap this much ...
     match_similarity: float = 0.4  # ... and look this alike,
     follow_similarity: float = 0.5  # or look this alike, wherever they are
     use_tracker: bool = True
     wait_for_hand: bool = True  # misses count only while the hand is in view
     end_when_last_held: bool = True  # and not when the hand comes back without the object
-    steady_sides: bool = True  # decide a hand's side over its track, not frame by frame
+    steady_sides: bool = True  # decide a hand's side over time, not frame by frame
 
     # Objects
     object_similarity: float = 0.55  # [theta]
@@ -51,7 +54,8 @@ class Settings:
 
     def __post_init__(self) -> None:
         for field in fields(self):
-            value, (low, high) = getattr(self, field.name), _range_of(field.name)
+            value = getattr(self, field.name)
+            low, high = _range_of(field.name)
             if field.type is bool:
                 if not isinstance(value, bool):
                     raise SettingError(f"{field.name} must be true or false, not {value!r}")
@@ -61,16 +65,21 @@ class Settings:
             raise SettingError(f"start_s ({self.start_s}) cannot exceed start_window_s ({self.start_window_s})")
 
     def changed(self, **changes: Any) -> "Settings":
+        """Return a copy with some settings changed. An unknown name or a value out of range is a `SettingError`."""
         names = [field.name for field in fields(self)]
-        if unknown := changes.keys() - set(names):
+        unknown = changes.keys() - set(names)
+        if unknown:
             raise SettingError(f"there is no setting {unknown.pop()!r}; there are {', '.join(names)}")
         return replace(self, **changes)
 
 
 def _range_of(name: str) -> tuple[float, float]:
+    """Return the lowest and highest value of a setting, which the end of its name tells."""
     if name.endswith("_similarity"):
         return -1.0, 1.0
-    return (0.0, 1.0) if name.endswith(("_score", "_iou")) else (0.0, math.inf)
+    if name.endswith(("_score", "_iou")):
+        return 0.0, 1.0
+    return 0.0, math.inf
 
 
 # The published thresholds, with their frame counts read at 60 frames a second.

@@ -1,4 +1,4 @@
-"""An observation, with the span of time that it stands for."""
+"""An observation with the span of time that it stands for, and durations in place of the paper's frame counts."""
 
 from dataclasses import dataclass
 
@@ -10,6 +10,8 @@ SLACK = 0.9
 
 @dataclass(frozen=True)
 class TimedObservation:
+    """The observation of one sample, which stands until the next sample."""
+
     observation: Observation
     start_s: float
     end_s: float
@@ -20,4 +22,5 @@ class TimedObservation:
 
 
 def reaches(seconds: float, threshold_s: float) -> bool:
+    """Return whether a duration is above zero and, give or take the timing of samples, at least `threshold_s`."""
     return seconds > 0 and seconds >= SLACK * threshold_s
