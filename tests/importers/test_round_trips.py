@@ -7,7 +7,8 @@ from support import kitchen, memory_of
 
 from firsthand import OutputError
 from firsthand.base.records import Action
-from firsthand.corrections.marker import changing_actions
+from firsthand.corrections.actions import store_predictions
+from firsthand.store.writer import writing
 
 MARKED = [(0, 4, "-stir"), (4, 6, "hold")]
 PREDICTED = (8, 12, "pour")
@@ -18,9 +19,9 @@ def memory(tmp_path):
     memory = memory_of(tmp_path / "m", kitchen())
     for action in MARKED:
         memory.add_action(1, *action)
-    with changing_actions(memory.path) as plan:
-        plan.predict(1, [Action(0, 1, *PREDICTED, predicted=True)])
-        plan.carry_out("Predict")
+    with writing(memory.path) as writer:
+        store_predictions(writer, {1: [Action(0, 1, *PREDICTED, predicted=True)]})
+        writer.commit()
     return memory
 
 

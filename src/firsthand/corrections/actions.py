@@ -1,69 +1,126 @@
-"""Changes to the lane of actions. Actions do not overlap, so a new one pushes the others back."""
+"""Corrections to actions. The actions of a recording never overlap, so a new one shortens or splits the others.
 
-from bisect import bisect_right
-from collections.abc import Iterable, Iterator, Sequence
+An action that a user has added, imported or changed is no longer `predicted`, and is trained on.
+"""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from firsthand.base.errors import SettingError
-from firsthand.base.names import clean_label
-from firsthand.base.records import Action
+from firsthand.base.names import Spellings, clean_label
+from firsthand.base.records import Action, Recording
+from firsthand.base.spans import difference, length_s
 from firsthand.corrections.journal import Journal
-from firsthand.corrections.times import SHORTEST_S
+from firsthand.corrections.times import SHORTEST_S, checked_times
 from firsthand.store.actions import actions_during
 from firsthand.store.writer import Writer
 
+NEW_ID = 0  # of an action that gets its id when it is stored
 
-class ActionPlan:
-    """The changes of one correction to the actions."""
 
-    def __init__(self, writer: Writer) -> None:
-        self.writer, self._journal = writer, Journal(writer)
-        self._spellings = {one.casefold(): one for one in writer.action_labels()}
+def add_action(writer: Writer, recording: Recording, start_s: float, end_s: float, label: str) -> int:
+    """Store an action that a user has labelled, and return its id."""
+    start_s, end_s = checked_times(recording, start_s, end_s)
+    editor = _ActionEditor(writer)
+    action_id = editor.put(Action(NEW_ID, recording.id, start_s, end_s, label, predicted=False))
+    editor.record(f"Mark {label}")
+    return action_id
 
-    def action(self, id: int) -> Action:
-        for found in self.writer.actions(id=str(id)):
-            return found
-        raise SettingError(f"there is no action {id}")
 
-    def remove(self, actions: Iterable[Action]) -> None:
-        for action in actions:
-            self._journal.remove_action(action)
+def change_action(
+    writer: Writer, action_id: int, start_s: float | None, end_s: float | None, label: str | None
+) -> None:
+    """Change what is not None. With nothing to change, confirm a predicted action as it is."""
+    old = _find_action(writer, action_id)
+    is_confirmation = start_s is None and end_s is None and label is None
+    (recording,) = writer.recordings(only=old.recording)
+    start_s = old.start_s if start_s is None else start_s
+    end_s = old.end_s if end_s is None else end_s
+    label = old.label if label is None else label
+    start_s, end_s = checked_times(recording, start_s, end_s)
 
-    def put(self, action: Action) -> int:
-        """An id of 0 is a new one. A label that is known in another letter case keeps that spelling."""
-        for other in actions_during(self.writer, action.recording, action.start_s, action.end_s):
-            self.remove([other])
-            for number, piece in enumerate(uncovered([other], [action])):
-                self._insert(replace(piece, id=0 if number else other.id))
-        return self._insert(action)
+    editor = _ActionEditor(writer)
+    editor.remove(old)
+    editor.put(Action(old.id, old.recording, start_s, end_s, label, predicted=False))
+    editor.record(f"Confirm {old.label}" if is_confirmation else f"Change {old.label}")
 
-    def predict(self, recording: int, predicted: Sequence[Action]) -> None:
-        """Replace the earlier predictions. What a user has marked stays."""
-        earlier = self.writer.actions(recording=recording)
-        self.remove(one for one in earlier if one.predicted)
-        for one in uncovered(predicted, [one for one in earlier if not one.predicted]):
-            self._insert(one)
 
-    def carry_out(self, summary: str) -> None:
-        self._journal.record(summary)
+def delete_action(writer: Writer, action_id: int) -> None:
+    action = _find_action(writer, action_id)
+    editor = _ActionEditor(writer)
+    editor.remove(action)
+    editor.record(f"Delete {action.label}")
 
-    def _insert(self, action: Action) -> int:
-        id, label = action.id or self.writer.new_id("actions"), clean_label(action.label)
-        label = self._spellings.setdefault(label.casefold(), label)
-        times = float(action.start_s), float(action.end_s)
-        self._journal.add_action(Action(id, action.recording, *times, label, bool(action.predicted)))
-        return id
+
+def import_actions(writer: Writer, actions: Sequence[Action]) -> None:
+    """Store the actions of label files, as one correction."""
+    editor = _ActionEditor(writer)
+    for action in actions:
+        editor.put(action)
+    editor.record(f"Import {len(actions)} actions")
+
+
+def store_predictions(writer: Writer, by_recording: Mapping[int, Sequence[Action]]) -> None:
+    """Replace the predicted actions of some recordings, as one correction. What a user has labelled stays."""
+    editor = _ActionEditor(writer)
+    for recording, predictions in by_recording.items():
+        stored = writer.actions(recording=recording)
+        labelled = [action for action in stored if not action.predicted]
+        for action in stored:
+            if action.predicted:
+                editor.remove(action)
+        for action in uncovered(predictions, labelled):
+            editor.insert(action)
+    editor.record("Predict actions")
 
 
 def uncovered(actions: Iterable[Action], covering: Sequence[Action]) -> Iterator[Action]:
-    """What is left of `actions` beside `covering`, which are of the same recording, in order and apart."""
+    """Yield the parts of `actions` outside `covering`, which are of the same recording, in order and apart."""
     for action in actions:
-        start_s = action.start_s
-        for index in range(bisect_right(covering, start_s, key=lambda one: one.end_s), len(covering)):
-            if (cover := covering[index]).start_s >= action.end_s:
-                break
-            if cover.start_s - start_s >= SHORTEST_S:
-                yield replace(action, start_s=start_s, end_s=cover.start_s)
-            start_s = cover.end_s
-        if action.end_s - start_s >= SHORTEST_S:
-            yield replace(action, start_s=start_s)
+        for part in difference(action, covering):
+            if length_s(part) >= SHORTEST_S:
+                yield replace(action, start_s=part.start_s, end_s=part.end_s)
+
+
+def _find_action(writer: Writer, action_id: int) -> Action:
+    found = writer.actions(id=str(action_id))  # as text, since it may be too large for an integer
+    if not found:
+        raise SettingError(f"there is no action {action_id}")
+    return found[0]
+
+
+class _ActionEditor:
+    """Makes the changes of one correction. A label that is known in another letter case keeps that spelling."""
+
+    def __init__(self, writer: Writer) -> None:
+        self._writer = writer
+        self._journal = Journal(writer)
+        self._spellings = Spellings(writer.action_labels())
+
+    def put(self, action: Action) -> int:
+        """Make room for an action, insert it, and return its id."""
+        for other in actions_during(self._writer, action.recording, action.start_s, action.end_s):
+            self.remove(other)
+            for number, part in enumerate(uncovered([other], [action])):
+                self.insert(replace(part, id=other.id if number == 0 else NEW_ID))
+        return self.insert(action)
+
+    def insert(self, action: Action) -> int:
+        """Insert an action where there is no other, and return its id."""
+        stored = Action(
+            id=action.id or self._writer.new_id("actions"),
+            recording=action.recording,
+            start_s=float(action.start_s),
+            end_s=float(action.end_s),
+            label=self._spellings.of(clean_label(action.label)),
+            predicted=bool(action.predicted),
+        )
+        self._journal.add_action(stored)
+        return stored.id
+
+    def remove(self, action: Action) -> None:
+        self._journal.remove_action(action)
+
+    def record(self, summary: str) -> None:
+        """End the correction, under the words that `undo` will return for it."""
+        self._journal.record(summary)

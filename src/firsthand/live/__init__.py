@@ -1,1 +1,1 @@
-"""Indexing video as it happens, and telling what happens in it."""
+"""Indexing video as it happens, and reporting the events in it."""

@@ -1,12 +1,11 @@
 """A recording that grows frame by frame. The caller owns the loop."""
 
 import io
-import json
 import math
 import os
 import time
 import uuid
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from datetime import datetime, timedelta
@@ -22,16 +21,17 @@ from firsthand.base.records import RecordedFile
 from firsthand.fold.fold import Fold, FoldedSpan, OpenSpan
 from firsthand.fold.settings import Settings
 from firsthand.indexing.consistency import store_or_check_models, store_or_check_settings
-from firsthand.live.events import Announcer, Event
-from firsthand.live.foresight import Foresight
+from firsthand.live.anticipation import LiveAnticipator
+from firsthand.live.events import Event, EventDetector, stored_event
 from firsthand.next_object.moments import stored_past, with_unfinished
 from firsthand.perception.adaptive_sampling import AdaptiveSampler
 from firsthand.perception.detector import Detector
 from firsthand.perception.observer import FrameObserver
 from firsthand.query.names import clean_tags
 from firsthand.store.filing import SpanFiler
+from firsthand.store.identities import name_of
 from firsthand.store.kinds import KINDS
-from firsthand.store.stored_span import StoredSpan
+from firsthand.store.live import LiveSpan, LiveState, clear_live, save_live
 from firsthand.store.writer import writing
 from firsthand.video.frame import Frame, Sampler
 from firsthand.video.pushed import as_picture
@@ -40,9 +40,10 @@ SAVE_EVERY_S = 0.5
 
 
 class Live:
-    """Use it in a `with` block, and `push` frames from the thread that made it.
+    """Adds one recording to the memory at `output`, from frames that you push, and returns the events in them.
 
-    `model` is a file for the task `next`. `name` stands for the recording's file. The rest is as for `index`.
+    Use it in a `with` block, and call `push` from the thread that made it. `name` stands for the recording's file.
+    `model` is a file for the task `next`, to anticipate with. The other arguments are those of `index`.
     """
 
     def __init__(
@@ -56,22 +57,31 @@ class Live:
         settings: Settings | None = None,
         detector: Detector | None = None,
     ) -> None:
+        path = Path(output)
         self._tags = clean_tags(tags)
         with ExitStack() as stack:
-            self._writer = writer = stack.enter_context(writing(path := Path(output), create=True))
-            is_paced = store_or_check_settings(writer, path, sample_hz, settings)
+            writer = stack.enter_context(writing(path, create=True))
+            is_adaptive = store_or_check_settings(writer, path, sample_hz, settings)
             self._detector = store_or_check_models(writer, path, detector or Detector())
-            self._foresight = Foresight(writer, Path(model) if model else None)
-            self._closing: ExitStack | None = stack.pop_all()
+            self._anticipator = LiveAnticipator(writer, Path(model) if model else None)
+            self._open_memory: ExitStack | None = stack.pop_all()
+        self._writer = writer
+
         self.sample_hz: float = writer.meta("sample_hz")
         self.recording = writer.add_recording()
         self.file = RecordedFile(name, f"live:{uuid.uuid4().hex}:", 0.0, 0.0)
-        self._filing, self._watcher = SpanFiler(writer), FrameObserver(self._detector.projections)
-        self._fold = Fold(self.recording, writer.settings(), self._filing.knowledge)
-        self._sampler, self._announcer = Sampler(self.sample_hz), Announcer(self._identify)
-        self._pace = AdaptiveSampler(self._detector.projections) if is_paced else None
-        self._began: float | None = None
-        self._last_s, self._step_s, self._saved_s = -math.inf, 1 / self.sample_hz, -math.inf
+
+        self._sampler = Sampler(self.sample_hz)
+        self._adaptive_sampler = AdaptiveSampler(self._detector.projections) if is_adaptive else None
+        self._observer = FrameObserver(self._detector.projections)
+        self._filer = SpanFiler(writer)
+        self._fold = Fold(self.recording, writer.settings(), self._filer.knowledge)
+        self._event_detector = EventDetector(self._identify)
+
+        self._first_push_at: float | None = None  # on the monotonic clock
+        self._last_frame_s = -math.inf
+        self._frame_step_s = 1 / self.sample_hz
+        self._saved_s = -math.inf
         self._has_frames = False
 
     def __enter__(self) -> "Live":
@@ -86,103 +96,121 @@ class Live:
         `time_s` counts from the start of the recording, and is by default the time since the first push. Frames
         between two samples cost nothing.
         """
-        if not self._closing:
+        if not self._open_memory:
             raise SettingError("this recording is closed")
-        self._began = self._began or time.monotonic()
-        time_s = time.monotonic() - self._began if time_s is None else float(time_s)
-        if not max(self._last_s, 0) <= time_s < math.inf:
+        if self._first_push_at is None:
+            self._first_push_at = time.monotonic()
+        time_s = time.monotonic() - self._first_push_at if time_s is None else float(time_s)
+        if not max(self._last_frame_s, 0) <= time_s < math.inf:
             raise SettingError(f"a frame's time ({time_s:g} s) cannot be negative, or before the last frame's")
+
         picture = as_picture(frame) if time_s >= self._sampler.due_s else None
-        self._step_s, self._last_s = min(time_s - self._last_s, 1 / self.sample_hz) or self._step_s, time_s
-        if not picture or not self._sampler.takes(time_s) or (self._pace and self._pace.spares(Frame(time_s, picture))):
+        if time_s > self._last_frame_s:
+            self._frame_step_s = min(time_s - self._last_frame_s, 1 / self.sample_hz)
+        self._last_frame_s = time_s
+        if picture is None or not self._sampler.takes(time_s):
+            return []
+        sample = Frame(time_s, picture)
+        if self._adaptive_sampler and self._adaptive_sampler.spares(sample):
             return []
         with one_thread():
-            return self._look_at(picture, time_s)
-
-    def _look_at(self, picture: Image, time_s: float) -> list[Event]:
-        if not self._has_frames:
-            started_at = self.file.started_at or datetime.now().astimezone() - timedelta(seconds=time_s)
-            self.file = replace(self.file, size=self.file.size or picture.size, started_at=started_at)
-            self._writer.add_tags(self.recording, self._tags)
-        self._has_frames, (view,) = True, self._detector.network.perceive([picture])
-        observation, thumbnails = self._watcher.see(frame := Frame(time_s, picture), view)
-        if self._pace:
-            self._pace.note(frame, view)
-        self._writer.add_thumbnails(self.recording, thumbnails)
-        (stored,) = self._writer.add_observations(self.recording, [observation])
-        events = self._told(self._fold.update([stored]), unfinished := self._fold.unfinished())
-        if events:
-            owners: dict[str, dict[int, int]] = {
-                kind.identity: self._filing.owners(self._writer, kind, [one.owner for one in unfinished])
-                for kind in KINDS.values()
-            }
-            past = with_unfinished(
-                stored_past(self._writer, self.recording, time_s), self.recording, unfinished, owners
-            )
-            events += self._foresight.next_object(past, self.recording, time_s)
-        if events or time_s - self._saved_s >= SAVE_EVERY_S:
-            self._show(picture, unfinished)
-            self._save(time_s + self._step_s, "indexing")
-        return [*events, *self._foresight.next_action(stored)]
+            return self._index_sample(sample)
 
     def gap(self) -> list[Event]:
-        """Say that frames are missing from here on. Whatever is going on ends."""
+        """Say that frames are missing from here on. Whatever is going on ends, and its events are returned."""
         if not self._has_frames:
             return []
-        blank = Observation.gap(
-            end_s := self._last_s + self._step_s / 2, next(self._writer.observations(self.recording))
-        )
-        self._last_s = end_s
-        events = self._told(self._fold.update(self._writer.add_observations(self.recording, [blank])), [])
-        self._save(end_s, "indexing")
+        end_s = self._last_frame_s + self._frame_step_s / 2
+        self._last_frame_s = end_s
+        blank = Observation.gap(end_s, next(self._writer.observations(self.recording)))
+        stored = self._writer.add_observations(self.recording, [blank])
+        events = self._store_spans(self._fold.update(stored), [])
+        self._commit(end_s, "indexing")
         return events
 
     def close(self, end_s: float | None = None, complete: bool = True) -> list[Event]:
-        """End the recording, and return the last events. One that got no frame leaves no trace."""
-        closing, self._closing = self._closing, None
-        if not closing:
+        """End the recording, and return the last events. A recording that got no frame is not kept.
+
+        `end_s` is by default one frame after the last. `complete=False` notes that the source broke off.
+        """
+        open_memory = self._open_memory
+        if not open_memory:
             return []
-        with closing:
+        self._open_memory = None
+        with open_memory:
             if not self._has_frames:
                 return []
-            end_s = max(end_s or 0, self._last_s + self._step_s * (not end_s))
-            events = self._told(self._fold.finish(end_s), [])
-            self._writer.execute("DELETE FROM live")
-            self._save(end_s, "complete" if complete else "partial")
+            end_s = max(end_s, self._last_frame_s) if end_s else self._last_frame_s + self._frame_step_s
+            events = self._store_spans(self._fold.finish(end_s), [])
+            clear_live(self._writer)
+            self._commit(end_s, "complete" if complete else "partial")
             return events
 
-    def _told(self, findings: Sequence[FoldedSpan], unfinished: Sequence[OpenSpan]) -> list[Event]:
-        filed = self._filing.add(findings)
-        return [*self._announcer.update(unfinished), *map(_stored_event, filed)]
+    def _index_sample(self, sample: Frame) -> list[Event]:
+        if not self._has_frames:
+            self._begin(sample)
+        observation = self._observe(sample)
+        finished = self._fold.update([observation])
+        open_spans = self._fold.unfinished()
+        events = self._store_spans(finished, open_spans)
+        if events:
+            events += self._anticipate_object(open_spans, sample.time_s)
+        if events or sample.time_s - self._saved_s >= SAVE_EVERY_S:
+            self._save_for_viewer(sample.picture, open_spans)
+            self._commit(sample.time_s + self._frame_step_s, "indexing")
+        return [*events, *self._anticipator.next_action(observation)]
 
-    def _identify(self, one: OpenSpan) -> tuple[int | None, str | None]:
-        kind = KINDS[one.kind]
-        id = self._filing.owners(self._writer, kind, [one.owner]).get(one.owner or 0)
-        return id, dict(self._writer.identities(kind, "id = ?", [id])).get(id or 0)
+    def _begin(self, first: Frame) -> None:
+        started_at = self.file.started_at or datetime.now().astimezone() - timedelta(seconds=first.time_s)
+        self.file = replace(self.file, size=self.file.size or first.picture.size, started_at=started_at)
+        self._writer.add_tags(self.recording, self._tags)
+        self._has_frames = True
 
-    def _show(self, picture: Image, unfinished: Sequence[OpenSpan]) -> None:
-        """For the viewer: the latest frame, and what the file does not hold yet."""
-        spans = [
-            [one.track, one.start_s, one.end_s, self._identify(one)[0], not one.is_over and one.box]
-            for one in unfinished
-        ]
+    def _observe(self, sample: Frame) -> Observation:
+        """Run perception on a sample, store the result, and return the observation as it was stored."""
+        (view,) = self._detector.network.perceive([sample.picture])
+        observation, thumbnails = self._observer.see(sample, view)
+        if self._adaptive_sampler:
+            self._adaptive_sampler.note(sample, view)
+        self._writer.add_thumbnails(self.recording, thumbnails)
+        (stored,) = self._writer.add_observations(self.recording, [observation])
+        return stored
+
+    def _store_spans(self, finished: Sequence[FoldedSpan], open_spans: Sequence[OpenSpan]) -> list[Event]:
+        """Store the finished spans, and return the events of those and of the open ones."""
+        stored = self._filer.add(finished)
+        return [*self._event_detector.update(open_spans), *map(stored_event, stored)]
+
+    def _anticipate_object(self, open_spans: Sequence[OpenSpan], time_s: float) -> Iterator[Event]:
+        clusters = [span.owner for span in open_spans]
+        owners: dict[str, dict[int, int]] = {
+            kind.identity: self._filer.owners(self._writer, kind, clusters) for kind in KINDS.values()
+        }
+        past = stored_past(self._writer, self.recording, time_s)
+        past = with_unfinished(past, self.recording, open_spans, owners)
+        return self._anticipator.next_object(past, self.recording, time_s)
+
+    def _identify(self, span: OpenSpan) -> tuple[int | None, str | None]:
+        """Return the id and the name of an open span's object or place, as far as they are known."""
+        kind = KINDS[span.kind]
+        identity = self._filer.owners(self._writer, kind, [span.owner]).get(span.owner or 0)
+        if identity is None:
+            return None, None
+        return identity, name_of(self._writer, kind, identity)
+
+    def _save_for_viewer(self, picture: Image, open_spans: Sequence[OpenSpan]) -> None:
+        spans = []
+        for span in open_spans:
+            identity, _ = self._identify(span)
+            spans.append(LiveSpan(span.track, span.start_s, span.end_s, identity, False if span.is_over else span.box))
         # A viewer only reads the file, so there is no telling whether one is open. Unscaled, this takes half a ms.
-        picture.save(jpeg := io.BytesIO(), "JPEG", quality=70)
-        self._writer.execute("DELETE FROM live")
-        state = json.dumps({"time_s": self._last_s, "saved_at": time.time(), "spans": spans})
-        self._writer.insert("live", {"recording": self.recording, "state": state, "jpeg": jpeg.getvalue()})
+        jpeg = io.BytesIO()
+        picture.save(jpeg, "JPEG", quality=70)
+        save_live(self._writer, LiveState(self.recording, self._last_frame_s, time.time(), spans), jpeg.getvalue())
 
-    def _save(self, duration_s: float, status: str) -> None:
+    def _commit(self, duration_s: float, status: str) -> None:
         self.file = replace(self.file, duration_s=duration_s)
         self._writer.set_files(self.recording, [self.file])
         self._writer.set_progress(self.recording, duration_s, status)
         self._writer.commit()
-        self._saved_s = self._last_s
-
-
-def _stored_event(span: StoredSpan) -> Event:
-    event = {"event": "stored", "time_s": span.end_s, span.kind.span: span.id, span.kind.identity: span.identity}
-    event |= {"start_s": span.start_s, "end_s": span.end_s}
-    if span.track != "place":
-        event |= {"hand": span.track, "start_seen": span.start_seen, "end_seen": span.end_seen}
-    return event
+        self._saved_s = self._last_frame_s

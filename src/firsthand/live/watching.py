@@ -13,9 +13,11 @@ from firsthand.video.stream import ConnectionChange, Stream
 
 
 class Watch:
-    """Iterate over it for the events. `options` are those of `Live`.
+    """Adds a live source to the memory at `output`. Iterate over it to run it, and to get its events.
 
-    `source` is a webcam's number, an RTSP or HTTP address, or a file, which is played at its own pace.
+    `source` is a webcam's number, an RTSP or HTTP address, or a file, which is played at its own pace. `fps` is the
+    frame rate to ask of a webcam, or that of a file without times. `options` are those of `Live`. If the source
+    fails, what was seen is kept, and IncompleteError is raised after the last event.
     """
 
     def __init__(
@@ -26,36 +28,50 @@ class Watch:
         fps: float | None = None,
         **options: Any,
     ) -> None:
-        self._stream, self._output, self._options = Stream(str(source), fps), output, options
+        self._stream = Stream(str(source), fps)
+        self._output = output
+        self._options = options
 
     def stop(self) -> None:
-        """Ends the iteration after the last events. Any thread, or a signal handler, may call this."""
+        """End the iteration after the last events. Any thread, or a signal handler, may call this."""
         self._stream.stop()
 
     def __iter__(self) -> Iterator[Event]:
-        stream, fault = self._stream, None
+        stream = self._stream
         with closing(stream), Live(self._output, name=stream.name, **self._options) as live:
-            if file := stream.file:  # so that the viewer can play it, while `index` still takes it for new
-                part, mark = file.parts[0], live.file.fingerprint + file.fingerprints[0]
-                live.file = replace(
-                    live.file, fingerprint=mark, fps=file.fps, size=part.size, started_at=part.started_at
-                )
+            self._describe_file(live)
             yield {"event": "started", "time_s": 0.0, "recording": live.recording, "source": stream.name}
+            fault = ""
             try:
-                for item in stream.items(live.sample_hz):
-                    if isinstance(item, ConnectionChange):
-                        yield from live.gap() if item.what == "disconnected" else ()
-                        yield {
-                            "event": item.what,
-                            "time_s": item.time_s,
-                            **({"cause": item.cause} if item.cause else {}),
-                        }
-                    else:
-                        yield from live.push(item.picture, item.time_s)
+                yield from self._events(live)
             except InputError as error:
                 fault = str(error)
-            fault = fault or "; ".join(file.faults if file else ())
+            if stream.file and not fault:
+                fault = "; ".join(stream.file.faults)
             yield from live.close(stream.end_s, complete=not fault)
         yield {"event": "stopped", "time_s": live.file.duration_s, "dropped": stream.dropped}
         if fault:
             raise IncompleteError(fault)
+
+    def _describe_file(self, live: Live) -> None:
+        """If the source is a file, note what the viewer needs to play it."""
+        file = self._stream.file
+        if not file:
+            return
+        part = file.parts[0]
+        fingerprint = live.file.fingerprint + file.fingerprints[0]  # not the file's own, so `index` takes it for new
+        live.file = replace(
+            live.file, fingerprint=fingerprint, fps=file.fps, size=part.size, started_at=part.started_at
+        )
+
+    def _events(self, live: Live) -> Iterator[Event]:
+        for arrival in self._stream.items(live.sample_hz):
+            if not isinstance(arrival, ConnectionChange):
+                yield from live.push(arrival.picture, arrival.time_s)
+                continue
+            if arrival.what == "disconnected":
+                yield from live.gap()
+            event: Event = {"event": arrival.what, "time_s": arrival.time_s}
+            if arrival.cause:
+                event["cause"] = arrival.cause
+            yield event
