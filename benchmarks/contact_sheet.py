@@ -10,7 +10,7 @@ from PIL import Image, ImageDraw
 
 import firsthand
 from firsthand.base.geometry import in_pixels
-from firsthand.exporters.tracks import runs_of
+from firsthand.exporters.tracks import box_tracks
 from firsthand.perception.drawing import COLOURS
 from firsthand.video.source import Source
 
@@ -25,7 +25,7 @@ def tile(frame, interactions, visits):
     for one in interactions:
         if one.start_s <= time_s < one.end_s:
             words.append(f"{one.hand[0].upper()}{one.object}")
-            for box in (run.box_at(time_s) for run in runs_of(one, 0.25) if run.start_s <= time_s < run.end_s):
+            for box in (run.box_at(time_s) for run in box_tracks(one, 0.25) if run.start_s <= time_s < run.end_s):
                 draw.rectangle(in_pixels(box, TILE), outline=COLOURS[one.hand][1], width=3)
     draw.text((4, 2), "  ".join(words), "white", font_size=22, stroke_width=2, stroke_fill="black")
     return picture

@@ -1,4 +1,4 @@
-"""What an export is made from."""
+"""What an exporter is given: the records that were asked for, and the way to their videos."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -7,20 +7,20 @@ from typing import TYPE_CHECKING
 
 from firsthand.base.outputs import Write
 from firsthand.base.progress import Progress
-from firsthand.base.records import Interaction, Recording
+from firsthand.base.records import Recording
 from firsthand.query.names import Reference, find, find_recording
 from firsthand.query.summary import by_recording
 from firsthand.query.timeline import Timeline
 from firsthand.store.kinds import OBJECTS
-from firsthand.store.reader import Reader, reading
+from firsthand.store.reader import reading
 
 if TYPE_CHECKING:
-    from firsthand.video.playback.recording import SeekableRecording
+    from firsthand.video.reel import SeekableRecording
 
 
 @dataclass(frozen=True)
-class Job:
-    """`timeline` holds only what was asked for."""
+class ExportJob:
+    """One export's input. `timeline` holds only the recordings and objects that were asked for."""
 
     memory_path: Path
     timeline: Timeline
@@ -29,15 +29,18 @@ class Job:
 
     @property
     def recording(self) -> Recording:
-        (only,) = self.timeline.recordings
-        return only
+        """The recording of a job that has exactly one."""
+        (recording,) = self.timeline.recordings
+        return recording
 
-    def reel(self) -> "SeekableRecording":
+    def video(self) -> "SeekableRecording":
+        """Return the video files of a job that has exactly one recording."""
         from firsthand.query.footage import footage
 
         return footage(self.recording)
 
-    def each_recording(self) -> list["Job"]:
+    def by_recording(self) -> list["ExportJob"]:
+        """Return a job for each recording. All of them list every object and place."""
         return [replace(self, timeline=timeline) for timeline in by_recording(self.timeline)]
 
 
@@ -47,40 +50,36 @@ def read_job(
     object: Reference | None,
     with_boxes: bool,
     progress: Callable[[Progress], None],
-) -> Job:
+) -> ExportJob:
+    """Read a memory's records: all of them, or those of one recording, or with one object's interactions only."""
     with reading(memory_path) as reader:
-        recordings, objects, places = reader.recordings(), reader.objects(), reader.places()
+        recordings = reader.recordings()
+        objects = reader.objects()
+        places = reader.places()
         recording_id = None if recording is None else find_recording(recordings, recording).id
         object_id = None if object is None else find(reader, OBJECTS, object)
-        if with_boxes:
-            interactions = reader.interactions(recording=recording_id, object=object_id)
-        else:
-            interactions = _without_boxes(reader, recording_id, object_id)
-        visits, actions = reader.visits(recording=recording_id), reader.actions(recording=recording_id)
+        interactions = reader.interactions(recording=recording_id, object=object_id, with_boxes=with_boxes)
+        visits = reader.visits(recording=recording_id)
+        actions = reader.actions(recording=recording_id)
         sample_step_s = 1 / (reader.meta("sample_hz") or 1)
-    held, visited = {one.object for one in interactions}, {one.place for one in visits}
+
+    held_ids = {interaction.object for interaction in interactions}
+    visited_ids = {visit.place for visit in visits}
     timeline = Timeline(
-        [one for one in recordings if recording_id in (None, one.id)],
+        [recording for recording in recordings if recording_id in (None, recording.id)],
         interactions,
         visits,
-        [one for one in objects if one.id in held],
-        [one for one in places if one.id in visited],
+        [object for object in objects if object.id in held_ids],
+        [place for place in places if place.id in visited_ids],
         actions,
     )
-    return Job(memory_path, timeline, sample_step_s, progress)
+    return ExportJob(memory_path, timeline, sample_step_s, progress)
 
 
-def as_text(make: Callable[[Job], str]) -> Callable[[Job], Write]:
-    return lambda job: lambda draft: draft.write_bytes(make(job).encode())
+def text_file(make_text: Callable[[ExportJob], str]) -> Callable[[ExportJob], Write]:
+    """Turn a function that gives a file's text into an exporter. The text is made only when the file is saved."""
 
+    def exporter(job: ExportJob) -> Write:
+        return lambda draft: draft.write_bytes(make_text(job).encode())
 
-def _without_boxes(reader: Reader, recording: int | None, object: int | None) -> list[Interaction]:
-    """A hundred hours hold millions of boxes."""
-    query = """SELECT id, recording, start_s, end_s, hand, object, start_seen, end_seen FROM interactions
-               WHERE recording = coalesce(?, recording) AND object = coalesce(?, object)
-               ORDER BY recording, start_s, id"""
-    rows = reader.execute(query, (recording, object))
-    return [
-        Interaction(id, recording_id, start_s, end_s, hand, object_id, (), bool(start_seen), bool(end_seen))
-        for id, recording_id, start_s, end_s, hand, object_id, start_seen, end_seen in rows
-    ]
+    return exporter

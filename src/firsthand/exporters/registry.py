@@ -1,71 +1,117 @@
-"""The formats that a memory can be written in."""
+"""The list of export formats.
 
-import json
+To add one, write a module in `formats/` with a function from an `ExportJob` to the file's text (`webvtt.py` is
+the shortest), list it below, and give it a row in docs/exports.md. The command, its help, `Memory.export` and the
+viewer all read this list, and `export.py` does the saving.
+"""
+
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, NamedTuple
 
 from firsthand.base.outputs import Write
 from firsthand.exporters.formats.amego import amego_files
-from firsthand.exporters.formats.annotated_video import annotated_video, clip_files
+from firsthand.exporters.formats.annotated_video import annotated_video
 from firsthand.exporters.formats.boris import as_boris
+from firsthand.exporters.formats.clips import clip_files
+from firsthand.exporters.formats.csv_table import as_csv
 from firsthand.exporters.formats.elan import as_eaf
+from firsthand.exporters.formats.json_document import as_json
 from firsthand.exporters.formats.label_studio import CONFIG_START, as_config, as_tasks
 from firsthand.exporters.formats.mot import as_mot
 from firsthand.exporters.formats.report.page import as_page
 from firsthand.exporters.formats.report.table import TABLE_START, as_table
 from firsthand.exporters.formats.webvtt import as_vtt
-from firsthand.exporters.job import Job, as_text
-from firsthand.exporters.tables import as_csv
-from firsthand.exporters.text import rounded
-from firsthand.query.timeline import Timeline
-
-
-class Companion(NamedTuple):
-    """A second file beside the output. `start` is how an earlier one is known."""
-
-    suffix: str
-    start: str
-    make: Callable[[Job], str]
+from firsthand.exporters.job import ExportJob, text_file
 
 
 @dataclass(frozen=True)
-class Format:
-    """It has a `suffix` and writes a `file`, or has none and writes a folder of `files`."""
+class Companion:
+    """A second text file that is written beside the output."""
+
+    suffix: str
+    start: str  # the text that it begins with, by which an earlier one is known
+    make_text: Callable[[ExportJob], str]
+
+
+@dataclass(frozen=True)
+class ExportFormat:
+    """A format either has a `suffix` and writes a `file`, or has none and writes a `folder` of named files."""
 
     name: str
-    suffix: str
     description: str
-    file: Callable[[Job], Write] | None = None
-    files: Callable[[Job], dict[str, Write]] | None = None
+    suffix: str = ""  # where formats share one, it stands for the first of them
+    file: Callable[[ExportJob], Write] | None = None
+    folder: Callable[[ExportJob], dict[str, Write]] | None = None
     companion: Companion | None = None
-    one_recording: bool = False  # a file holds one, so several need a folder
+    one_recording: bool = False  # a file holds one recording, so several give a folder
+    needs_boxes: bool = False  # without this, the job's interactions have none
     needs_video: bool = False
     needs_object: bool = False
-    has_boxes: bool = False
+    object_refusal: str | None = None  # why it cannot be narrowed to one object
+    writes_video: bool = False
 
 
-def as_json(timeline: Timeline) -> str:
-    tables = {name: [vars(row) for row in rows] for name, rows in vars(timeline).items()}
-    tables["recordings"] = [one.plain() for one in timeline.recordings]
-    return json.dumps(rounded(tables)) + "\n"
-
-
-_BY_FRAME: dict[str, Any] = {"needs_video": True, "has_boxes": True}
 _FORMATS = (
-    Format("csv", ".csv", "A table of interactions and visits", as_text(lambda job: as_csv(job.timeline))),
-    Format("json", ".json", "Everything, with boxes", as_text(lambda job: as_json(job.timeline)), has_boxes=True),
-    Format("report", ".html", "A page of figures and timelines, with its CSV", as_text(as_page),
-           companion=Companion(".csv", TABLE_START, as_table)),
-    Format("elan", ".eaf", "ELAN tiers for each hand and the place", as_text(as_eaf), one_recording=True),
-    Format("boris", ".boris", "A BORIS project", as_text(as_boris)),
-    Format("webvtt", ".vtt", "WebVTT subtitles", as_text(as_vtt), one_recording=True),
-    Format("label-studio", ".json", "Label Studio tasks, with their labelling config", as_text(as_tasks),
-           companion=Companion(".xml", CONFIG_START, as_config), **_BY_FRAME),
-    Format("mot", ".txt", "MOTChallenge tracks of held objects", as_text(as_mot), one_recording=True, **_BY_FRAME),
-    Format("amego", "", "AMEGO's own JSON files, in a folder", files=amego_files, **_BY_FRAME),
-    Format("mp4", ".mp4", "The video with boxes and names", annotated_video, one_recording=True, **_BY_FRAME),
-    Format("clips", "", "A folder with a clip of each time that an object is handled", files=clip_files,
-           needs_video=True, needs_object=True),
-)  # fmt: skip
-FORMATS = {one.name: one for one in _FORMATS}
+    ExportFormat("csv", "A table of interactions and visits", ".csv", text_file(as_csv)),
+    ExportFormat("json", "Everything, with boxes", ".json", text_file(as_json), needs_boxes=True),
+    ExportFormat(
+        "report",
+        "A page of figures and timelines, with its CSV",
+        ".html",
+        text_file(as_page),
+        companion=Companion(".csv", TABLE_START, as_table),
+        object_refusal="a report is of all objects, since its shares of time would mislead for one",
+    ),
+    ExportFormat("elan", "ELAN tiers for each hand and the place", ".eaf", text_file(as_eaf), one_recording=True),
+    ExportFormat("boris", "A BORIS project", ".boris", text_file(as_boris)),
+    ExportFormat("webvtt", "WebVTT subtitles", ".vtt", text_file(as_vtt), one_recording=True),
+    ExportFormat(
+        "label-studio",
+        "Label Studio tasks, with their labelling config",
+        ".json",
+        text_file(as_tasks),
+        companion=Companion(".xml", CONFIG_START, as_config),
+        needs_boxes=True,
+        needs_video=True,
+    ),
+    ExportFormat(
+        "mot",
+        "MOTChallenge tracks of held objects",
+        ".txt",
+        text_file(as_mot),
+        one_recording=True,
+        needs_boxes=True,
+        needs_video=True,
+    ),
+    ExportFormat(
+        "amego",
+        "AMEGO's own JSON files, in a folder",
+        folder=amego_files,
+        needs_boxes=True,
+        needs_video=True,
+    ),
+    ExportFormat(
+        "mp4",
+        "The video with boxes and names",
+        ".mp4",
+        annotated_video,
+        one_recording=True,
+        needs_boxes=True,
+        needs_video=True,
+        writes_video=True,
+    ),
+    ExportFormat(
+        "clips",
+        "A folder with a clip of each time that an object is handled",
+        folder=clip_files,
+        needs_video=True,
+        needs_object=True,
+        writes_video=True,
+    ),
+)
+FORMATS = {format.name: format for format in _FORMATS}
+
+
+def format_with_suffix(suffix: str) -> ExportFormat | None:
+    """Return the first format whose files end in `suffix`, such as ".csv"."""
+    return next((format for format in _FORMATS if format.suffix and format.suffix == suffix.lower()), None)

@@ -48,14 +48,14 @@ def plan_serving(videos: Sequence[PurePath]) -> ServedFiles:
     sources: dict[PurePosixPath, PurePath] = {}
     addresses: dict[PurePath, PurePosixPath] = {}
     taken: set[str] = set()
-    for source, its_videos in _narrow_sources(sorted(set(videos))):
-        is_loose = its_videos == [source]
+    for source, source_videos in _narrow_sources(sorted(set(videos))):
+        is_loose = source_videos == [source]
         name = _free_name(PurePosixPath(LOOSE_VIDEOS if is_loose else "", source.name), taken)
         taken.add(str(name).casefold())
         if is_loose:
             taken.add(LOOSE_VIDEOS)
         sources[name] = source
-        addresses |= {video: name.joinpath(*video.relative_to(source).parts) for video in its_videos}
+        addresses |= {video: name.joinpath(*video.relative_to(source).parts) for video in source_videos}
 
     parents = [source.parent for source in sources.values()]
     has_root = len(parents) == 1 and not is_broad(parents[0])
@@ -67,10 +67,11 @@ def _narrow_sources(videos: list[PurePath]) -> Iterator[tuple[PurePath, list[Pur
     yield from ((video, [video]) for video in videos if is_broad(video.parent))
     in_folders = (video for video in videos if not is_broad(video.parent))
     for neighbours in grouped(in_folders, _top_narrow_folder).values():
-        common = next(
-            folder for folder in neighbours[0].parents if all(video.is_relative_to(folder) for video in neighbours)
-        )
-        yield common, neighbours
+        yield _common_folder(neighbours), neighbours
+
+
+def _common_folder(videos: list[PurePath]) -> PurePath:
+    return next(folder for folder in videos[0].parents if all(video.is_relative_to(folder) for video in videos))
 
 
 def _top_narrow_folder(video: PurePath) -> PurePath:

@@ -1,103 +1,119 @@
 """A timeline as flat tables, each a dict of columns that `pandas.DataFrame` takes as it is."""
 
 from collections.abc import Sequence
-from datetime import datetime
 from typing import Any
 
 from firsthand.base.records import Action, Interaction, Recording, Visit
-from firsthand.exporters.text import csv_text
 from firsthand.query.summary import summarise
 from firsthand.query.timeline import Timeline
 
-Row = dict[str, Any]
-SPAN = ("id", "recording", "start_s", "end_s")
-CONTEXT = ("duration_s", "started_at", "ended_at", "recording_name", "tags")
-INTERACTION = (*SPAN, "hand", "object", "object_name", "place", "place_name", *CONTEXT)
-VISIT = (*SPAN, "place", "place_name", *CONTEXT)
-ACTION = (*SPAN, "label", "predicted", *CONTEXT)
-SEEN = ("start_seen", "end_seen")
-RECORDING = ("id", "name", "files", "duration_s", "complete", "started_at", "tags")
-BOX = ("time_s", "x0", "y0", "x1", "y1")
-CSV_COLUMNS = ("kind", *INTERACTION, "label", "predicted", *SEEN)
+SPAN_COLUMNS = ("id", "recording", "start_s", "end_s")
+CONTEXT_COLUMNS = ("duration_s", "started_at", "ended_at", "recording_name", "tags")
+INTERACTION_COLUMNS = (*SPAN_COLUMNS, "hand", "object", "object_name", "place", "place_name", *CONTEXT_COLUMNS)
+SEEN_COLUMNS = ("start_seen", "end_seen")
+VISIT_COLUMNS = (*SPAN_COLUMNS, "place", "place_name", *CONTEXT_COLUMNS)
+ACTION_COLUMNS = (*SPAN_COLUMNS, "label", "predicted", *CONTEXT_COLUMNS)
+OBJECT_COLUMNS = ("id", "name", "interactions", "held_s", "hands", "places")
+PLACE_COLUMNS = ("id", "name", "visits", "stayed_s")
+RECORDING_COLUMNS = ("id", "name", "files", "duration_s", "complete", "started_at", "tags")
+BOX_COLUMNS = ("time_s", "x0", "y0", "x1", "y1")
+
+TableRow = dict[str, Any]
 
 
 def tables(timeline: Timeline) -> dict[str, dict[str, list]]:
-    """Each kind of span, and objects, places, recordings and boxes. A tag `KEY=VALUE` also gives a column `tag_KEY`."""
-    summary, (interactions, visits, actions) = summarise(timeline), _span_rows(timeline)
-    keyed = sorted({key for one in timeline.recordings for key in keyed_tags(one)})
-    tags = {one.id: {f"tag_{key}": value for key, value in keyed_tags(one).items()} for one in timeline.recordings}
-    extra = tuple(f"tag_{key}" for key in keyed)
+    """Return a table of each kind of span, and of objects, places, recordings and boxes.
+
+    A tag `KEY=VALUE` also gives a column `tag_KEY`.
+    """
+    summary = summarise(timeline)
+    interactions, visits, actions = span_rows(timeline)
+    tag_columns = tuple(f"tag_{key}" for key in tag_keys(timeline.recordings))
+    tag_cells = {
+        recording.id: {f"tag_{key}": value for key, value in keyed_tags(recording).items()}
+        for recording in timeline.recordings
+    }
     recordings = [
-        {**vars(one), **tags[one.id], "name": one.name, "started_at": one.clock_at(0)} for one in timeline.recordings
+        vars(recording) | tag_cells[recording.id] | {"name": recording.name, "started_at": recording.clock_at(0)}
+        for recording in timeline.recordings
     ]
+
+    def with_tags(columns: tuple[str, ...], rows: list[TableRow]) -> dict[str, list]:
+        return _columns(columns + tag_columns, [row | tag_cells[row["recording"]] for row in rows])
+
     return {
-        "interactions": _columns(INTERACTION + SEEN + extra, [row | tags[row["recording"]] for row in interactions]),
-        "visits": _columns(VISIT + extra, [row | tags[row["recording"]] for row in visits]),
-        "actions": _columns(ACTION + extra, [row | tags[row["recording"]] for row in actions]),
-        "objects": _columns(("id", "name", "interactions", "held_s", "hands", "places"), _by_id(summary.objects)),
-        "places": _columns(("id", "name", "visits", "stayed_s"), _by_id(summary.places)),
-        "recordings": _columns(RECORDING + extra, recordings),
-        "boxes": _boxes(timeline.interactions),
+        "interactions": with_tags(INTERACTION_COLUMNS + SEEN_COLUMNS, interactions),
+        "visits": with_tags(VISIT_COLUMNS, visits),
+        "actions": with_tags(ACTION_COLUMNS, actions),
+        "objects": _columns(OBJECT_COLUMNS, _rows_by_id(summary.objects)),
+        "places": _columns(PLACE_COLUMNS, _rows_by_id(summary.places)),
+        "recordings": _columns(RECORDING_COLUMNS + tag_columns, recordings),
+        "boxes": _box_columns(timeline.interactions),
     }
 
 
-def as_csv(timeline: Timeline) -> str:
-    """One row for each interaction, visit and action."""
-    interactions, visits, actions = _span_rows(timeline)
-    rows = sorted(visits + interactions + actions, key=lambda row: (row["recording"], row["start_s"]))
-    return csv_text(CSV_COLUMNS, ([_flat(row.get(column)) for column in CSV_COLUMNS] for row in rows))
+def span_rows(timeline: Timeline) -> tuple[list[TableRow], list[TableRow], list[TableRow]]:
+    """Return the rows of the interactions, the visits and the actions.
+
+    An interaction's place is the first that was visited during it.
+    """
+    object_names = {object.id: object.name for object in timeline.objects}
+    place_names = {place.id: place.name for place in timeline.places}
+    recordings = {recording.id: recording for recording in timeline.recordings}
+    recording_names = {recording.id: recording.name for recording in timeline.recordings}
+    places_during = timeline.places_by_interaction()
+
+    def row(kind: str, span: Interaction | Visit | Action, place: int | None) -> TableRow:
+        recording = recordings[span.recording]
+        return vars(span) | {
+            "kind": kind,
+            "place": place,
+            "place_name": None if place is None else place_names[place],
+            "duration_s": span.end_s - span.start_s,
+            "started_at": recording.clock_at(span.start_s),
+            "ended_at": recording.clock_at(span.end_s),
+            "recording_name": recording_names[span.recording],
+            "tags": recording.tags,
+        }
+
+    interactions = []
+    for interaction in timeline.interactions:
+        first_place = next(iter(places_during[interaction.id]), None)
+        interactions.append(row("interaction", interaction, first_place))
+        interactions[-1]["object_name"] = object_names[interaction.object]
+    visits = [row("visit", visit, visit.place) for visit in timeline.visits]
+    actions = [row("action", action, None) for action in timeline.actions]
+    return interactions, visits, actions
 
 
 def keyed_tags(recording: Recording) -> dict[str, str]:
+    """Return the recording's tags of the form KEY=VALUE. Several values of one key are joined."""
     values: dict[str, str] = {}
-    for key, equals, value in (map(str.strip, tag.partition("=")) for tag in recording.tags):
+    for tag in recording.tags:
+        key, equals, value = map(str.strip, tag.partition("="))
         if key and equals:
             values[key] = f"{values[key]}; {value}" if key in values else value
     return values
 
 
-def _span_rows(timeline: Timeline) -> tuple[list[Row], list[Row], list[Row]]:
-    """An interaction's place is the first one visited during it."""
-    objects, places = ({one.id: one.name for one in group} for group in (timeline.objects, timeline.places))
-    recordings = {one.id: (one, one.name) for one in timeline.recordings}
-    places_of = timeline.places_by_interaction()
-
-    def row(span: Interaction | Visit | Action, place: int | None, **own: object) -> Row:
-        recording, name = recordings[span.recording]
-        return vars(span) | own | {
-            "place": place,
-            "place_name": None if place is None else places[place],
-            "duration_s": span.end_s - span.start_s,
-            "started_at": recording.clock_at(span.start_s),
-            "ended_at": recording.clock_at(span.end_s),
-            "recording_name": name,
-            "tags": recording.tags,
-        }  # fmt: skip
-
-    interactions = [
-        row(one, next(iter(places_of[one.id]), None), kind="interaction", object_name=objects[one.object])
-        for one in timeline.interactions
-    ]
-    visits = [row(one, one.place, kind="visit") for one in timeline.visits]
-    return interactions, visits, [row(one, None, kind="action") for one in timeline.actions]
+def tag_keys(recordings: Sequence[Recording]) -> list[str]:
+    return sorted({key for recording in recordings for key in keyed_tags(recording)})
 
 
-def _boxes(interactions: Sequence[Interaction]) -> dict[str, list]:
-    owners = [one for one in interactions for _ in one.boxes]
-    columns: dict[str, list] = {"interaction": [one.id for one in owners]}
-    columns |= {name: [getattr(one, name) for one in owners] for name in ("recording", "hand", "object")}
-    return columns | {name: [box[index] for one in interactions for box in one.boxes] for index, name in enumerate(BOX)}
+def _box_columns(interactions: Sequence[Interaction]) -> dict[str, list]:
+    boxes = [box for interaction in interactions for box in interaction.boxes]
+    owners = [interaction for interaction in interactions for _ in interaction.boxes]
+    columns: dict[str, list] = {"interaction": [interaction.id for interaction in owners]}
+    for name in ("recording", "hand", "object"):
+        columns[name] = [getattr(interaction, name) for interaction in owners]
+    for index, name in enumerate(BOX_COLUMNS):
+        columns[name] = [box[index] for box in boxes]
+    return columns
 
 
-def _by_id(uses: Sequence[Any]) -> list[Row]:
-    return sorted(map(vars, uses), key=lambda row: row["id"])
+def _rows_by_id(totals: Sequence[Any]) -> list[TableRow]:
+    return sorted(map(vars, totals), key=lambda row: row["id"])
 
 
-def _columns(names: Sequence[str], rows: Sequence[Row]) -> dict[str, list]:
+def _columns(names: Sequence[str], rows: Sequence[TableRow]) -> dict[str, list]:
     return {name: [row.get(name) for row in rows] for name in names}
-
-
-def _flat(value: object) -> object:
-    if isinstance(value, datetime):
-        return value.isoformat(timespec="milliseconds")
-    return "; ".join(value) if isinstance(value, tuple) else value

@@ -1,4 +1,4 @@
-"""Names as text that other programs take for text."""
+"""Users' names as labels, file names, CSV cells and XML, in a form that other programs take for plain text."""
 
 import csv
 import io
@@ -9,42 +9,46 @@ from pathlib import PurePath
 from typing import Any
 from xml.etree import ElementTree
 
+from firsthand.base.names import NOT_IN_XML
 from firsthand.base.records import Object, Place, Recording
 
-# A file's name may hold what neither XML nor UTF-8 can.
-UNWRITABLE = re.compile("[\x00-\x1f\ud800-\udfff\ufffe\uffff]")
 NOT_IN_FILE_NAMES = re.compile(r'[<>:"/\\|?*]')
 LONGEST_STEM_BYTES = 100
+FORMULA_STARTS = ("=", "+", "-", "@")
 
 
 def rounded(value: Any) -> Any:
-    """Plain data with each number to four decimals: finer than a frame and than a pixel."""
+    """Return plain data with each number to four decimals, which is finer than a frame and than a pixel."""
     if isinstance(value, dict):
-        return {key: rounded(item) for key, item in value.items()}
+        return {key: rounded(member) for key, member in value.items()}
     if isinstance(value, list | tuple):
-        return [rounded(item) for item in value]
+        return [rounded(member) for member in value]
     return round(value, 4) if isinstance(value, float) else value
 
 
 def legible(text: str) -> str:
-    return UNWRITABLE.sub("\ufffd", text)
+    """Replace the characters that a file's name may hold, but that XML or UTF-8 cannot."""
+    return NOT_IN_XML.sub("\ufffd", text)
 
 
 def distinct_labels(
     identities: Sequence[Object] | Sequence[Place], clean: Callable[[str], str] = str
 ) -> dict[int, str]:
-    """Formats that know a thing only by its label would merge two of one name, so those get their id."""
-    return _told_apart({one.id: clean(one.label) for one in identities}, "{} #{}")
+    """Return a label for each id. Namesakes get their id too, since a format that has only labels would merge them."""
+    return _make_distinct({identity.id: clean(identity.label) for identity in identities}, "{} #{}")
 
 
 def file_stems(recordings: Sequence[Recording]) -> dict[int, str]:
-    """Each recording is called after its first video, as players expect of subtitles."""
-    return _told_apart({one.id: file_stem(PurePath(one.files[0]).stem) for one in recordings}, "{}-{}")
+    """Return a file stem for each recording's id: that of its first video, as players expect of subtitles."""
+    stems = {recording.id: file_stem(PurePath(recording.files[0]).stem) for recording in recordings}
+    return _make_distinct(stems, "{}-{}")
 
 
 def file_stem(name: str) -> str:
-    plain = NOT_IN_FILE_NAMES.sub("_", legible(name))
-    return plain.encode()[:LONGEST_STEM_BYTES].decode(errors="ignore").strip(" .") or "_"
+    """Return the name without the characters that a file system refuses, and cut to a safe length."""
+    allowed = NOT_IN_FILE_NAMES.sub("_", legible(name))
+    shortened = allowed.encode()[:LONGEST_STEM_BYTES].decode(errors="ignore")
+    return shortened.strip(" .") or "_"
 
 
 def csv_text(header: Sequence[str], rows: Iterable[Iterable[object]]) -> str:
@@ -63,13 +67,17 @@ def xml_text(root: ElementTree.Element) -> str:
 
 
 def _cell(value: object) -> object:
-    """A spreadsheet would run a cell that starts like a formula."""
     if isinstance(value, str):
-        return ("'" if value.lstrip().startswith(("=", "+", "-", "@")) else "") + legible(value)
+        # A spreadsheet would run a cell that starts like a formula.
+        prefix = "'" if value.lstrip().startswith(FORMULA_STARTS) else ""
+        return prefix + legible(value)
     return round(value, 4) if isinstance(value, float) else value
 
 
-def _told_apart(names: dict[int, str], pattern: str) -> dict[int, str]:
-    while (counts := Counter(name.casefold() for name in names.values())).total() > len(counts):
+def _make_distinct(names: dict[int, str], pattern: str) -> dict[int, str]:
+    """Join each name that is not unique, in any letter case, to its id by `pattern`, until all are."""
+    while True:
+        counts = Counter(name.casefold() for name in names.values())
+        if len(counts) == len(names):
+            return names
         names = {id: pattern.format(name, id) if counts[name.casefold()] > 1 else name for id, name in names.items()}
-    return names

@@ -3,67 +3,80 @@
 import json
 from collections.abc import Callable
 from functools import lru_cache, partial
+from pathlib import Path
+from typing import Any
 
 from firsthand.base.observation import feature_from
 from firsthand.base.outputs import Write
-from firsthand.exporters.job import Job, as_text
+from firsthand.exporters.frame_numbers import FrameNumbers
+from firsthand.exporters.job import ExportJob
 from firsthand.exporters.text import file_stems
-from firsthand.exporters.tracks import Frames
 from firsthand.store.kinds import OBJECTS, PLACES, Kind
 from firsthand.store.reader import reading
+from firsthand.store.spans import spans_of_recording
 
 
-def amego_files(job: Job) -> dict[str, Write]:
+def amego_files(job: ExportJob) -> dict[str, Write]:
+    """Return each recording's file of HOI tracklets and its file of location segments, by relative path."""
     stems = file_stems(job.timeline.recordings)
-    jobs = list(job.each_recording())
-    frames = lru_cache(1)(lambda number: Frames(jobs[number]))  # numbering them reads the whole video
-    return {
-        f"{folder}/{stems[one.recording.id]}.json": as_text(partial(make, partial(frames, number)))(one)
-        for number, one in enumerate(jobs)
-        for folder, make in (("HOI_AMEGO", _interactions), ("LS_AMEGO", _visits))
-    }
+    jobs = {recording_job.recording.id: recording_job for recording_job in job.by_recording()}
+
+    @lru_cache(1)  # numbering the frames reads the whole video, so a recording's two files share the numbers
+    def frame_numbers(recording: int) -> FrameNumbers:
+        return FrameNumbers(jobs[recording])
+
+    def write(make_records: Callable[[ExportJob, FrameNumbers], object], recording: int, draft: Path) -> None:
+        records = make_records(jobs[recording], frame_numbers(recording))
+        draft.write_bytes((json.dumps(records) + "\n").encode())
+
+    files: dict[str, Write] = {}
+    for recording in jobs:
+        files[f"HOI_AMEGO/{stems[recording]}.json"] = partial(write, _tracklets, recording)
+        files[f"LS_AMEGO/{stems[recording]}.json"] = partial(write, _location_segments, recording)
+    return files
 
 
-def _interactions(numbered: Callable[[], Frames], job: Job) -> str:
-    frames, features, tracklets = numbered(), _Features(job, OBJECTS), []
-    for one in job.timeline.interactions:
-        boxes, during = dict(frames.boxes(one)), frames.during(one.start_s, one.end_s)
-        numbers = list(boxes or during)
+def _tracklets(job: ExportJob, frames: FrameNumbers) -> list[dict[str, Any]]:
+    features = _SpanFeatures(job, OBJECTS)
+    tracklets = []
+    for interaction in job.timeline.interactions:
+        boxes = dict(frames.boxes(interaction))
+        frames_during = frames.during(interaction.start_s, interaction.end_s)
+        numbers = list(boxes or frames_during)
         tracklets.append(
             {
-                "track_id": one.id,
-                "obj_bbox": [[round(value, 1) for value in box] for box in boxes.values()],
+                "track_id": interaction.id,
+                "obj_bbox": [[round(pixels, 1) for pixels in box] for box in boxes.values()],
                 "num_frame": numbers,
-                "features": [features.of(one.id)],
-                "cluster": one.object,
-                "last_frame": during[-1],
-                "side": [one.hand] * len(numbers),
+                "features": [features.of(interaction.id)],
+                "cluster": interaction.object,
+                "last_frame": frames_during[-1],
+                "side": [interaction.hand] * len(numbers),
             }
         )
-    return json.dumps(tracklets) + "\n"
+    return tracklets
 
 
-def _visits(numbered: Callable[[], Frames], job: Job) -> str:
-    frames, features = numbered(), _Features(job, PLACES)
-    segments = [
+def _location_segments(job: ExportJob, frames: FrameNumbers) -> list[dict[str, Any]]:
+    features = _SpanFeatures(job, PLACES)
+    return [
         {
-            "cluster": one.place,
-            "features": [[features.of(one.id)]],
-            "num_frame": list(frames.during(one.start_s, one.end_s)),
+            "cluster": visit.place,
+            "features": [[features.of(visit.id)]],
+            "num_frame": list(frames.during(visit.start_s, visit.end_s)),
         }
-        for one in job.timeline.visits
+        for visit in job.timeline.visits
     ]
-    return json.dumps(segments) + "\n"
 
 
-class _Features:
-    """A span that a user drew may have none. It gets zeros, since AMEGO stacks them all."""
+class _SpanFeatures:
+    """The feature of each span of a recording. One that a user drew has none, and gets zeros: AMEGO stacks them all."""
 
-    def __init__(self, job: Job, kind: Kind) -> None:
+    def __init__(self, job: ExportJob, kind: Kind) -> None:
         with reading(job.memory_path) as reader:
-            query = f"SELECT id, feature FROM {kind.spans} WHERE recording = ?"
-            self._stored: dict[int, bytes] = dict(reader.execute(query, (job.recording.id,)))
+            self._stored = {span.id: span.feature for span in spans_of_recording(reader, kind, job.recording.id)}
         self._zeros = bytes(max(map(len, self._stored.values()), default=0))
 
     def of(self, span: int) -> list[float]:
-        return [round(value, 4) for value in feature_from(self._stored.get(span) or self._zeros).tolist()]
+        feature = feature_from(self._stored.get(span) or self._zeros)
+        return [round(value, 4) for value in feature.tolist()]

@@ -1,6 +1,6 @@
-"""The annotated video, and the clips in which an object is handled."""
+"""One recording's video, with boxes and names drawn on it."""
 
-from functools import partial
+from collections import deque
 from pathlib import Path
 
 from PIL import Image
@@ -8,76 +8,56 @@ from PIL import Image
 from firsthand.base.outputs import Write
 from firsthand.base.progress import Progress
 from firsthand.base.records import Interaction
-from firsthand.base.spans import union
-from firsthand.exporters.job import Job
-from firsthand.exporters.lanes import PLACE, Labels, Mark
-from firsthand.exporters.text import csv_text, file_stem, file_stems
-from firsthand.exporters.tracks import Run, runs_of
+from firsthand.exporters.job import ExportJob
+from firsthand.exporters.lanes import PLACE, LaneLabels, LaneSpan
+from firsthand.exporters.tracks import BoxTrack, box_tracks
 from firsthand.perception.drawing import COLOURS, PLACE_COLOUR, draw_box, draw_caption
 from firsthand.video.frame import TIME_TOLERANCE_S
 
-# Where each lane's captions begin: the corner's x and y, in 0..1.
+# Where each lane's captions begin: the corner's x and y, in 0..1. Actions go under the place.
 CORNERS = {PLACE: (0, 0), "left hand": (0, 1), "right hand": (1, 1)}
-CLIP_COLUMNS = ("file", "recording", "recording_name", "start_s", "end_s", "hands")
 
 
-def annotated_video(job: Job) -> Write:
-    reel, duration_s = job.reel(), job.recording.duration_s
-    reel.check(0, duration_s)
+def annotated_video(job: ExportJob) -> Write:
+    """Check that the video is there, and return the function that writes its annotated copy."""
+    video = job.video()
+    duration_s = job.recording.duration_s
+    video.check(0, duration_s)
 
     def write(draft: Path) -> None:
-        reel.write_mp4(draft, 0, duration_s, draw=_Annotator(job))
+        video.write_mp4(draft, 0, duration_s, draw=_Annotator(job))
         job.progress(Progress(job.recording.files, duration_s, duration_s))
 
     return write
 
 
-def clip_files(job: Job) -> dict[str, Write]:
-    """Interactions that overlap or touch, of either hand, are one handling."""
-    (handled,), stems = job.timeline.objects, file_stems(job.timeline.recordings)
-    clips = [(one, *stretch) for one in job.each_recording() for stretch in union(one.timeline.interactions)]
-    total_s, done_s = sum(end_s - start_s for _, start_s, end_s in clips), 0.0
-
-    def write(one: Job, start_s: float, end_s: float, done_s: float, draft: Path) -> None:
-        one.reel().write_mp4(draft, start_s, end_s)
-        job.progress(Progress((handled.label,), done_s, total_s))
-
-    files, rows, name = dict[str, Write](), [], file_stem(handled.label).replace(" ", "-")
-    for one, start_s, end_s in clips:
-        one.reel().check(start_s, end_s)
-        done_s += end_s - start_s
-        file = f"{name}_{stems[one.recording.id]}_{start_s:09.3f}s.mp4"
-        files[file] = partial(write, one, start_s, end_s, done_s)
-        hands = sorted({use.hand for use in one.timeline.interactions if start_s <= use.start_s < end_s})
-        rows.append((file, one.recording.id, one.recording.name, start_s, end_s, "; ".join(hands)))
-    return files | {f"{name}_clips.csv": lambda draft: draft.write_bytes(csv_text(CLIP_COLUMNS, rows).encode())}
-
-
 class _Annotator:
-    """It must get the frames in order."""
+    """Draws on each frame the spans that are under way at its time. It must get the frames in order."""
 
-    def __init__(self, job: Job) -> None:
+    def __init__(self, job: ExportJob) -> None:
         self._job = job
-        self._coming = Labels(job.timeline).marks(job.timeline)[::-1]
-        self._current: list[tuple[Mark, list[Run]]] = []
+        self._upcoming = deque(LaneLabels(job.timeline).spans(job.timeline))
+        self._current: list[tuple[LaneSpan, list[BoxTrack]]] = []
 
     def __call__(self, time_s: float, picture: Image.Image) -> Image.Image:
         self._job.progress(Progress(self._job.recording.files, time_s, self._job.recording.duration_s))
         now_s = time_s + TIME_TOLERANCE_S
-        while self._coming and self._coming[-1].span.start_s <= now_s:
-            span = (mark := self._coming.pop()).span
-            self._current.append(
-                (mark, runs_of(span, self._job.sample_step_s) if isinstance(span, Interaction) else [])
-            )
-        self._current = [(mark, runs) for mark, runs in self._current if now_s < mark.span.end_s]
-        rows = dict.fromkeys(CORNERS, 0)
-        for mark, runs in self._current:
-            colour = COLOURS[mark.span.hand][0] if isinstance(mark.span, Interaction) else PLACE_COLOUR
-            for run in runs:
-                if run.start_s <= now_s < run.end_s:
-                    draw_box(picture, run.box_at(time_s), colour, mark.label, at_right=mark.lane == "right hand")
-            text = mark.label if mark.lane == PLACE else f"{mark.lane}: {mark.label}"
-            lane = mark.lane if mark.lane in CORNERS else PLACE
-            draw_caption(picture, text, colour, CORNERS[lane], rows[lane])
-            rows[lane] += 1
+        self._advance_to(now_s)
+        caption_counts = dict.fromkeys(CORNERS, 0)
+        for span, tracks in self._current:
+            colour = COLOURS[span.record.hand][0] if isinstance(span.record, Interaction) else PLACE_COLOUR
+            for track in tracks:
+                if track.start_s <= now_s < track.end_s:
+                    draw_box(picture, track.box_at(time_s), colour, span.label, at_right=span.lane == "right hand")
+            caption = span.label if span.lane == PLACE else f"{span.lane}: {span.label}"
+            lane = span.lane if span.lane in CORNERS else PLACE
+            draw_caption(picture, caption, colour, CORNERS[lane], caption_counts[lane])
+            caption_counts[lane] += 1
         return picture
+
+    def _advance_to(self, time_s: float) -> None:
+        while self._upcoming and self._upcoming[0].record.start_s <= time_s:
+            span = self._upcoming.popleft()
+            tracks = box_tracks(span.record, self._job.sample_step_s) if isinstance(span.record, Interaction) else []
+            self._current.append((span, tracks))
+        self._current = [(span, tracks) for span, tracks in self._current if time_s < span.record.end_s]

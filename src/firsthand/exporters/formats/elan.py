@@ -1,16 +1,17 @@
 """One recording as an ELAN annotation file, EAF 3.0."""
 
 from datetime import datetime
+from itertools import count
 from pathlib import Path
+from typing import NamedTuple
 from xml.etree.ElementTree import Element, SubElement
 
 from firsthand.base.records import Recording
-from firsthand.exporters.job import Job
-from firsthand.exporters.lanes import ACTION, LANES, Labels, milliseconds, stacked
+from firsthand.exporters.job import ExportJob
+from firsthand.exporters.lanes import ACTION, LANES, LaneLabels, milliseconds, stack_in_rows
 from firsthand.exporters.text import legible, xml_text
 
-Annotation = tuple[int, int, str]
-TYPE = "default-lt"
+TIER_TYPE = "default-lt"
 MIME_TYPES = {".mp4": "video/mp4", ".m4v": "video/mp4", ".mov": "video/quicktime", ".mpg": "video/mpeg"}
 SCHEMA = {
     "xmlns:xsi": "http://www.w3.org/2001/XMLSchema-instance",
@@ -18,52 +19,74 @@ SCHEMA = {
 }
 
 
-def as_eaf(job: Job) -> str:
+class _TierAnnotation(NamedTuple):
+    start_ms: int
+    end_ms: int
+    label: str
+
+
+def as_eaf(job: ExportJob) -> str:
+    """Return the document, with a tier for each lane and a link to the video."""
     tiers = _tiers(job)
-    annotations = [one for tier in tiers.values() for one in tier]
+    annotations = [annotation for tier in tiers.values() for annotation in tier]
     now = datetime.now().astimezone().isoformat(timespec="seconds")
     root = Element("ANNOTATION_DOCUMENT", SCHEMA, AUTHOR="firsthand", DATE=now, FORMAT="3.0", VERSION="3.0")
     header = SubElement(root, "HEADER", MEDIA_FILE="", TIME_UNITS="milliseconds")
-    _link(header, job.recording)
+    _link_video(header, job.recording)
     SubElement(header, "PROPERTY", NAME="lastUsedAnnotationId").text = str(len(annotations))
+    slots = _add_time_slots(root, annotations)
 
-    # Annotations share no time slot, or dragging one would move the other.
-    order, slots = SubElement(root, "TIME_ORDER"), {}
-    ends = sorted((one[end], number, end) for number, one in enumerate(annotations, 1) for end in (0, 1))
-    for slot, (time_ms, number, end) in enumerate(ends, 1):
-        slots[number, end] = f"ts{slot}"
-        SubElement(order, "TIME_SLOT", TIME_SLOT_ID=f"ts{slot}", TIME_VALUE=str(time_ms))
-
-    number = 0
-    for name, own in tiers.items():
-        tier = SubElement(root, "TIER", LINGUISTIC_TYPE_REF=TYPE, TIER_ID=name)
-        for _, _, label in own:
-            number += 1
-            references = {"TIME_SLOT_REF1": slots[number, 0], "TIME_SLOT_REF2": slots[number, 1]}
-            annotation = SubElement(tier, "ANNOTATION")
-            aligned = SubElement(annotation, "ALIGNABLE_ANNOTATION", references, ANNOTATION_ID=f"a{number}")
-            SubElement(aligned, "ANNOTATION_VALUE").text = label
-    SubElement(root, "LINGUISTIC_TYPE", GRAPHIC_REFERENCES="false", LINGUISTIC_TYPE_ID=TYPE, TIME_ALIGNABLE="true")
+    numbers = count(1)
+    for name, tier_annotations in tiers.items():
+        tier = SubElement(root, "TIER", LINGUISTIC_TYPE_REF=TIER_TYPE, TIER_ID=name)
+        for annotation in tier_annotations:
+            number = next(numbers)
+            references = {"TIME_SLOT_REF1": slots[number, False], "TIME_SLOT_REF2": slots[number, True]}
+            element = SubElement(tier, "ANNOTATION")
+            aligned = SubElement(element, "ALIGNABLE_ANNOTATION", references, ANNOTATION_ID=f"a{number}")
+            SubElement(aligned, "ANNOTATION_VALUE").text = annotation.label
+    SubElement(root, "LINGUISTIC_TYPE", GRAPHIC_REFERENCES="false", LINGUISTIC_TYPE_ID=TIER_TYPE, TIME_ALIGNABLE="true")
     return '<?xml version="1.0" encoding="UTF-8"?>\n' + xml_text(root)
 
 
-def _tiers(job: Job) -> dict[str, list[Annotation]]:
-    lanes: dict[str, list[Annotation]] = {lane: [] for lane in (*LANES, ACTION)}
-    for mark in Labels(job.timeline).marks(job.timeline):
-        lanes.setdefault(mark.lane, []).append((*mark.milliseconds, mark.label))
-    if len(parts := job.recording.parts) > 1:
-        lanes["file"] = [
-            (*milliseconds(one.offset_s, one.offset_s + one.duration_s), legible(Path(one.path).name)) for one in parts
-        ]
-    return {
-        lane if number == 1 else f"{lane} {number}": row
-        for lane, annotations in lanes.items()
-        for number, row in enumerate(stacked(annotations, lambda one: one[:2]), 1)
-    }
+def _tiers(job: ExportJob) -> dict[str, list[_TierAnnotation]]:
+    """Return the annotations by tier. A tier's may not overlap, so a lane in which some do gets further tiers."""
+    lanes: dict[str, list[_TierAnnotation]] = {lane: [] for lane in (*LANES, ACTION)}
+    for span in LaneLabels(job.timeline).spans(job.timeline):
+        lanes.setdefault(span.lane, []).append(_TierAnnotation(*span.milliseconds, span.label))
+    if len(job.recording.parts) > 1:
+        lanes["file"] = []
+        for part in job.recording.parts:
+            start_ms, end_ms = milliseconds(part.offset_s, part.offset_s + part.duration_s)
+            lanes["file"].append(_TierAnnotation(start_ms, end_ms, legible(Path(part.path).name)))
+
+    tiers = {}
+    for lane, annotations in lanes.items():
+        rows = stack_in_rows(annotations, lambda annotation: (annotation.start_ms, annotation.end_ms))
+        for number, row in enumerate(rows, 1):
+            tiers[lane if number == 1 else f"{lane} {number}"] = row
+    return tiers
 
 
-def _link(header: Element, recording: Recording) -> None:
-    """ELAN plays linked files side by side and never in turn, so only the first can be linked."""
+def _add_time_slots(root: Element, annotations: list[_TierAnnotation]) -> dict[tuple[int, bool], str]:
+    """Add the slots in order of time. Return their ids by the annotation's number and whether the slot is its end.
+
+    Annotations share no slot, or dragging one would move the other.
+    """
+    edges = []
+    for number, annotation in enumerate(annotations, 1):
+        edges.append((annotation.start_ms, number, False))
+        edges.append((annotation.end_ms, number, True))
+    time_order = SubElement(root, "TIME_ORDER")
+    slots = {}
+    for slot, (time_ms, number, is_end) in enumerate(sorted(edges), 1):
+        slots[number, is_end] = f"ts{slot}"
+        SubElement(time_order, "TIME_SLOT", TIME_SLOT_ID=f"ts{slot}", TIME_VALUE=str(time_ms))
+    return slots
+
+
+def _link_video(header: Element, recording: Recording) -> None:
+    """Link the recording's first file only, since ELAN plays linked files side by side and never in turn."""
     path = Path(recording.files[0]).absolute()
     if not path.is_dir():
         mime_type = MIME_TYPES.get(path.suffix.lower(), "video/*")

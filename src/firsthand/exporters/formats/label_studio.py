@@ -8,13 +8,12 @@ from typing import Any
 from urllib.parse import quote
 from xml.etree.ElementTree import Element, SubElement
 
-from firsthand.base.names import PREDICTED_ACTION
 from firsthand.base.records import Interaction, RecordedFile
-from firsthand.exporters.job import Job
-from firsthand.exporters.lanes import ACTION, LANES, Labels, Mark
+from firsthand.exporters.job import ExportJob
+from firsthand.exporters.lanes import ACTION, LANES, PREDICTED_ACTION, LaneLabels, LaneSpan
 from firsthand.exporters.served_files import served_files
 from firsthand.exporters.text import legible, xml_text
-from firsthand.exporters.tracks import Run, runs_of
+from firsthand.exporters.tracks import BoxTrack, box_tracks
 from firsthand.video.frame import TIME_TOLERANCE_S
 
 CONFIG_START = "<!-- The labelling config for the tasks that firsthand exported beside it. -->\n"
@@ -23,39 +22,39 @@ CONTROLS = {lane: lane.replace(" ", "_") for lane in (*LANES, ACTION)} | {PREDIC
 
 
 @dataclass(frozen=True)
-class _Player:
-    """Label Studio's player takes frame n to lie (n - 1) / fps into the file, even where frames are uneven."""
+class _PlayerFrames:
+    """A file's frames as Label Studio counts them: frame n lies (n - 1) / fps into it, even where frames are uneven."""
 
     part: RecordedFile
     count: int
     fps: float
 
-    def frames(self, start_s: float, end_s: float) -> range:
-        first, after = (
-            min(max(math.ceil((time_s - self.part.offset_s - TIME_TOLERANCE_S) * self.fps), 0), self.count) + 1
-            for time_s in (start_s, end_s)
-        )
-        return range(first, after)
+    def first_from(self, time_s: float) -> int:
+        """Return the first frame that begins at or after a time of the recording."""
+        frames_before = math.ceil((time_s - self.part.offset_s - TIME_TOLERANCE_S) * self.fps)
+        return min(max(frames_before, 0), self.count) + 1
 
-    def time_s(self, frame: int) -> float:
+    def during(self, start_s: float, end_s: float) -> range:
+        return range(self.first_from(start_s), self.first_from(end_s))
+
+    def time_in_file_s(self, frame: int) -> float:
         return (frame - 1) / self.fps
 
 
-def as_tasks(job: Job) -> str:
+def as_tasks(job: ExportJob) -> str:
+    """Return the tasks as JSON."""
     labels = _labels(job)
     addresses = served_files(job.timeline.recordings).addresses
     tasks = []
-    for own_job in job.each_recording():
-        recording = own_job.recording
-        reel = own_job.reel()
-        marks = labels.marks(own_job.timeline)
+    for recording_job in job.by_recording():
+        recording = recording_job.recording
+        video = recording_job.video()
+        spans = labels.spans(recording_job.timeline)
         for index, part in enumerate(recording.parts):
-            opened = reel.part(index)
-            times_s = opened.frame_times()
-            mean_step_s = times_s[-1] / (len(times_s) - 1) if times_s[-1] else opened.step_s
-            is_steady = abs(mean_step_s - opened.step_s) * len(times_s) < opened.step_s / 2
-            player = _Player(part, len(times_s), round(1 / (opened.step_s if is_steady else mean_step_s), 6))
-            results = [result for mark in marks for result in _results(mark, player, job.sample_step_s)]
+            file = video.part(index)
+            times_s = file.frame_times()
+            player = _PlayerFrames(part, len(times_s), _player_fps(times_s, file.step_s))
+            results = [result for span in spans for result in _results(span, player, job.sample_step_s)]
             data = {
                 "video": "/data/local-files/?d=" + quote(legible(str(addresses[Path(part.path)]))),
                 "fps": player.fps,
@@ -67,12 +66,15 @@ def as_tasks(job: Job) -> str:
     return json.dumps(tasks) + "\n"
 
 
-def as_config(job: Job) -> str:
-    labels, view = _labels(job), Element("View")
+def as_config(job: ExportJob) -> str:
+    """Return the labelling config as XML: the video, a control for each lane, and one for the boxes."""
+    labels = _labels(job)
+    view = Element("View")
     SubElement(view, "Video", name="video", value="$video", frameRate="$fps", timelineHeight="160")
     SubElement(view, "VideoRectangle", name="box", toName="video")
     lanes = (*LANES, ACTION) if labels.actions else LANES
-    controls = [(lane, "TimelineLabels", CONTROLS[lane]) for lane in lanes] + [("box", "Labels", "object")]
+    controls = [(lane, "TimelineLabels", CONTROLS[lane]) for lane in lanes]
+    controls.append(("box", "Labels", "object"))
     for title, tag, name in controls:
         SubElement(view, "Header", value=title.capitalize(), size="5")
         control = SubElement(view, tag, name=name, toName="video")
@@ -81,23 +83,38 @@ def as_config(job: Job) -> str:
     return CONFIG_START + xml_text(view)
 
 
-def _labels(job: Job) -> Labels:
-    """A config reads what follows a dollar sign as the name of a variable."""
-    return Labels(job.timeline, lambda label: label.replace("$", "\N{FULLWIDTH DOLLAR SIGN}"))
+def _labels(job: ExportJob) -> LaneLabels:
+    # A config reads what follows a dollar sign as the name of a variable.
+    return LaneLabels(job.timeline, lambda label: label.replace("$", "\N{FULLWIDTH DOLLAR SIGN}"))
 
 
-def _results(mark: Mark, player: _Player, sample_step_s: float) -> list[dict[str, Any]]:
-    if not (frames := player.frames(mark.span.start_s, mark.span.end_s)):
+def _player_fps(times_s: list[float], stated_step_s: float) -> float:
+    """Return the file's stated rate, or its mean rate where the two drift apart by half a frame."""
+    mean_step_s = times_s[-1] / (len(times_s) - 1) if times_s[-1] else stated_step_s
+    is_steady = abs(mean_step_s - stated_step_s) * len(times_s) < stated_step_s / 2
+    return round(1 / (stated_step_s if is_steady else mean_step_s), 6)
+
+
+def _results(span: LaneSpan, player: _PlayerFrames, sample_step_s: float) -> list[dict[str, Any]]:
+    """Return the span's range of frames in this file, if it has any, and then an interaction's moving box."""
+    frames = player.during(span.record.start_s, span.record.end_s)
+    if not frames:
         return []
-    ranges = {"ranges": [{"start": frames[0], "end": frames[-1]}], "timelinelabels": [mark.label]}
-    results = [_result(mark.name, CONTROLS[mark.lane], "timelinelabels", ranges)]
-    if mark.lane == PREDICTED_ACTION:
-        results[0] |= {"id": f"predicted-{mark.name}", "meta": {"text": [PREDICTED_ACTION]}}
-    if isinstance(mark.span, Interaction):
-        sequence = [key for run in runs_of(mark.span, sample_step_s) for key in _key_frames(run, player)]
-        track = {"framesCount": player.count, "duration": round(player.part.duration_s, 4), "labels": [mark.label]}
-        if sequence:
-            results.append(_result(f"box-{mark.span.id}", "box", "videorectangle", track | {"sequence": sequence}))
+    ranges = {"ranges": [{"start": frames[0], "end": frames[-1]}], "timelinelabels": [span.label]}
+    results = [_result(span.name, CONTROLS[span.lane], "timelinelabels", ranges)]
+    if span.lane == PREDICTED_ACTION:
+        results[0] |= {"id": f"predicted-{span.name}", "meta": {"text": [PREDICTED_ACTION]}}
+    if isinstance(span.record, Interaction):
+        tracks = box_tracks(span.record, sample_step_s)
+        key_frames = [key_frame for track in tracks for key_frame in _key_frames(track, player)]
+        if key_frames:
+            rectangle = {
+                "framesCount": player.count,
+                "duration": round(player.part.duration_s, 4),
+                "labels": [span.label],
+                "sequence": key_frames,
+            }
+            results.append(_result(f"box-{span.record.id}", "box", "videorectangle", rectangle))
     return results
 
 
@@ -105,14 +122,21 @@ def _result(id: str, control: str, type: str, value: dict[str, Any]) -> dict[str
     return {"id": id, "from_name": control, "to_name": "video", "type": type, "value": value}
 
 
-def _key_frames(run: Run, player: _Player) -> list[dict[str, Any]]:
-    """The player draws straight from each to the next, up to one that is not enabled."""
-    if not (frames := player.frames(run.start_s, run.end_s)):
+def _key_frames(track: BoxTrack, player: _PlayerFrames) -> list[dict[str, Any]]:
+    """Return the box, in percent, at each sample's frame and at the track's last frame.
+
+    The player draws straight from each key frame to the next, up to one that is not enabled.
+    """
+    frames = player.during(track.start_s, track.end_s)
+    if not frames:
         return []
-    keys = []
-    for frame in sorted({min(player.frames(box[0], run.end_s).start, frames[-1]) for box in run.boxes} | {frames[-1]}):
-        x0, y0, x1, y1 = run.box_at(player.part.offset_s + player.time_s(frame))
+    last_frame = frames[-1]
+    sampled_frames = {min(player.first_from(box[0]), last_frame) for box in track.boxes}
+    key_frames = []
+    for frame in sorted(sampled_frames | {last_frame}):
+        time_s = player.time_in_file_s(frame)
+        x0, y0, x1, y1 = track.box_at(player.part.offset_s + time_s)
         box = {"x": x0, "y": y0, "width": x1 - x0, "height": y1 - y0}
-        when = {"frame": frame, "time": round(player.time_s(frame), 4), "enabled": frame < frames[-1], "rotation": 0}
-        keys.append(when | {name: round(100 * value, 2) for name, value in box.items()})
-    return keys
+        key_frame = {"frame": frame, "time": round(time_s, 4), "enabled": frame < last_frame, "rotation": 0}
+        key_frames.append(key_frame | {name: round(100 * share, 2) for name, share in box.items()})
+    return key_frames

@@ -1,13 +1,17 @@
 """One recording's held objects as MOTChallenge tracks."""
 
 from firsthand.base.geometry import Box
-from firsthand.exporters.job import Job
-from firsthand.exporters.tracks import Frames
+from firsthand.exporters.frame_numbers import FrameNumbers
+from firsthand.exporters.job import ExportJob
 
 
-def as_mot(job: Job) -> str:
-    """A track's id is the object's. It may have one box a frame, which is that of the hand that took it first."""
-    frames, boxes = Frames(job), dict[tuple[int, int], Box]()
+def as_mot(job: ExportJob) -> str:
+    """Return a line for each frame and object, in pixels from 1. A track's id is the object's.
+
+    A track may have only one box a frame, so an object in both hands has that of the hand that took it first.
+    """
+    frames = FrameNumbers(job)
+    boxes: dict[tuple[int, int], Box] = {}
     for interaction in job.timeline.interactions:
         for number, box in frames.boxes(interaction):
             boxes.setdefault((number, interaction.object), box)

@@ -2,17 +2,21 @@
 
 from html import escape
 
-from firsthand.exporters.job import Job
-from firsthand.exporters.lanes import Labels
+from firsthand.exporters.job import ExportJob
+from firsthand.exporters.lanes import LaneLabels
 
 
-def as_vtt(job: Job) -> str:
+def as_vtt(job: ExportJob) -> str:
+    """Return the subtitles, with a cue for each interaction, visit and action."""
     blocks = ["WEBVTT"]
-    for mark in Labels(job.timeline).marks(job.timeline):
-        start, end = map(_timestamp, mark.milliseconds)
-        blocks.append(f"{mark.name}\n{start} --> {end}\n{mark.lane}: {escape(mark.label, quote=False)}")
+    for span in LaneLabels(job.timeline).spans(job.timeline):
+        start, end = map(_timestamp, span.milliseconds)
+        blocks.append(f"{span.name}\n{start} --> {end}\n{span.lane}: {escape(span.label, quote=False)}")
     return "\n\n".join(blocks) + "\n"
 
 
 def _timestamp(time_ms: int) -> str:
-    return f"{time_ms // 3_600_000:02d}:{time_ms // 60_000 % 60:02d}:{time_ms // 1000 % 60:02d}.{time_ms % 1000:03d}"
+    seconds, milliseconds = divmod(time_ms, 1000)
+    minutes, seconds = divmod(seconds, 60)
+    hours, minutes = divmod(minutes, 60)
+    return f"{hours:02d}:{minutes:02d}:{seconds:02d}.{milliseconds:03d}"

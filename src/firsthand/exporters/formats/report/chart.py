@@ -6,7 +6,7 @@ from itertools import cycle
 
 from firsthand.base.names import PREDICTED_ACTION
 from firsthand.base.spans import grouped
-from firsthand.exporters.lanes import ACTION_LANES, PLACE, Labels, Mark, stacked
+from firsthand.exporters.lanes import ACTION_LANES, PLACE, LaneLabels, LaneSpan, stack_in_rows
 from firsthand.query.statistics import Usage
 from firsthand.query.timeline import Timeline
 from firsthand.query.times import clock
@@ -54,6 +54,8 @@ class BarRow:
 
 @dataclass(frozen=True)
 class ChartLane:
+    """One lane of the chart, with its bars."""
+
     name: str
     top: int
     is_predicted: bool
@@ -66,7 +68,7 @@ class Chart:
     width = WIDTH
     lane_height = LANE_HEIGHT
 
-    def __init__(self, timeline: Timeline, usage: Usage, labels: Labels, in_detail: bool) -> None:
+    def __init__(self, timeline: Timeline, usage: Usage, labels: LaneLabels, in_detail: bool) -> None:
         self.in_detail = in_detail
         self.left = WIDE_LEFT_MARGIN if PREDICTED_ACTION in labels.lanes else LEFT_MARGIN
         self.lane_width = WIDTH - self.left - RIGHT_MARGIN
@@ -79,62 +81,69 @@ class Chart:
             for kind, palette in COLOURS.items()
         }
         self._action_colours = dict(zip(labels.actions, cycle(COLOURS["object"]), strict=False))
-        by_lane = grouped(labels.marks(timeline), lambda mark: mark.lane)
+        by_lane = grouped(labels.spans(timeline), lambda span: span.lane)
         self.lanes = [self._lane(name, number, by_lane[name]) for number, name in enumerate(labels.lanes)]
 
         (recording,) = timeline.recordings
         self.gaps = [(self._x(start_s), round((end_s - start_s) * self._scale, 2)) for start_s, end_s in recording.gaps]
         self.ticks = [(self._x(time_s), clock(time_s).removesuffix(".0")) for time_s in _tick_times(usage.duration_s)]
 
-    def _lane(self, name: str, number: int, marks: list[Mark]) -> ChartLane:
+    def _lane(self, name: str, number: int, spans: list[LaneSpan]) -> ChartLane:
         lane_top = number * (LANE_HEIGHT + LANE_GAP)
         is_predicted = name == PREDICTED_ACTION
-        colours = self._action_colours if name in ACTION_LANES else self.colours["place" if name == PLACE else "object"]
+        colours = self._colours_of(name)
         rows = []
-        for (row_number, row_count, colour), row_marks in _by_row_and_colour(marks, colours).items():
+        for (row_number, row_count, colour), row_spans in _by_row_and_colour(spans, colours).items():
             height = LANE_HEIGHT / row_count
             top = lane_top + row_number * height
-            bars = [self._bar(mark, height) for mark in row_marks]
+            bars = [self._bar(span, height) for span in row_spans]
             is_pale = is_predicted or colour == OTHER_COLOUR
             rows.append(BarRow(round(top, 1), round(top + height / 2, 1), round(height, 1), colour, is_pale, bars))
         return ChartLane(name, lane_top, is_predicted, rows)
 
-    def _bar(self, mark: Mark, height: float) -> Bar:
-        span = mark.span
-        width = (span.end_s - span.start_s) * self._scale
+    def _colours_of(self, lane: str) -> dict[int, str]:
+        if lane in ACTION_LANES:
+            return self._action_colours
+        return self.colours["place" if lane == PLACE else "object"]
+
+    def _bar(self, span: LaneSpan, height: float) -> Bar:
+        record = span.record
+        width = (record.end_s - record.start_s) * self._scale
         width = max(width - BAR_GAP, 0.5) if self.in_detail else max(width, 0.1)
-        label = f"{mark.label} (predicted)" if mark.lane == PREDICTED_ACTION else mark.label
-        title = f"{label}, {clock(span.start_s)} to {clock(span.end_s)}"
-        fits = height >= LANE_HEIGHT / 2 and width > LETTER_WIDTH * len(mark.label) + 8
-        return Bar(self._x(span.start_s), round(width, 1), title, mark.label if fits else None)
+        label = f"{span.label} (predicted)" if span.lane == PREDICTED_ACTION else span.label
+        title = f"{label}, {clock(record.start_s)} to {clock(record.end_s)}"
+        fits = height >= LANE_HEIGHT / 2 and width > LETTER_WIDTH * len(span.label) + 8
+        return Bar(self._x(record.start_s), round(width, 1), title, span.label if fits else None)
 
     def _x(self, time_s: float) -> float:
         return round(self.left + time_s * self._scale, 1)
 
 
-def _by_row_and_colour(marks: list[Mark], colours: dict[int, str]) -> dict[tuple[int, int, str], list[Mark]]:
-    """Group a lane's marks by row, count of rows and colour. It is parted into rows only where they overlap."""
+def _by_row_and_colour(spans: list[LaneSpan], colours: dict[int, str]) -> dict[tuple[int, int, str], list[LaneSpan]]:
+    """Group a lane's spans by row, count of rows and colour. It is parted into rows only where they overlap."""
     groups = defaultdict(list)
-    for overlapping in _overlapping_runs(marks):
-        rows = stacked(overlapping, lambda mark: mark.milliseconds)
+    for overlapping in _overlapping_groups(spans):
+        rows = stack_in_rows(overlapping, lambda span: span.milliseconds)
         for number, row in enumerate(rows):
-            for mark in row:
-                groups[number, len(rows), colours.get(mark.identity, OTHER_COLOUR)].append(mark)
+            for span in row:
+                groups[number, len(rows), colours.get(span.label_id, OTHER_COLOUR)].append(span)
     return groups
 
 
-def _overlapping_runs(marks: list[Mark]) -> list[list[Mark]]:
-    runs: list[list[Mark]] = []
+def _overlapping_groups(spans: list[LaneSpan]) -> list[list[LaneSpan]]:
+    """Split spans, given in order of start, wherever all the earlier ones have ended."""
+    groups: list[list[LaneSpan]] = []
     reached_ms = 0
-    for mark in marks:
-        start_ms, end_ms = mark.milliseconds
-        if not runs or start_ms >= reached_ms:
-            runs.append([])
-        runs[-1].append(mark)
+    for span in spans:
+        start_ms, end_ms = span.milliseconds
+        if not groups or start_ms >= reached_ms:
+            groups.append([])
+        groups[-1].append(span)
         reached_ms = max(reached_ms, end_ms)
-    return runs
+    return groups
 
 
 def _tick_times(duration_s: float) -> range:
     steps_s = (step_s for step_s in TICK_STEPS_S if duration_s / step_s <= MOST_TICKS)
-    return range(0, int(duration_s) + 1, next(steps_s, round(duration_s / MOST_TICKS)))
+    step_s = next(steps_s, round(duration_s / MOST_TICKS))
+    return range(0, int(duration_s) + 1, step_s)

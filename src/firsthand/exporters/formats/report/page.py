@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING
 
 from firsthand.exporters.formats.report import wording
 from firsthand.exporters.formats.report.chart import OTHER_COLOUR, Chart
-from firsthand.exporters.formats.report.pictures import Pictures
-from firsthand.exporters.job import Job
-from firsthand.exporters.lanes import Labels
+from firsthand.exporters.formats.report.pictures import ReportPictures
+from firsthand.exporters.job import ExportJob
+from firsthand.exporters.lanes import LaneLabels
 from firsthand.exporters.text import legible
 from firsthand.query.statistics import statistics
 from firsthand.query.summary import by_recording
@@ -24,11 +24,11 @@ MOST_CARDS = 200
 MOST_SPANS_IN_DETAIL = 6000
 
 
-def as_page(job: Job) -> str:
+def as_page(job: ExportJob) -> str:
     """Return the report as HTML."""
     timeline = job.timeline
     figures = statistics(timeline)
-    labels = Labels(timeline)
+    labels = LaneLabels(timeline)
     in_detail = len(timeline.interactions) + len(timeline.visits) + len(timeline.actions) <= MOST_SPANS_IN_DETAIL
     charted = zip(by_recording(timeline)[:MOST_CARDS], figures.recordings, strict=False)
     starts = (recording.clock_at(0) for recording in timeline.recordings)
@@ -41,9 +41,9 @@ def as_page(job: Job) -> str:
         timeline=timeline,
         figures=figures,
         overall=figures.overall,
-        charts=[Chart(own_timeline, usage, labels, in_detail) for own_timeline, usage in charted],
+        charts=[Chart(recording_timeline, usage, labels, in_detail) for recording_timeline, usage in charted],
         names={"object": labels.objects, "place": labels.places},
-        pictures=Pictures(job.memory_path),
+        pictures=ReportPictures(job.memory_path),
         other_colour=OTHER_COLOUR,
         most_rows_overall=MOST_ROWS_OVERALL,
         most_rows=MOST_ROWS,

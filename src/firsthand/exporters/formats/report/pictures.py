@@ -16,8 +16,8 @@ PICTURE_SIZE = 92, 72  # twice as shown, for print and dense screens
 PICTURES_A_READ = 100  # a long read would hold up indexing
 
 
-class Pictures:
-    """A picture is a class of the style sheet, so the page holds it once however often it is shown."""
+class ReportPictures:
+    """Collects the pictures that a page shows. Each is a class of the style sheet, so the page holds it only once."""
 
     def __init__(self, memory_path: Path) -> None:
         self._memory_path = memory_path
@@ -37,15 +37,17 @@ class Pictures:
             with reading(self._memory_path) as reader:
                 for css_class, (kind, id) in wanted[first : first + PICTURES_A_READ]:
                     jpeg = identity_picture(reader, KINDS[kind], id)
-                    if jpeg and (uri := _data_uri(jpeg)):
+                    uri = _data_uri(jpeg) if jpeg else None
+                    if uri:
                         uris.append((css_class, uri))
         return uris
 
 
 def _data_uri(jpeg: bytes) -> str | None:
-    """None for a damaged picture, which is no reason to go without the report."""
+    """Return the picture at the report's size, or None if it is damaged, which should not cost the report."""
     with suppress(OSError, Image.DecompressionBombError):
         small = io.BytesIO()
-        ImageOps.fit(Image.open(io.BytesIO(jpeg)), PICTURE_SIZE).save(small, "JPEG", quality=75, optimize=True)
+        picture = Image.open(io.BytesIO(jpeg))
+        ImageOps.fit(picture, PICTURE_SIZE).save(small, "JPEG", quality=75, optimize=True)
         return f"data:image/jpeg;base64,{b64encode(small.getvalue()).decode()}"
     return None

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
-from firsthand.exporters.job import Job
-from firsthand.exporters.lanes import Labels
+from firsthand.exporters.job import ExportJob
+from firsthand.exporters.lanes import LaneLabels
 from firsthand.exporters.text import csv_text
 from firsthand.query.statistics import ALL_ACTIONS, MARKED_ACTIONS, PREDICTED_ACTIONS, Tally, Usage, statistics
 
@@ -15,14 +15,15 @@ DOUBTS = ("seen_s", "cut_off", "predicted_s")
 TABLE_START = ",".join(GROUP + SUBJECT)
 
 
-def as_table(job: Job) -> str:
+def as_table(job: ExportJob) -> str:
+    """Return the figures of the whole memory, of each tag and of each recording as CSV."""
     figures = statistics(job.timeline)
-    labels = Labels(job.timeline)
+    labels = LaneLabels(job.timeline)
     groups = figures.overall, *figures.tags, *figures.recordings
     return csv_text(GROUP + SUBJECT + FIGURES + DOUBTS, (row for usage in groups for row in _rows(usage, labels)))
 
 
-def _rows(usage: Usage, labels: Labels) -> Iterator[tuple[object, ...]]:
+def _rows(usage: Usage, labels: LaneLabels) -> Iterator[tuple[object, ...]]:
     recording = usage.recordings[0].id if usage.scope == "recording" else None
     group = usage.scope, usage.name, recording, usage.duration_s
     for measure, subjects in usage.tallies.items():
@@ -30,7 +31,7 @@ def _rows(usage: Usage, labels: Labels) -> Iterator[tuple[object, ...]]:
             figures = tally.count, tally.time_s, usage.share(tally), tally.mean_s, usage.per_hour(tally), tally.spread_s
             cut_off = tally.cut_off if measure in ("hand", "object") else None
             doubts = usage.seen_s, cut_off, _predicted_s(usage, measure, subject)
-            yield *group, measure, *_named(measure, subject, labels), *figures, *doubts
+            yield *group, measure, *_subject_cells(measure, subject, labels), *figures, *doubts
 
 
 def _predicted_s(usage: Usage, measure: str, label: Any) -> float | None:
@@ -40,9 +41,12 @@ def _predicted_s(usage: Usage, measure: str, label: Any) -> float | None:
     return 0.0 if measure == MARKED_ACTIONS else None
 
 
-def _named(measure: str, subject: Any, labels: Labels) -> tuple[object, ...]:
+def _subject_cells(measure: str, subject: Any, labels: LaneLabels) -> tuple[object, ...]:
+    """Return the id, name, to_id and to_name of a row about a word, a move between places, or an object or place."""
     if isinstance(subject, str):
         return None, subject, None, None
     if isinstance(subject, tuple):
-        return subject[0], labels.places[subject[0]], subject[1], labels.places[subject[1]]
-    return subject, (labels.objects if measure == "object" else labels.places)[subject], None, None
+        origin, destination = subject
+        return origin, labels.places[origin], destination, labels.places[destination]
+    names = labels.objects if measure == "object" else labels.places
+    return subject, names[subject], None, None

@@ -1,0 +1,12 @@
+"""A memory as one JSON document, with a list of each kind of record."""
+
+import json
+
+from firsthand.exporters.job import ExportJob
+from firsthand.exporters.text import rounded
+
+
+def as_json(job: ExportJob) -> str:
+    document = {name: [vars(record) for record in records] for name, records in vars(job.timeline).items()}
+    document["recordings"] = [recording.plain() for recording in job.timeline.recordings]
+    return json.dumps(rounded(document)) + "\n"
