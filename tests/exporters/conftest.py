@@ -56,8 +56,8 @@ def study(tmp_path_factory):
         for id, paths, seconds in zip(count(1), recordings, [[3.0, 1.0], [2.0]], strict=False):
             insert("recordings (id, duration_s, status)", [(id, sum(seconds), "complete")])
             started = datetime(2026, 5, id, 14, tzinfo=UTC)
-            for position, (path, mark) in enumerate(zip(paths, Source(paths).fingerprints, strict=True)):
-                file = RecordedFile(str(path), mark, 0, seconds[position], started_at=started)
+            for position, (path, fingerprint) in enumerate(zip(paths, Source(paths).fingerprints, strict=True)):
+                file = RecordedFile(str(path), fingerprint, 0, seconds[position], started_at=started)
                 insert("files", [(id, position, *encode_file(file))])
         insert("meta", [("sample_hz", "4")])
         insert("tags", [(1, "participant=P01"), (2, "participant=P02"), (1, "=pilot"), (2, "=pilot")])

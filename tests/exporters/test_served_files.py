@@ -47,6 +47,6 @@ def test_the_command_names_the_root_under_which_the_tasks_find_their_videos(run,
     result = run("export", study, "-o", tmp_path / "a.json", "--format", "label-studio")
     root = study.parent.parent
     assert f"document root: {root}\n" in result.stderr
-    for task in json.loads((tmp_path / "a.json").read_text()):
+    for task in json.loads((tmp_path / "a.json").read_text("utf-8")):
         address = Path(unquote(task["data"]["video"].removeprefix("/data/local-files/?d=")))
         assert address.parts[0] == study.parent.name and (root / address).is_file()

@@ -15,7 +15,7 @@ from firsthand.store.kinds import OBJECTS
 from firsthand.store.reader import reading
 
 if TYPE_CHECKING:
-    from firsthand.video.reel import SeekableRecording
+    from firsthand.video.playback.recording import SeekableRecording
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from typing import NamedTuple, TypeVar
 
 from firsthand.base.geometry import SIDES
+from firsthand.base.names import PREDICTED_ACTION
 from firsthand.base.records import Action, Interaction, Object, Visit
 from firsthand.exporters.text import distinct_labels
 from firsthand.query.timeline import Timeline
@@ -11,7 +12,6 @@ from firsthand.query.timeline import Timeline
 AnySpan = TypeVar("AnySpan")
 PLACE = "place"
 ACTION = "action"
-PREDICTED_ACTION = "predicted action"  # importers leave out a tier or a subject of this name
 ACTION_LANES = (ACTION, PREDICTED_ACTION)
 LANES = (*(f"{side} hand" for side in SIDES), PLACE)
 

@@ -8,9 +8,10 @@ from typing import Any
 from urllib.parse import quote
 from xml.etree.ElementTree import Element, SubElement
 
+from firsthand.base.names import PREDICTED_ACTION
 from firsthand.base.records import Interaction, RecordedFile
 from firsthand.exporters.job import ExportJob
-from firsthand.exporters.lanes import ACTION, LANES, PREDICTED_ACTION, LaneLabels, LaneSpan
+from firsthand.exporters.lanes import ACTION, LANES, LaneLabels, LaneSpan
 from firsthand.exporters.served_files import served_files
 from firsthand.exporters.text import legible, xml_text
 from firsthand.exporters.tracks import BoxTrack, box_tracks

@@ -15,7 +15,9 @@ from firsthand.exporters.job import read_job
 class Page(HTMLParser):
     def __init__(self, path):
         super().__init__()
-        self.source, self.tags, self.texts = path.read_text("utf-8"), [], []
+        self.source = path.read_text("utf-8")
+        self.tags = []
+        self.texts = []
         self.feed(self.source)
 
     def handle_starttag(self, tag, attributes):
@@ -98,7 +100,8 @@ def test_gaps_are_shown_and_namesakes_have_no_paths(study, tmp_path):
     )
     job = replace(job, timeline=replace(job.timeline, recordings=[first, replace(second, gaps=((1.5, 2.0),))]))
     (tmp_path / "a.html").write_text(page.as_page(job), "utf-8")
-    read, table = Page(tmp_path / "a.html"), as_table(job)
+    read = Page(tmp_path / "a.html")
+    table = as_table(job)
     assert "Not seen: 0.5 s. Shares and rates are of the 5.5 s that were seen." in read.texts
     assert read.source.count('class="unseen"') == 1
     for text in (read.source, table):

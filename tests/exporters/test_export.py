@@ -57,7 +57,9 @@ def test_clips_join_both_hands_and_cover_every_recording(study, tmp_path):
 def test_a_recording_and_an_object_narrow_an_export(run, study, tmp_path):
     result = run("export", study, "-o", tmp_path / "a.json", "--recording", "day 2", "--object", "1")
     assert (result.exit_code, result.stdout) == (0, "")
-    ids = {name: [row["id"] for row in rows] for name, rows in json.loads((tmp_path / "a.json").read_text()).items()}
+    ids = {
+        name: [row["id"] for row in rows] for name, rows in json.loads((tmp_path / "a.json").read_text("utf-8")).items()
+    }
     assert ids == {"recordings": [2], "interactions": [5], "visits": [3], "objects": [1], "places": [2], "actions": []}
 
 
@@ -87,7 +89,7 @@ def test_an_interrupted_export_changes_nothing(study, tmp_path, name):
             raise KeyboardInterrupt
 
     (tmp_path / "old").mkdir()
-    (tmp_path / "old" / "day 1.mp4").write_text("earlier")
+    (tmp_path / "old" / "day 1.mp4").write_text("earlier", "utf-8")
     before = contents(tmp_path)
     with pytest.raises(KeyboardInterrupt):
         export(study, tmp_path / name, "mp4", overwrite=True, progress=interrupt)
@@ -108,7 +110,8 @@ def test_only_a_video_that_was_exported_is_replaced(study, tmp_path):
 
 @pytest.mark.parametrize("name", FORMATS)
 def test_a_missing_video_stops_only_the_formats_that_need_it(study, tmp_path, name):
-    memory, format = shutil.copy(study, tmp_path), FORMATS[name]
+    memory = shutil.copy(study, tmp_path)
+    format = FORMATS[name]
     with closing(sqlite3.connect(memory)) as database, database:
         database.execute("UPDATE files SET path = ? WHERE recording = 2", [json.dumps(f"{tmp_path}/gone\udce9\n.mp4")])
     call = tmp_path / study.name, tmp_path / "out", name
@@ -120,7 +123,7 @@ def test_a_missing_video_stops_only_the_formats_that_need_it(study, tmp_path, na
         assert all(file.read_text("utf-8") for file in export(*call))
 
 
-@pytest.mark.parametrize("name", [name for name, one in FORMATS.items() if one.file and not one.one_recording])
+@pytest.mark.parametrize("name", [name for name, format in FORMATS.items() if format.file and not format.one_recording])
 def test_an_empty_memory_can_be_exported(tmp_path, name):
     with closing(sqlite3.connect(tmp_path / "empty")) as database, database:
         migrate(database)
@@ -138,7 +141,7 @@ assert "torch" not in sys.modules"""
 
 
 def test_the_manual_lists_each_format_as_it_is():
-    manual = (ROOT / "docs" / "exports.md").read_text()
+    manual = (ROOT / "docs" / "exports.md").read_text("utf-8")
     for name, format in FORMATS.items():
         (row,) = re.findall(rf"^\| `{name}` \| (.*)$", manual, re.MULTILINE)
         assert (format.suffix or "a folder") in row and row.endswith("yes |") == format.needs_video
@@ -194,7 +197,7 @@ def test_what_was_not_seen_reaches_the_json_the_csv_and_the_report(study, tmp_pa
         database.execute("INSERT INTO gaps (recording, start_s, end_s) VALUES (2, 1.5, 2.0)")
     files = [export(memory, tmp_path / name, recording=2)[-1] for name in ("a.json", "b.csv", "c.html")]
 
-    document = json.loads(files[0].read_text())
+    document = json.loads(files[0].read_text("utf-8"))
     assert document["recordings"][0]["gaps"] == [[1.5, 2.0]]
     assert [(hold["start_seen"], hold["end_seen"]) for hold in document["interactions"]] == [
         (True, False),

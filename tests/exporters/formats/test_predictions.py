@@ -16,7 +16,7 @@ def exported(memory, name, format=None):
 
 def test_tables_have_a_column(predicted_study):
     rows = pandas.read_csv(exported(predicted_study, "a.csv")).query("kind == 'action'")
-    actions = json.loads(exported(predicted_study, "a.json").read_text())["actions"]
+    actions = json.loads(exported(predicted_study, "a.json").read_text("utf-8"))["actions"]
     assert rows.predicted.tolist() == [action["predicted"] for action in actions] == [False, True]
 
 
@@ -27,7 +27,7 @@ def test_elan_has_a_tier(predicted_study):
 
 
 def test_boris_has_a_subject(predicted_study):
-    project = json.loads(exported(predicted_study, "a.boris").read_text())
+    project = json.loads(exported(predicted_study, "a.boris").read_text("utf-8"))
     (observation,) = project["observations"].values()
     events = [event[:2] for event in observation["events"] if event[2] == "pour"]
     assert events == [[0, "wearer"], [0.5, "wearer"], [1, "predicted action"], [2, "predicted action"]]
@@ -42,7 +42,7 @@ def test_subtitles_say_so(predicted_study):
 
 def test_label_studio_gets_no_annotation(predicted_study):
     tasks_file = exported(predicted_study, "a.json", "label-studio")
-    (task,) = json.loads(tasks_file.read_text())
+    (task,) = json.loads(tasks_file.read_text("utf-8"))
     marked, predicted = (result for result in task["predictions"][0]["result"] if result["from_name"] == "action")
     assert "annotations" not in task and "meta" not in marked
     assert predicted["meta"] == {"text": ["predicted action"]}

@@ -1,8 +1,6 @@
 import json
-import random
 from collections import defaultdict
 from html import unescape
-from itertools import pairwise
 from xml.etree import ElementTree
 
 import numpy as np
@@ -11,13 +9,7 @@ import pympi
 import pytest
 import webvtt
 
-import firsthand
-from firsthand import Interaction, Object
 from firsthand.exporters.export import export
-from firsthand.exporters.lanes import stacked
-from firsthand.exporters.tables import tables
-from firsthand.exporters.text import distinct_labels
-from firsthand.exporters.tracks import runs_of
 
 HOSTILE = "<b>=1+1"
 
@@ -35,7 +27,7 @@ def test_elan_gets_a_further_tier_where_spans_overlap(study, tmp_path):
     assert second.get_annotation_data_for_tier("left hand") == []
     assert second.get_annotation_data_for_tier("right hand")[1] == (1000, 1001, "mug (red), $5 #3")
     assert second.get_linked_files() == [
-        {"MEDIA_URL": f"file://{study.with_name('day 2.mov')}", "MIME_TYPE": "video/quicktime"}
+        {"MEDIA_URL": "file:///" + study.with_name("day 2.mov").as_posix().lstrip("/"), "MIME_TYPE": "video/quicktime"}
     ]
 
 
@@ -53,10 +45,12 @@ def test_subtitles_are_in_order_and_names_stay_text(study, tmp_path):
 
 def test_boris_rows_pair_up_and_use_declared_codes(study, tmp_path):
     export(study, tmp_path / "a.boris")
-    project = json.loads((tmp_path / "a.boris").read_text())
+    project = json.loads((tmp_path / "a.boris").read_text("utf-8"))
     first, second = project["observations"].values()
-    modifiers = {one["code"]: one["modifiers"]["0"]["values"] for one in project["behaviors_conf"].values()}
-    subjects, times = {one["name"] for one in project["subjects_conf"].values()}, defaultdict(list)
+    behaviours = project["behaviors_conf"].values()
+    modifiers = {behaviour["code"]: behaviour["modifiers"]["0"]["values"] for behaviour in behaviours}
+    subjects = {subject["name"] for subject in project["subjects_conf"].values()}
+    times = defaultdict(list)
     for time_s, subject, code, modifier, _ in first["events"]:
         assert subject in subjects and modifier in modifiers[code]
         times[subject, modifier].append(time_s)
@@ -74,16 +68,17 @@ def test_boris_rows_pair_up_and_use_declared_codes(study, tmp_path):
 
 def test_label_studio_has_a_task_for_each_file_that_fits_the_config(study, tmp_path):
     tasks_file, config_file = export(study, tmp_path / "a.json", "label-studio")
-    tasks, config = json.loads(tasks_file.read_text()), ElementTree.parse(config_file).getroot()
+    tasks = json.loads(tasks_file.read_text("utf-8"))
+    config = ElementTree.parse(config_file).getroot()
     assert [task["data"]["fps"] for task in tasks] == pytest.approx([10, 3 / 0.9, 10])
     assert tasks[0]["data"]["video"].endswith("/day%201.mp4") and config.find("Video").get("frameRate") == "$fps"
-    offered = {one.get("name"): [label.get("value") for label in one] for one in config}
-    first, second = ({one["id"]: one for one in task["predictions"][0]["result"]} for task in tasks[:2])
-    for one in (*first.values(), *second.values()):
-        (label,) = one["value"].get("timelinelabels") or one["value"]["labels"]
-        assert label in offered["object" if one["from_name"] == "box" else one["from_name"]] and "$" not in label
+    offered = {control.get("name"): [label.get("value") for label in control] for control in config}
+    first, second = ({result["id"]: result for result in task["predictions"][0]["result"]} for task in tasks[:2])
+    for result in (*first.values(), *second.values()):
+        (label,) = result["value"].get("timelinelabels") or result["value"]["labels"]
+        assert label in offered["object" if result["from_name"] == "box" else result["from_name"]] and "$" not in label
     assert first["interaction-1"]["value"] == {"ranges": [{"start": 6, "end": 20}], "timelinelabels": [HOSTILE]}
-    assert [own["interaction-4"]["value"]["ranges"] for own in (first, second)] == [
+    assert [results["interaction-4"]["value"]["ranges"] for results in (first, second)] == [
         [{"start": 26, "end": 30}],
         [{"start": 1, "end": 4}],
     ]
@@ -112,44 +107,3 @@ def test_amego_files_load_as_its_own_code_loads_them(study, tmp_path):
     assert (held.cluster.tolist(), held.last_frame.tolist()) == ([1, 1, 1, 2], [20, 15, 25, 34])
     assert np.stack(held.features).squeeze(1)[:2].tolist() == [[1, 0, 0, 0], [0, 0, 0, 0]]
     assert (visits.cluster.tolist(), visits.num_frame[1]) == ([1, 2], list(range(26, 35)))
-
-
-def test_tables_are_data_frames_with_names_tags_and_clock_times(study):
-    frames = {name: pandas.DataFrame(own) for name, own in tables(firsthand.open(study).timeline()).items()}
-    assert [len(frame) for frame in frames.values()] == [6, 3, 0, 3, 2, 2, 20]
-    held = frames["interactions"]
-    assert held.groupby("tag_participant").duration_s.sum().to_dict() == pytest.approx({"P01": 4.5, "P02": 1.0002})
-    assert held.ended_at[3] == pandas.Timestamp("2026-05-01 14:00:04", tz="UTC")
-    assert (held.object_name[0], held.place_name[3]) == (HOSTILE, "sink & --> tap")
-    assert frames["objects"].held_s[0] == 3.0
-    assert frames["boxes"].iloc[0].tolist() == [
-        1,
-        1,
-        "left",
-        1,
-        0.5,
-        *[pytest.approx(x, abs=1e-3) for x in (0.05, 0.25, 0.3, 0.75)],
-    ]
-
-
-def test_no_box_is_drawn_across_a_long_gap_or_outside_the_span():
-    boxes = [(time_s, 0.0, 0.0, 0.5, 0.5) for time_s in (0.75, 1.0, 1.75, 4.0, 4.25, 4.5)]
-    runs = runs_of(Interaction(1, 1, 1.0, 4.4, "left", 1, tuple(boxes)), 0.25)
-    assert [(run.start_s, run.end_s) for run in runs] == [(1.0, 2.0), (4.0, 4.4)]
-
-
-@pytest.mark.parametrize("seed", range(20))
-def test_stacking_loses_nothing_and_takes_the_fewest_rows(seed):
-    rng = random.Random(seed)
-    spans = sorted((start, start + rng.randint(1, 9)) for start in rng.choices(range(40), k=25))
-    rows = stacked(spans, lambda span: span)
-    assert sorted(span for row in rows for span in row) == spans
-    assert all(a[1] <= b[0] for row in rows for a, b in pairwise(row))
-    assert len(rows) == max(sum(start <= time < end for start, end in spans) for time in range(50))
-
-
-@pytest.mark.parametrize("seed", range(20))
-def test_no_two_things_share_a_label(seed):
-    names = random.Random(seed).choices([None, "mug", "Mug", "mug #1", "mug #2", "object 3"], k=6)
-    labels = distinct_labels([Object(id, name) for id, name in enumerate(names, 1)])
-    assert len({label.casefold() for label in labels.values()}) == 6

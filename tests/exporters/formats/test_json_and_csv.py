@@ -1,16 +1,14 @@
 import csv
 import io
 import json
+from pathlib import Path
 
-import numpy as np
 import pytest
 
-from firsthand import InputError, Interaction, Object, Place, Recording, Visit
-from firsthand.base.run_lengths import run_lengths
-from firsthand.exporters.registry import as_json
-from firsthand.exporters.tables import as_csv
-from firsthand.heads.coco_output import write_coco
-from firsthand.importers.coco import LabelledFrame, LabelledHand, Region, mask_of, read_coco
+from firsthand import Interaction, Object, Place, Recording, Visit
+from firsthand.exporters.formats.csv_table import as_csv
+from firsthand.exporters.formats.json_document import as_json
+from firsthand.exporters.job import ExportJob
 from firsthand.query.summary import summarise
 from firsthand.query.timeline import Timeline
 
@@ -25,10 +23,11 @@ TIMELINE = Timeline(
     [Object(4, "=1+1")],
     [Place(1, None), Place(2, 'the "big", sink')],
 )
+JOB = ExportJob(Path("a.firsthand"), TIMELINE, 0.25, print)
 
 
 def test_json_has_the_documented_shape():
-    document = json.loads(as_json(TIMELINE))
+    document = json.loads(as_json(JOB))
     assert {name: rows[0] for name, rows in document.items() if rows} == {
         "recordings": {"id": 1, "files": ["a.mp4"], "duration_s": 61.2, "complete": True}
         | {"tags": [], "gaps": [], "started_at": None},
@@ -45,7 +44,7 @@ def test_json_has_the_documented_shape():
 
 
 def test_csv_is_in_time_order_with_places_and_inert_names():
-    rows = list(csv.DictReader(io.StringIO(as_csv(TIMELINE))))
+    rows = list(csv.DictReader(io.StringIO(as_csv(JOB))))
     assert [(row["kind"], row["start_s"], row["place"]) for row in rows] == [
         ("visit", "0.0", "2"),
         ("interaction", "3.1", "2"),
@@ -60,34 +59,3 @@ def test_csv_is_in_time_order_with_places_and_inert_names():
 def test_an_object_in_both_hands_is_timed_once():
     (use,) = summarise(TIMELINE).objects
     assert (use.held_s, use.hands, use.places) == (pytest.approx(27.9), ("left", "right"), (2, 1))
-
-
-@pytest.mark.parametrize("seed", range(10))
-def test_run_lengths_round_trip(seed):
-    mask = np.random.default_rng(seed).random((7, 5)) < seed / 9
-    assert (mask_of(Region((0, 0, 1, 1), None, run_lengths(mask)), (5, 7)) == mask).all()
-
-
-def test_compact_run_lengths_are_read():
-    # 6, 1, 40 in two groups, then 4 and 5 as differences of +3 and -35.
-    compact, plain = ({"size": [8, 7], "counts": counts} for counts in ("61X13mN", [6, 1, 40, 4, 5]))
-    assert (
-        mask_of(Region((0, 0, 1, 1), None, compact), (7, 8)) == mask_of(Region((0, 0, 1, 1), None, plain), (7, 8))
-    ).all()
-
-
-def test_coco_keeps_free_apart_from_unknown(tmp_path):
-    arm, cup = Region((0.0, 0.5, 0.5, 1.0)), Region((0.25, 0.25, 0.75, 0.5), "cup")
-    frames = [
-        LabelledFrame(tmp_path / f"{index}.jpg", (200, 100), "g", (LabelledHand("left", arm, held),))
-        for index, held in enumerate([None, (), (cup,), (cup, arm)])
-    ]
-    write_coco(frames, tmp_path)
-    assert read_coco(tmp_path) == frames
-
-
-@pytest.mark.parametrize("text", ["", "[]", "{}", '{"categories": [], "images": [], "annotations": []}'])
-def test_other_json_is_not_taken_for_coco(tmp_path, text):
-    (tmp_path / "labels.json").write_text(text)
-    with pytest.raises(InputError, match=r"labels\.json"):
-        read_coco(tmp_path)
