@@ -27,7 +27,7 @@ check: $(READY)
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
-# Trains the shipped heads again. docs/model-card.md says what DATA must hold.
+# Trains the shipped heads again. docs/research/model-card.md says what DATA must hold.
 heads: $(READY)
 	$(BIN)/firsthand heads extract labels/frames-train.jsonl "$(DATA)" -o "$(FRAMES)/train"
 	$(BIN)/firsthand heads render -o "$(FRAMES)/rendered"

@@ -37,13 +37,25 @@ def save_picture(page: Page, name: str, clip: dict[str, float] | None = None) ->
     screenshot.convert("RGB").save(PICTURES / f"{name}.jpg", quality=JPEG_QUALITY, optimize=True)
 
 
-def click_timeline(page: Page, lane: str, time_s: float) -> None:
+def timeline_point(page: Page, lane: str, time_s: float) -> tuple[float, float]:
+    """Return where a time lies on a lane, in pixels of the window."""
     timeline = page.locator("#timeline")
     expect(timeline).to_have_attribute("data-seconds", re.compile(r"\d"))
     box = timeline.bounding_box()
     share = time_s / float(timeline.get_attribute("data-seconds"))
     lane_width = box["width"] - LEFT_MARGIN - RIGHT_MARGIN
-    page.mouse.click(box["x"] + LEFT_MARGIN + share * lane_width, box["y"] + LANE_Y[lane])
+    return box["x"] + LEFT_MARGIN + share * lane_width, box["y"] + LANE_Y[lane]
+
+
+def click_timeline(page: Page, lane: str, time_s: float) -> None:
+    page.mouse.click(*timeline_point(page, lane, time_s))
+
+
+def drag_on_timeline(page: Page, lane: str, from_s: float, to_s: float) -> None:
+    page.mouse.move(*timeline_point(page, lane, from_s))
+    page.mouse.down()
+    page.mouse.move(*timeline_point(page, lane, to_s), steps=4)
+    page.mouse.up()
 
 
 def follow_walkthrough(page: Page, memory: firsthand.Memory, folder: Path) -> None:
@@ -59,7 +71,17 @@ def follow_walkthrough(page: Page, memory: firsthand.Memory, folder: Path) -> No
     expect(page.locator("#undo")).to_be_enabled()
     click_timeline(page, "ruler", middle_s)
     click_timeline(page, interaction.hand, middle_s)
+    drag_on_timeline(page, interaction.hand, interaction.end_s, interaction.end_s - 0.5)
     save_picture(page, "correct")
+    assert memory.interactions()[0].end_s < interaction.end_s
+
+    object_count = page.locator("[data-kind=object] small")
+    count_before = len(memory.objects())
+    page.get_by_role("button", name="Merge").click()
+    page.locator(".card").first.click()
+    expect(object_count).to_have_text(str(count_before - 1))
+    page.get_by_role("button", name="Undo").click()
+    expect(object_count).to_have_text(str(count_before))
 
     page.get_by_role("button", name="Export").click()
     dialog = page.locator("#dialog")

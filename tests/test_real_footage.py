@@ -1,4 +1,4 @@
-"""The accuracy gate. Each floor is a little under the figure in docs/figures.md, for other hardware's rounding."""
+"""The accuracy gate. Each floor is a little under its figure in docs/research/accuracy.md, to allow for rounding."""
 
 import json
 

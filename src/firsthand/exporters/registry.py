@@ -1,8 +1,8 @@
 """The list of export formats.
 
 To add one, write a module in `formats/` with a function from an `ExportJob` to the file's text (`webvtt.py` is
-the shortest), list it below, and give it a row in docs/exports.md. The command, its help, `Memory.export` and the
-viewer all read this list, and `export.py` does the saving.
+the shortest), list it below, and give it a row in docs/guides/exports.md. The command, its help, `Memory.export`
+and the viewer all read this list, and `export.py` does the saving.
 """
 
 from collections.abc import Callable

@@ -1,4 +1,4 @@
-"""The layout of a memory file. docs/file-format.md explains each column."""
+"""The layout of a memory file. docs/reference/memory-file.md explains each column."""
 
 import sqlite3
 

@@ -126,7 +126,7 @@ def test_the_seed_alone_breaks_ties(generated):
 
 
 def test_the_documented_method_runs_on_videos_that_have_moved(labelled, generated, tmp_path, run, monkeypatch):
-    (example,) = re.findall(r"```python\n(# mine.py.*?)```", (ROOT / "docs/amb.md").read_text(), re.DOTALL)
+    (example,) = re.findall(r"```python\n(# mine.py.*?)```", (ROOT / "docs/research/amb.md").read_text(), re.DOTALL)
     (tmp_path / "mine.py").write_text(example)
     monkeypatch.syspath_prepend(tmp_path)
     moved = shutil.copytree(labelled / "videos/P01/videos", tmp_path / "moved")
