@@ -1,4 +1,8 @@
-"""How head cameras and eye trackers name their files. To add a camera, add a row to CAMERAS."""
+"""How head cameras and eye trackers name their files.
+
+To add a camera, add a row to CAMERAS, and its file names to tests/video/discovery/test_camera_folders.py.
+If its videos have a suffix of their own, add that to CAMERA_SUFFIXES.
+"""
 
 import re
 from dataclasses import dataclass
@@ -7,7 +11,7 @@ from pathlib import Path
 
 
 @dataclass(frozen=True)
-class Extra:
+class ExtraVideo:
     """A video that a camera saves beside a recording, and that is no recording itself."""
 
     pattern: str
@@ -26,7 +30,7 @@ class Camera:
     scene: str
     first_part: int | None = None  # None where a recording may begin at any number
     first_name: str | None = None  # of part 0, if its name has no number
-    extras: tuple[Extra, ...] = ()
+    extras: tuple[ExtraVideo, ...] = ()
     times: str | None = None  # what follows a video's stem in the name of the file with its frames' true times
     start_format: str | None = None  # of the group `start`, where only the time tells that a file goes on from the last
 
@@ -50,7 +54,7 @@ CAMERAS = (
         r"(?:\d{3}GFRNT/)?(?:GPFR|GF(?P<part>\d\d))(?P<take>\d{4})\.mp4",
         first_part=0,
         first_name="GPFR{take}",
-        extras=(Extra(r"(?:\d{3}GBACK/)?(?:GPBK|GB\d\d)(?P<take>\d{4})\.mp4", OTHER_LENS, stands_alone=True),),
+        extras=(ExtraVideo(r"(?:\d{3}GBACK/)?(?:GPBK|GB\d\d)(?P<take>\d{4})\.mp4", OTHER_LENS, stands_alone=True),),
     ),
     # DJI Osmo Action 1 and 2. DJI_0017_002 follows DJI_0017_001.
     Camera(r"DJI_(?P<take>\d{4})(?:_(?P<part>\d{3}))?\.(?:mp4|mov)"),
@@ -60,8 +64,8 @@ CAMERAS = (
     Camera(
         r"(?:PRO_)?VID_(?P<take>\d{8}_\d{6})_00_(?P<part>\d{3,})\.(?:mp4|insv)",
         extras=(
-            Extra(r"(?:PRO_)?LRV_(?P<take>\d{8}_\d{6})_\d\d_\d+\.(?:mp4|insv)", PROXY),
-            Extra(r"(?:PRO_)?VID_(?P<take>\d{8}_\d{6})_10_\d+\.(?:mp4|insv)", OTHER_LENS, stands_alone=True),
+            ExtraVideo(r"(?:PRO_)?LRV_(?P<take>\d{8}_\d{6})_\d\d_\d+\.(?:mp4|insv)", PROXY),
+            ExtraVideo(r"(?:PRO_)?VID_(?P<take>\d{8}_\d{6})_10_\d+\.(?:mp4|insv)", OTHER_LENS, stands_alone=True),
         ),
     ),
     # The same, when only the second lens recorded.
@@ -71,9 +75,9 @@ CAMERAS = (
         r"world(?:_(?P<part>\d{3}))?\.(?:mp4|mkv|avi|h264|mjpeg)",
         times="_timestamps.npy",
         extras=(
-            Extra(r"eye[01](?:_\d{3})?\.(?:mp4|mkv|avi|h264|mjpeg)", EYES),
-            Extra(r"audio(?:_\d+)?\.mp4", "the sound of a recording", stands_alone=True),
-            Extra(r"exports/\d{3}[^/]*/(?:[^/]+/)?[^/]+", PLAYER_COPY, stands_alone=True),
+            ExtraVideo(r"eye[01](?:_\d{3})?\.(?:mp4|mkv|avi|h264|mjpeg)", EYES),
+            ExtraVideo(r"audio(?:_\d+)?\.mp4", "the sound of a recording", stands_alone=True),
+            ExtraVideo(r"exports/\d{3}[^/]*/(?:[^/]+/)?[^/]+", PLAYER_COPY, stands_alone=True),
         ),
     ),
     # Pupil Invisible.
@@ -81,7 +85,7 @@ CAMERAS = (
         r"PI world v\d+ ps(?P<part>\d+)\.(?:mp4|mjpeg)",
         first_part=1,
         times=".time",
-        extras=(Extra(r"PI (?:left|right) v\d+ ps\d+\.(?:mp4|mjpeg)", EYES),),
+        extras=(ExtraVideo(r"PI (?:left|right) v\d+ ps\d+\.(?:mp4|mjpeg)", EYES),),
     ),
     # Pupil Labs Neon.
     Camera(
@@ -89,19 +93,21 @@ CAMERAS = (
         first_part=1,
         times=".time",
         extras=(
-            Extra(r"Neon\d* Sensor Module (?:v\d+ )?ps\d+\.(?:mp4|mjpeg)", EYES),
-            Extra(r"neon_player/.+", PLAYER_COPY, stands_alone=True),
+            ExtraVideo(r"Neon\d* Sensor Module (?:v\d+ )?ps\d+\.(?:mp4|mjpeg)", EYES),
+            ExtraVideo(r"neon_player/.+", PLAYER_COPY, stands_alone=True),
         ),
     ),
     # Tobii Pro Glasses 2.
     Camera(
         r"segments/(?P<part>\d+)/fullstream\.mp4",
         first_part=1,
-        extras=(Extra(r"(?:segments/\d+/)?eyesstream\.mp4", EYES),),
+        extras=(ExtraVideo(r"(?:segments/\d+/)?eyesstream\.mp4", EYES),),
     ),
     # Tobii Pro Glasses 3.
-    Camera(r"scenevideo\.mp4", extras=(Extra(r"eyevideo\.mp4", EYES),)),
+    Camera(r"scenevideo\.mp4", extras=(ExtraVideo(r"eyevideo\.mp4", EYES),)),
 )
+# 360-degree cameras save MP4 files under these suffixes.
+CAMERA_SUFFIXES = {".360", ".insv", ".osv"}
 # GoPro, DJI and Insta360 save small copies under these suffixes.
 PROXY_SUFFIXES = {".lrf", ".lrv"}
 # Cameras' photos and previews, which are no frames of a recording.

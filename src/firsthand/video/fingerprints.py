@@ -1,6 +1,6 @@
 """What a fingerprint says.
 
-It is a digest of the content, in hexadecimal. A mark follows if the footage is not read plainly: if its times come
+It is a digest of the content, in hexadecimal. A suffix follows if the footage is not read plainly: if its times come
 from a file of timestamps or from the frames' names, or if its display matrix mirrors. A memory's boxes and times are
 true only for the reading that made them, so footage is always opened again as its stored fingerprint says.
 """
@@ -8,12 +8,12 @@ true only for the reading that made them, so footage is always opened again as i
 import hashlib
 
 CONTENT_DIGITS = 64
-MARK_BYTES = 8
+SUFFIX_BYTES = 8
 
 
-def reading_mark(description: bytes) -> bytes:
+def reading_suffix(description: bytes) -> bytes:
     """Return the bytes that follow the content's digest, for the reading that `description` stands for."""
-    return hashlib.sha256(description).digest()[:MARK_BYTES]
+    return hashlib.sha256(description).digest()[:SUFFIX_BYTES]
 
 
 def content_of(fingerprint: str) -> str:

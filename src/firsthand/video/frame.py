@@ -20,6 +20,8 @@ TIME_TOLERANCE_S = 1e-3
 
 @dataclass(frozen=True)
 class Frame:
+    """One sampled picture and its time on the recording's timeline."""
+
     time_s: float
     picture: Image.Image  # RGB, upright, with square pixels and no side over LONGEST_SIDE
 
@@ -40,8 +42,11 @@ class Orientation:
         return (size[1], size[0]) if self.rotate % 180 else size
 
     def of_picture(self, picture: Image.Image) -> Image.Image:
-        picture = picture.rotate(-self.rotate, expand=True) if self.rotate else picture
-        return picture.transpose(Image.Transpose.FLIP_LEFT_RIGHT) if self.mirror else picture
+        if self.rotate:
+            picture = picture.rotate(-self.rotate, expand=True)
+        if self.mirror:
+            picture = picture.transpose(Image.Transpose.FLIP_LEFT_RIGHT)
+        return picture
 
     def of_frame(self, frame: Frame) -> Frame:
         return Frame(frame.time_s, self.of_picture(frame.picture))
@@ -51,7 +56,7 @@ AS_IT_IS = Orientation()
 
 
 def slot_of(time_s: float, rate_hz: float) -> int:
-    """The number of the sample that a frame at this time stands for."""
+    """Return the number of the sample that a frame at this time stands for."""
     return math.floor((time_s + TIME_TOLERANCE_S) * rate_hz + 1e-9)
 
 
@@ -62,13 +67,15 @@ class Sampler:
     """
 
     def __init__(self, rate_hz: float, start_s: float = 0.0) -> None:
-        self._rate_hz, self.start_s = rate_hz, start_s
+        self._rate_hz = rate_hz
+        self.start_s = start_s
         self.due_s = -TIME_TOLERANCE_S
 
     def slot_of(self, time_s: float) -> int:
         return slot_of(time_s, self._rate_hz)
 
     def takes(self, time_s: float) -> bool:
+        """Return whether the frame at `time_s` is a sample. Give it the frames in order."""
         if time_s < self.due_s:
             return False
         self.due_s = (self.slot_of(time_s) + 1) / self._rate_hz - TIME_TOLERANCE_S
@@ -85,12 +92,13 @@ class RecordingPart(Protocol):
     started_at: datetime | None  # by the camera's clock, if the file says
 
     def fingerprint(self) -> bytes:
-        """Equal for equal content, under any name."""
+        """Return a digest that is equal for equal content, under any name."""
 
     def frames(self, sampler: Sampler, offset_s: float) -> Iterator[Frame]:
-        """The frames that `sampler` takes, with the first frame of this part at `offset_s`."""
+        """Yield the frames that `sampler` takes, with the first frame of this part at `offset_s`."""
 
 
 def fitted(width: float, height: float, longest_side: float = LONGEST_SIDE) -> tuple[int, int]:
+    """Return the size in whole pixels, scaled down if need be so that no side is over `longest_side`."""
     scale = min(1.0, longest_side / max(width, height))
     return max(1, round(width * scale)), max(1, round(height * scale))

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate, pairwise
 from pathlib import Path
+from typing import NamedTuple
 
 from firsthand.base.errors import InputError, SettingError
 from firsthand.video.decoding.file import VideoFile
@@ -16,8 +17,9 @@ from firsthand.video.frame import AS_IT_IS, TIME_TOLERANCE_S, Frame, Orientation
 
 
 class Source:
-    """Opening checks each input, and decodes one frame of it. `fps` serves only inputs that have no times.
+    """The files or frame folders of one recording, read in turn as one timeline.
 
+    Opening checks each input, and decodes one frame of it. `fps` serves only inputs that have no times.
     With `skip_bad`, an input that cannot be opened is a fault, and an error only if all are.
     The paths in `plain` are read as `fingerprints.is_plain` says.
     """
@@ -32,7 +34,9 @@ class Source:
     ) -> None:
         if fps is not None and not 0 < fps < math.inf:
             raise SettingError(f"fps must be above 0, not {fps}")
-        self.files, self.fps, self.orientation = tuple(map(str, paths)), fps, orientation
+        self.files = tuple(map(str, paths))
+        self.fps = fps
+        self.orientation = orientation
         self.skip_bad = skip_bad
         self.plain = [path for path in paths if path in plain]
         self.parts: list[RecordingPart] = []
@@ -59,11 +63,13 @@ class Source:
 
     @property
     def faults(self) -> list[str]:
+        """A message for each thing that was missing or damaged in what has been read so far."""
         return list(dict.fromkeys([*self.other_faults, *(part.fault for part in self.parts if part.fault)]))
 
     def frames(self, rate_hz: float, start_s: float = 0.0) -> Iterator[Frame]:
-        """Frames at about `rate_hz`, with times from the first frame of the first part. All before is decoded too."""
-        sampler, offset_s = Sampler(rate_hz, start_s), 0.0
+        """Yield frames at about `rate_hz` from `start_s` on. All that lies before is decoded too."""
+        sampler = Sampler(rate_hz, start_s)
+        offset_s = 0.0
         for part in self.parts:
             try:
                 yield from map(self.orientation.of_frame, part.frames(sampler, offset_s))
@@ -87,20 +93,30 @@ class Source:
         return seekable.measured_s()
 
     def excerpt(self, rate_hz: float, start_s: float, end_s: float = math.inf) -> "Excerpt":
+        """Return the samples between two times, to be read by seeking. `measure` must have succeeded."""
         offsets_s = accumulate((part.duration_s for part in self.parts), initial=0.0)
         parts = [
-            (part.path.absolute(), fingerprint, offset_s, part.duration_s)
+            ExcerptPart(part.path.absolute(), fingerprint, offset_s, part.duration_s)
             for part, fingerprint, offset_s in zip(self.parts, self.fingerprints, offsets_s, strict=False)
             if offset_s < end_s and offset_s + part.duration_s > start_s - 2 * TIME_TOLERANCE_S
         ]
         return Excerpt(parts, self.fps, self.orientation, rate_hz, start_s, end_s)
 
 
+class ExcerptPart(NamedTuple):
+    """A file or frame folder that an excerpt reaches into, and where it lies on the timeline."""
+
+    path: Path
+    fingerprint: str
+    offset_s: float
+    length_s: float
+
+
 @dataclass(frozen=True)
 class Excerpt:
     """The very frames that `Source.frames` gives between two times, found by seeking. Another process can read it."""
 
-    parts: Sequence[tuple[Path, str, float, float]]  # each with its fingerprint, offset and length
+    parts: Sequence[ExcerptPart]
     fps: float | None
     orientation: Orientation
     rate_hz: float
@@ -109,6 +125,7 @@ class Excerpt:
     faults: list[str] = field(default_factory=list)
 
     def frames(self) -> Iterator[Frame]:
+        """Yield the samples, and add to `faults`. Raise InputError if a file has changed."""
         sampler = Sampler(self.rate_hz, self.start_s)
         for path, fingerprint, offset_s, length_s in self.parts:
             try:
@@ -121,4 +138,5 @@ class Excerpt:
                 if frame.time_s + TIME_TOLERANCE_S >= self.end_s:
                     break
                 yield self.orientation.of_frame(frame)
-            self.faults.extend([part.fault] if part.fault else [])
+            if part.fault:
+                self.faults.append(part.fault)

@@ -16,7 +16,7 @@ CLOCK_TOLERANCE_S = 0.025
 def browser_type(
     path: Path, container: InputContainer, stream: av.VideoStream, first_s: float | None, rotation: int
 ) -> str | None:
-    """The MIME type, if a player would show the same picture at the same time as the memory does."""
+    """Return the MIME type, if a player would show the same picture at the same time as the memory does."""
     with path.open("rb") as file:
         head = file.read(64)
     if head[4:8] == b"ftyp" and rotation % 90 == 0:
@@ -25,11 +25,12 @@ def browser_type(
         mime_type = "video/webm"
     else:
         return None
-    pictures, sounds = PLAYED[mime_type]
+    video_codecs, audio_codecs = PLAYED[mime_type]
     codec = stream.codec_context
-    plays = codec.codec.canonical_name in pictures and codec.pix_fmt in ("yuv420p", "yuvj420p")
-    sounds_too = all(
-        one.codec_context and one.codec_context.codec.canonical_name in sounds for one in container.streams.audio[:1]
+    plays_picture = codec.codec.canonical_name in video_codecs and codec.pix_fmt in ("yuv420p", "yuvj420p")
+    plays_sound = all(
+        audio.codec_context and audio.codec_context.codec.canonical_name in audio_codecs
+        for audio in container.streams.audio[:1]
     )
     starts_at_zero = first_s is not None and abs(first_s) <= CLOCK_TOLERANCE_S
-    return mime_type if plays and sounds_too and starts_at_zero else None
+    return mime_type if plays_picture and plays_sound and starts_at_zero else None

@@ -17,8 +17,8 @@ from PIL import Image
 from firsthand.base.errors import InputError
 from firsthand.video.decoding.clock import Clock
 from firsthand.video.decoding.hdr import HDR, to_sdr
-from firsthand.video.decoding.thinning import can_thin, thinned
-from firsthand.video.fingerprints import reading_mark
+from firsthand.video.decoding.thinning import can_thin, thin_packets
+from firsthand.video.fingerprints import reading_suffix
 from firsthand.video.frame import MOST_PIXELS, Frame, Sampler, fitted
 
 # A header's duration is often off by a frame or two; more than this is missing video.
@@ -41,19 +41,22 @@ class VideoFile:
         self._fps = fps
         if not path.stat().st_size:
             raise InputError(f"{path}: the file is empty")
-        with self._opened() as (container, stream):
+        with self._open() as (container, stream):
             self.duration_s = _declared_duration_s(container, stream)
             self._has_times = av.format.Flags.no_timestamps not in av.format.Flags(container.format.flags)
             self._may_jump = av.format.Flags.ts_discont in av.format.Flags(container.format.flags)
             # AVI stamps frames in the order stored, which for these codecs is not the order shown.
             self._by_dts = container.format.name == "avi" and stream.codec_context.name in ("h264", "hevc")
-            width, height = stream.codec_context.width, stream.codec_context.height
+            width = stream.codec_context.width
+            height = stream.codec_context.height
             if width * height > MOST_PIXELS:
                 raise InputError(f"{path}: its {width}x{height} pictures are over the limit of 8192x8192")
-            if (first := next(self._decoded(container.demux(stream)), None)) is None:
+            first = next(self._decode(container.demux(stream)), None)
+            if first is None:
                 raise InputError(f"{path}: no frame of it can be decoded")
             self._aspect = float(stream.sample_aspect_ratio or 1)
-            width, height = round(first.width * self._aspect), first.height
+            width = round(first.width * self._aspect)
+            height = first.height
             self.size = (height, width) if first.rotation % 180 == 90 else (width, height)
             self.started_at = _started_at(container.metadata, self.duration_s)
             self._first_s = first.time if self._has_times and first.pts is not None else None
@@ -66,21 +69,24 @@ class VideoFile:
             raise InputError(f"{path}: the stream has no timestamps; give its frame rate with --fps")
 
     def fingerprint(self) -> bytes:
+        """Return a digest of the file's size and of blocks spread over it."""
         size = self.path.stat().st_size
         digest = hashlib.sha256(str(size).encode())
         with self.path.open("rb") as file:
             for block in range(FINGERPRINT_BLOCKS):
                 file.seek(max(0, size - FINGERPRINT_BLOCK_BYTES) * block // (FINGERPRINT_BLOCKS - 1))
                 digest.update(file.read(FINGERPRINT_BLOCK_BYTES))
-        return digest.digest() + (reading_mark(b"flipped") if self.is_flipped else b"")
+        return digest.digest() + (reading_suffix(b"flipped") if self.is_flipped else b"")
 
     def frames(self, sampler: Sampler, offset_s: float) -> Iterator[Frame]:
+        """Yield the frames that `sampler` takes. Afterwards `duration_s` is the length that was found."""
         clock = self._clock()
         reformatter = VideoReformatter()  # one for the file, so that its scaler is set up once
-        with self._opened() as (container, stream):
+        with self._open() as (container, stream):
             stream.codec_context.thread_type = "AUTO"
-            for frame in self._decoded(self._thinned(container.demux(stream), sampler, offset_s)):
-                if sampler.takes(time_s := offset_s + clock.time_of(frame)):
+            for frame in self._decode(self._thin(container.demux(stream), sampler, offset_s)):
+                time_s = offset_s + clock.time_of(frame)
+                if sampler.takes(time_s):
                     yield Frame(time_s, self.picture(frame, reformatter))
         found_s = clock.end_s
         if self._has_times and self.duration_s - found_s > DURATION_TOLERANCE_S:
@@ -88,19 +94,20 @@ class VideoFile:
             self.fault = f"{self.path}: the file is cut short; the last {missing} are missing"
         self.duration_s = found_s
 
-    def _thinned(self, packets: Iterable[av.Packet], sampler: Sampler, offset_s: float) -> Iterable[av.Packet]:
+    def _thin(self, packets: Iterable[av.Packet], sampler: Sampler, offset_s: float) -> Iterable[av.Packet]:
         if not self._can_thin or self._first_s is None:
             return packets
-        return thinned(packets, self._first_s, lambda time_s: sampler.slot_of(offset_s + time_s))
+        return thin_packets(packets, self._first_s, lambda time_s: sampler.slot_of(offset_s + time_s))
 
     def picture(self, frame: Any, reformatter: VideoReformatter) -> Image.Image:
         """Return one of the file's frames as a Frame holds it."""
-        return upright(frame, fitted(frame.width * self._aspect, frame.height), reformatter, self.is_flipped)
+        return upright_picture(frame, fitted(frame.width * self._aspect, frame.height), reformatter, self.is_flipped)
 
     def _clock(self) -> Clock:
         return Clock(self._first_s, self.step_s, self._has_times)
 
-    def _decoded(self, packets: Iterable[av.Packet]) -> Iterator[Any]:
+    def _decode(self, packets: Iterable[av.Packet]) -> Iterator[Any]:
+        """Yield the packets' frames. Damage is noted in `fault`, and raises nothing."""
         damaged = f"{self.path}: the file is damaged; some frames were left out"
         try:
             for packet in packets:
@@ -119,7 +126,8 @@ class VideoFile:
             self.fault = f"{self.path}: reading stopped early: {error.strerror}"
 
     @contextmanager
-    def _opened(self) -> Iterator[tuple[InputContainer, av.VideoStream]]:
+    def _open(self) -> Iterator[tuple[InputContainer, av.VideoStream]]:
+        """Open the file and its first video stream, or raise InputError with the reason."""
         try:
             container = _open_container(self.path)
         except (FileNotFoundError, PermissionError) as error:
@@ -131,7 +139,7 @@ class VideoFile:
             if name == "image2" or name.endswith("_pipe"):
                 raise InputError(f"{self.path}: an image, not a video; try `firsthand detect`")
             covers = av.stream.Disposition.attached_pic
-            streams = [one for one in container.streams.video if not one.disposition & covers]
+            streams = [stream for stream in container.streams.video if not stream.disposition & covers]
             if name in NOT_VIDEO_FORMATS or not streams:
                 raise InputError(f"{self.path}: the file holds no video")
             if streams[0].codec_context is None:
@@ -159,6 +167,7 @@ def _open_container(path: Path) -> InputContainer:
 
 
 def _declared_duration_s(container: InputContainer, stream: av.VideoStream) -> float:
+    """Return the length that the header states for the video stream, or 0 if it states none."""
     if container.format.name == "avi" and stream.frames and stream.time_base:
         return float(stream.frames * stream.time_base)  # FFmpeg scales the duration down to the file's size
     if stream.duration and stream.time_base and container.format.name != "asf":  # there it is the file's
@@ -172,6 +181,7 @@ def _declared_duration_s(container: InputContainer, stream: av.VideoStream) -> f
 
 
 def _started_at(tags: dict[str, str], duration_s: float) -> datetime | None:
+    """Return when the recording began by the camera's clock, if the tags say and the clock was set."""
     try:
         stated = datetime.fromisoformat(tags.get("com.apple.quicktime.creationdate") or tags.get("creation_time", ""))
     except ValueError:
@@ -194,7 +204,7 @@ def is_flipped(frame: av.VideoFrame) -> bool:
     return x_to_x * y_to_y < x_to_y * y_to_x
 
 
-def upright(
+def upright_picture(
     frame: av.VideoFrame, stored_size: tuple[int, int], reformatter: VideoReformatter, flipped: bool | None = None
 ) -> Image.Image:
     """Return the frame scaled to `stored_size`, and then mirrored and turned as a player shows it.
@@ -205,7 +215,12 @@ def upright(
     scaled = reformatter.reformat(
         frame, *stored_size, "rgb48le" if is_hdr else "rgb24", interpolation="AREA", threads=1
     )
-    picture = Image.fromarray(to_sdr(scaled.to_ndarray(), frame.color_trc) if is_hdr else scaled.to_ndarray())
-    if is_flipped(frame) if flipped is None else flipped:
+    pixels = scaled.to_ndarray()
+    if is_hdr:
+        pixels = to_sdr(pixels, frame.color_trc)
+    picture = Image.fromarray(pixels)
+    if flipped is None:
+        flipped = is_flipped(frame)
+    if flipped:
         picture = picture.transpose(Image.Transpose.FLIP_TOP_BOTTOM)
     return picture.rotate(frame.rotation, expand=True) if frame.rotation else picture

@@ -22,6 +22,7 @@ def open_seekable(path: Path, fps: float | None, found_s: float, *, plain: bool 
     """Open it to be read from any moment. `found_s` is the length that indexing found."""
     if path.is_dir():
         return SeekableFolder(path, fps, plain=plain)
-    if not plain and (times_path := times_file(path)):
+    times_path = None if plain else times_file(path)
+    if times_path:
         return RetimedFile(path, times_path)
     return SeekableFile(path, fps, found_s, plain=plain)

@@ -15,8 +15,8 @@ from firsthand.base.errors import InputError
 from firsthand.video.decoding.browser import CLOCK_TOLERANCE_S
 from firsthand.video.decoding.file import DURATION_TOLERANCE_S
 from firsthand.video.decoding.frame_names import UNIX_TIMES_S
-from firsthand.video.decoding.seeking import SeekableFile, Shown
-from firsthand.video.fingerprints import reading_mark
+from firsthand.video.decoding.seeking import SeekableFile, TimedFrame
+from firsthand.video.fingerprints import reading_suffix
 from firsthand.video.frame import TIME_TOLERANCE_S, Frame, Sampler
 
 MOST_TIMES_BYTES = 1 << 28  # twelve days at 30 fps
@@ -75,11 +75,11 @@ class RetimedFile:
     @property
     def browser_type(self) -> str | None:
         """The MIME type, only if a player, which knows nothing of the timestamps, would keep time with them."""
-        own_s, true_s = self._both_clocks()
-        return self._file.browser_type if np.abs(own_s - true_s).max() <= CLOCK_TOLERANCE_S else None
+        container_s, true_s = self._both_clocks()
+        return self._file.browser_type if np.abs(container_s - true_s).max() <= CLOCK_TOLERANCE_S else None
 
     def fingerprint(self) -> bytes:
-        return self._file.fingerprint() + reading_mark(self._stamps_s.tobytes())
+        return self._file.fingerprint() + reading_suffix(self._stamps_s.tobytes())
 
     def last_until(self, following: "RetimedFile") -> None:
         """Keep the pause before the next part of the recording, so that it too lies at its true time."""
@@ -105,19 +105,19 @@ class RetimedFile:
     def frame_times(self) -> list[float]:
         return self._both_clocks()[1].tolist()
 
-    def shown_from(self, start_s: float) -> Generator[Shown]:
+    def shown_from(self, start_s: float) -> Generator[TimedFrame]:
         """Yield the frame that is shown at `start_s`, and all after it."""
-        own_s, true_s = self._both_clocks()
-        with closing(self._file.shown_from(float(own_s[_index_at(true_s, start_s)]))) as shown:
+        container_s, true_s = self._both_clocks()
+        with closing(self._file.shown_from(float(container_s[_index_at(true_s, start_s)]))) as shown:
             for time_s, frame in shown:
-                yield float(true_s[_index_at(own_s, time_s)]), frame
+                yield float(true_s[_index_at(container_s, time_s)]), frame
 
     def sound_from(self, start_s: float) -> Generator[tuple[float, av.AudioFrame]]:
-        own_s, true_s = self._both_clocks()
-        lag_s = true_s - own_s
+        container_s, true_s = self._both_clocks()
+        lag_s = true_s - container_s
         with closing(self._file.sound_from(start_s - float(lag_s[_index_at(true_s, start_s)]))) as blocks:
             for time_s, block in blocks:
-                yield time_s + float(lag_s[_index_at(own_s, time_s)]), block
+                yield time_s + float(lag_s[_index_at(container_s, time_s)]), block
 
     def _both_clocks(self) -> tuple[np.ndarray, np.ndarray]:
         """Return each frame's time by the video itself, and its true time."""
@@ -125,9 +125,9 @@ class RetimedFile:
             status = self.path.stat()
         except OSError as error:
             raise InputError(f"{self.path}: {error.strerror}") from error
-        own_s = _own_times(self.path.absolute(), self.step_s, (status.st_size, status.st_mtime_ns))
-        beyond_s = self._stamps_s[-1] + self.step_s * np.arange(1, len(own_s) - len(self._stamps_s) + 1)
-        return own_s, np.concatenate([self._stamps_s[: len(own_s)], beyond_s])
+        container_s = _container_times(self.path.absolute(), self.step_s, (status.st_size, status.st_mtime_ns))
+        beyond_s = self._stamps_s[-1] + self.step_s * np.arange(1, len(container_s) - len(self._stamps_s) + 1)
+        return container_s, np.concatenate([self._stamps_s[: len(container_s)], beyond_s])
 
     def _found_s(self) -> float:
         return max(float(self._both_clocks()[1][-1]) + self.step_s, self._shortest_s)
@@ -141,7 +141,7 @@ class RetimedFile:
 
 
 @lru_cache(maxsize=8)
-def _own_times(path: Path, step_s: float, version: tuple[int, int]) -> np.ndarray:
+def _container_times(path: Path, step_s: float, version: tuple[int, int]) -> np.ndarray:
     """Finding them reads the whole file, so they are kept. `version` is only the cache's key."""
     return np.array(SeekableFile(path, 1 / step_s, 0.0).frame_times() or [0.0])
 

@@ -17,23 +17,24 @@ from firsthand.base.errors import InputError
 from firsthand.video.decoding.browser import browser_type
 from firsthand.video.decoding.clock import Clock
 from firsthand.video.decoding.file import DURATION_TOLERANCE_S, VideoFile
+from firsthand.video.decoding.frame_folder import FrameFolder
 from firsthand.video.frame import TIME_TOLERANCE_S, Frame, Sampler
-from firsthand.video.images import FrameFolder, read_image
+from firsthand.video.images import read_image
 
-Decoded = av.VideoFrame | Image.Image
-Shown = tuple[float, Decoded]
-Thinner = Callable[[Iterable[av.Packet]], Iterable[av.Packet]]
+DecodedFrame = av.VideoFrame | Image.Image
+TimedFrame = tuple[float, DecodedFrame]
+PacketFilter = Callable[[Iterable[av.Packet]], Iterable[av.Packet]]
 # The most frames by which H.264 and HEVC store a frame ahead of its showing.
 REORDERED_FRAMES = 16
 SOUND_LEAD_S = 0.5
 
 
 class SeekableFile(VideoFile):
-    """`found_s` is the length that indexing found."""
+    """A video file that can be read from any moment. `found_s` is the length that indexing found."""
 
     def __init__(self, path: Path, fps: float | None, found_s: float, *, plain: bool = False) -> None:
         super().__init__(path, fps, plain=plain)
-        with self._opened() as (container, stream):
+        with self._open() as (container, stream):
             jumps = self._may_jump and abs(self.duration_s - found_s) > DURATION_TOLERANCE_S
             self._can_seek = self._first_s is not None and not jumps
             self.has_sound = _sound_of(container) is not None
@@ -42,81 +43,98 @@ class SeekableFile(VideoFile):
             self.browser_type = None if self._mirrors else mime_type
 
     def measured_s(self) -> float | None:
-        """The length that decoding it all would find. None where seeking cannot be trusted to find the same."""
+        """Return the length that decoding it all would find, or None where seeking might find another."""
         if not self._can_seek or self._may_jump or not self.duration_s:
             return None
-        for time_s, frame in deque(self.shown_from(max(self.duration_s - 2 * DURATION_TOLERANCE_S, 0)), 1):
-            assert isinstance(frame, av.VideoFrame)
-            end_s = time_s + (float((frame.duration or 0) * (frame.time_base or 0)) or self.step_s)
-            if self.duration_s - end_s <= DURATION_TOLERANCE_S and not self.fault:
-                return end_s
-        return None
+        near_end_s = max(self.duration_s - 2 * DURATION_TOLERANCE_S, 0)
+        last_frames = deque(self.shown_from(near_end_s), maxlen=1)
+        if not last_frames or self.fault:
+            return None
+        time_s, frame = last_frames[0]
+        assert isinstance(frame, av.VideoFrame)
+        stated_step_s = float((frame.duration or 0) * (frame.time_base or 0))
+        end_s = time_s + (stated_step_s or self.step_s)
+        return end_s if self.duration_s - end_s <= DURATION_TOLERANCE_S else None
 
     def frames(self, sampler: Sampler, offset_s: float) -> Iterator[Frame]:
-        reformatter, start_s = VideoReformatter(), max(sampler.start_s - offset_s - 3 * TIME_TOLERANCE_S, 0)
-        for time_s, frame in self.shown_from(start_s, partial(self._thinned, sampler=sampler, offset_s=offset_s)):
+        """Yield the frames that `sampler` takes, after seeking to its start."""
+        reformatter = VideoReformatter()
+        start_s = max(sampler.start_s - offset_s - 3 * TIME_TOLERANCE_S, 0)
+        thin = partial(self._thin, sampler=sampler, offset_s=offset_s)
+        for time_s, frame in self.shown_from(start_s, thin):
             if sampler.takes(offset_s + time_s):
                 yield Frame(offset_s + time_s, self.picture(frame, reformatter))
 
     def frame_times(self) -> list[float]:
-        """Of every frame, in order. Nothing is decoded."""
-        with self._opened() as (container, stream):
+        """Return the time of every frame, in order. Nothing is decoded."""
+        with self._open() as (container, stream):
             timed = self._timed_packets(container, stream)
-            return sorted(
-                max(time_s, 0.0) for time_s, one in timed if time_s > -TIME_TOLERANCE_S and not one.is_discard
-            )
+            shown_s = [time_s for time_s, packet in timed if time_s > -TIME_TOLERANCE_S and not packet.is_discard]
+        return sorted(max(time_s, 0.0) for time_s in shown_s)
 
-    def shown_from(self, start_s: float, thin: Thinner = iter) -> Generator[Shown]:
-        """The frame that is shown at `start_s`, and all after it that `thin` does not spare."""
-        with self._opened() as (container, stream):
+    def shown_from(self, start_s: float, thin: PacketFilter = iter) -> Generator[TimedFrame]:
+        """Yield the frame that is shown at `start_s`, and all after it that `thin` does not skip."""
+        with self._open() as (container, stream):
             stream.codec_context.thread_type = "AUTO"
-            read = partial(self._sought, thin=thin) if self._can_seek else self._scanned
-            frames = read(container, stream, start_s + TIME_TOLERANCE_S)
-            current: list[Shown] = []
-            for one in frames:
-                if one[0] > start_s + TIME_TOLERANCE_S:
-                    current.append(one)
+            latest_s = start_s + TIME_TOLERANCE_S
+            if self._can_seek:
+                frames = self._read_by_seeking(container, stream, latest_s, thin)
+            else:
+                frames = self._read_by_scanning(container, stream, latest_s)
+            current: list[TimedFrame] = []
+            for time_s, frame in frames:
+                if time_s > latest_s:
+                    current.append((time_s, frame))
                     break
-                current = [one]
+                current = [(time_s, frame)]
             yield from chain(current, frames)
 
     def sound_from(self, start_s: float) -> Generator[tuple[float, av.AudioFrame]]:
-        """It starts a little early, since a decoder's first block is not true."""
-        with self._opened() as (container, _):
-            if (stream := _sound_of(container)) is None:
+        """Yield blocks of sound with their times. They start a little early, since a decoder's first is not true."""
+        with self._open() as (container, _):
+            stream = _sound_of(container)
+            if stream is None:
                 return
             if self._can_seek and start_s > SOUND_LEAD_S:
                 with suppress(av.FFmpegError):
                     container.seek(int(((self._first_s or 0) + start_s - SOUND_LEAD_S) * av.time_base))
             clock = Clock(self._first_s, 0.0)
-            for block in self._decoded(container.demux(stream)):
-                if (time_s := clock.time_of(block)) > start_s - SOUND_LEAD_S - block.samples / block.sample_rate:
+            for block in self._decode(container.demux(stream)):
+                time_s = clock.time_of(block)
+                if time_s > start_s - SOUND_LEAD_S - block.samples / block.sample_rate:
                     yield time_s, block
 
-    def _sought(
-        self, container: InputContainer, stream: av.VideoStream, start_s: float, thin: Thinner
-    ) -> Iterator[Shown]:
-        """A seek may land late: past the last key frame, or on one that is shown after the frames that follow it."""
+    def _read_by_seeking(
+        self, container: InputContainer, stream: av.VideoStream, start_s: float, thin: PacketFilter
+    ) -> Iterator[TimedFrame]:
+        """Yield the frames from a key frame at or before `start_s`.
+
+        A seek may land late: past the last key frame, or on one that is shown after the frames that follow it.
+        It is then tried again from further back.
+        """
         lead_s = 0.0
         while lead_s < start_s - self.step_s and stream.time_base:
             stamp = int(((self._first_s or 0) + start_s - lead_s) / float(stream.time_base))
             with suppress(av.FFmpegError):
                 container.seek(stamp, stream=stream)
-                frames = self._timed_frames(self._hurried(container, stream, start_s, thin))
+                frames = self._timed_frames(self._skip_early_frames(container, stream, start_s, thin))
                 first = next(frames, None)
-                if first and first[0] <= start_s and first[1].key_frame and first[1].pts is not None:
-                    yield from chain([first], frames)
-                    return
+                if first:
+                    time_s, frame = first
+                    if time_s <= start_s and frame.key_frame and frame.pts is not None:
+                        yield from chain([first], frames)
+                        return
             lead_s = 2 * lead_s + 1
-        with self._opened() as (container, stream):  # not every container can seek to its very start
+        with self._open() as (container, stream):  # not every container can seek to its very start
             stream.codec_context.thread_type = "AUTO"
-            yield from self._timed_frames(self._hurried(container, stream, start_s, thin))
+            yield from self._timed_frames(self._skip_early_frames(container, stream, start_s, thin))
 
-    def _hurried(
-        self, container: InputContainer, stream: av.VideoStream, start_s: float, thin: Thinner
+    def _skip_early_frames(
+        self, container: InputContainer, stream: av.VideoStream, start_s: float, thin: PacketFilter
     ) -> Iterator[av.Packet]:
-        """Frames that are over by `start_s` are decoded only if others refer to them."""
-        clock, packets = self._clock(), container.demux(stream)
+        """Yield the packets. Frames that are over by `start_s` are decoded only if others refer to them."""
+        clock = self._clock()
+        packets = container.demux(stream)
         ahead: list[tuple[float, av.Packet]] = []
         for packet in packets:
             ahead.append((clock.time_of(packet), packet))
@@ -131,9 +149,12 @@ class SeekableFile(VideoFile):
         yield from (packet for _, packet in ahead)
         yield from thin(packets)
 
-    def _scanned(self, container: InputContainer, stream: av.VideoStream, start_s: float) -> Iterator[Shown]:
-        """Without timestamps to seek by, packets are counted from the start, and decoded from a key frame."""
-        timed, kept = self._timed_packets(container, stream), list[tuple[float, av.Packet]]()
+    def _read_by_scanning(
+        self, container: InputContainer, stream: av.VideoStream, start_s: float
+    ) -> Iterator[TimedFrame]:
+        """Yield the frames from a key frame before `start_s`, which is found by counting packets from the start."""
+        timed = self._timed_packets(container, stream)
+        kept: list[tuple[float, av.Packet]] = []  # since the last key frame
         late_s = 0 if self._has_times else REORDERED_FRAMES * self.step_s
         for time_s, packet in timed:
             if packet.is_keyframe and time_s + late_s <= start_s:
@@ -152,19 +173,21 @@ class SeekableFile(VideoFile):
             end.stream = stream
             yield end
 
-        frames = self._decoded(numbered())
+        frames = self._decode(numbered())
         if self._has_times:
             yield from ((times_s[frame.pts], frame) for frame in frames)
             return
         # Packets just after a key frame may be shown before it, and then are not decoded. They still count.
         head = list(islice(frames, REORDERED_FRAMES + 2))
-        skipped = min((frame.pts for frame in head[1:]), default=1) - 1 if kept and kept[0][0] else 0
+        skipped = 0
+        if kept and kept[0][0]:
+            skipped = min((frame.pts for frame in head[1:]), default=1) - 1
         for number, frame in enumerate(chain(head, frames), skipped):
             yield times_s[0] + number * self.step_s, frame
 
     def _timed_frames(self, packets: Iterator[av.Packet]) -> Iterator[tuple[float, av.VideoFrame]]:
         clock = self._clock()
-        return ((clock.time_of(frame), frame) for frame in self._decoded(packets))
+        return ((clock.time_of(frame), frame) for frame in self._decode(packets))
 
     def _timed_packets(self, container: InputContainer, stream: av.VideoStream) -> Iterator[tuple[float, av.Packet]]:
         clock = Clock(None, self.step_s) if self._by_dts else self._clock()
@@ -173,6 +196,8 @@ class SeekableFile(VideoFile):
 
 
 class SeekableFolder(FrameFolder):
+    """A folder of frames that can be read from any moment, as a SeekableFile can."""
+
     has_sound = False
     is_flipped = False
     browser_type: str | None = None
@@ -180,7 +205,7 @@ class SeekableFolder(FrameFolder):
     def frame_times(self) -> list[float]:
         return self._times_s
 
-    def shown_from(self, start_s: float) -> Generator[Shown]:
+    def shown_from(self, start_s: float) -> Generator[TimedFrame]:
         first = max(bisect_right(self._times_s, start_s + TIME_TOLERANCE_S) - 1, 0)
         while first and not self._read(self._files[first]):
             first -= 1
@@ -193,4 +218,8 @@ class SeekableFolder(FrameFolder):
 
 
 def _sound_of(container: InputContainer) -> av.AudioStream | None:
-    return next((one for one in container.streams.audio if one.codec_context and one.codec_context.sample_rate), None)
+    """Return the first audio stream that can be decoded."""
+    for stream in container.streams.audio:
+        if stream.codec_context and stream.codec_context.sample_rate:
+            return stream
+    return None

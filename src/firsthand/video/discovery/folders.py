@@ -6,14 +6,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from firsthand.base.file_kinds import is_video
-from firsthand.video.cameras import PROXY_SUFFIXES, is_still
+from firsthand.video.cameras import CAMERA_SUFFIXES, PROXY_SUFFIXES, is_still
 from firsthand.video.decoding.frame_names import natural_key
 from firsthand.video.images import IMAGE_SUFFIXES
 
 VIDEO_SUFFIXES = {
     *(".3gp", ".asf", ".avi", ".dv", ".flv", ".m2t", ".m2ts", ".m4v", ".mkv", ".mov", ".mp4", ".mpeg", ".mpg"),
     *(".mts", ".mxf", ".ogv", ".ts", ".vob", ".webm", ".wmv", ".y4m"),
-    *(".360", ".insv", ".osv"),  # MP4 files of 360-degree cameras
+    *CAMERA_SUFFIXES,
 }
 RAW_SUFFIXES = {".264", ".265", ".h264", ".h265", ".hevc", ".mjpeg", ".mjpg"}
 # These may begin as a video does, and are none.

@@ -50,13 +50,13 @@ def find_recordings(inputs: Sequence[Path], join: bool = False, has_fps: bool = 
     kept = {path: [file for file in files if file not in left_out] for path, files in footage.items()}
     empty = [_nothing_in(path) for path, files in kept.items() if not files and path.is_dir()]
     if join:
-        groups = [found for path in inputs for found in _put_together(kept[path], whole=path.is_dir())]
+        groups = [found for path in inputs for found in _group_parts(kept[path], whole=path.is_dir())]
         paths = [path for found in groups for path in found.paths]
         missing = [line for found in groups for line in found.missing]
         recordings = empty or [DiscoveredRecording(paths, missing=missing)]
     else:
         paths = [file for path in inputs for file in kept[path]]
-        recordings = _put_together(paths, whole=any(path.is_dir() for path in inputs)) + empty
+        recordings = _group_parts(paths, whole=any(path.is_dir() for path in inputs)) + empty
 
     by_kind = defaultdict(list)
     for path, what in left_out.items():
@@ -92,9 +92,9 @@ def _extras_among(paths: Sequence[Path]) -> dict[Path, str]:
     return extras
 
 
-def _put_together(paths: Sequence[Path], whole: bool) -> list[DiscoveredRecording]:
+def _group_parts(paths: Sequence[Path], whole: bool) -> list[DiscoveredRecording]:
     """Group the parts of each recording. With `whole`, the paths are all there is, so a lone part 2 lacks part 1."""
-    groups: dict[object, dict[int, SceneName] | Path] = {}
+    groups: dict[object, dict[int, SceneName] | Path] = {}  # a camera's parts by their number, or else a lone file
     for position, path in enumerate(paths):
         name = scene_name(path)
         parts = groups.setdefault(name.recording, {}) if name else None
@@ -108,7 +108,8 @@ def _put_together(paths: Sequence[Path], whole: bool) -> list[DiscoveredRecordin
         if isinstance(group, Path):
             recordings.append(DiscoveredRecording([group]))
             continue
-        for names in _unbroken_runs([group[part] for part in sorted(group)]):
+        in_order = [group[part] for part in sorted(group)]
+        for names in _unbroken_runs(in_order):
             missing = _missing_parts(names) if whole or len(names) > 1 else []
             recordings.append(DiscoveredRecording([name.path for name in names], len(names) > 1, missing))
     return recordings

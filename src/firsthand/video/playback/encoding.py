@@ -19,7 +19,9 @@ TICKS_A_SECOND = 90_000
 QUICK = {"preset": "ultrafast", "crf": "25"}
 CAREFUL = {"preset": "veryfast", "crf": "20", "bf": "0"}  # with B-frames, uneven frames give the file a wrong length
 SIGNATURE = "written by firsthand"
-BT709, BT601 = 1, 6  # as a stream names its colour matrix
+# The numbers by which a stream names its colour matrix.
+BT709 = 1
+BT601 = 6
 
 
 def encode_mp4(
@@ -30,30 +32,36 @@ def encode_mp4(
     duration_s: float,
     quick: bool,
 ) -> None:
-    """`frames` has rising times from 0, and each is scaled to `size`, whose sides must be even.
+    """Write frames and [2, samples] blocks of sound to `file`, as H.264 and AAC.
+
+    `frames` has rising times from 0, and each is scaled to `size`, whose sides must be even.
 
     A fault of the disk is left an OSError, for the caller knows which file the user asked for.
     """
-    first = next(frames)
+    first_s, first_frame = next(frames)
     try:
         with av.open(str(file.absolute()), "w", "mp4", container_options={"movflags": "faststart"}) as container:
             container.metadata["comment"] = SIGNATURE
-            pictures = _Pictures(container, size, first[1], QUICK if quick else CAREFUL)
-            sounds = _Sounds(container, sound, quick) if sound else None
-            for (time_s, frame), (next_s, _) in pairwise(chain([first], frames, [(duration_s, first[1])])):
-                pictures.add(frame, time_s, next_s)
-                if sounds:
-                    sounds.add_until(next_s)
-            pictures.finish()
-            if sounds:
-                sounds.finish()
+            video = _VideoTrack(container, size, first_frame, QUICK if quick else CAREFUL)
+            audio = _AudioTrack(container, sound, quick) if sound else None
+            # The entry at the end only says how long the last frame lasts.
+            timed_frames = chain([(first_s, first_frame)], frames, [(duration_s, first_frame)])
+            for (time_s, frame), (next_s, _) in pairwise(timed_frames):
+                video.add(frame, time_s, next_s)
+                if audio:
+                    audio.add_until(next_s)
+            video.finish()
+            if audio:
+                audio.finish()
     except OSError:
         raise
     except av.FFmpegError as error:
         raise OutputError(f"the video cannot be encoded: {error.strerror}") from error
 
 
-class _Pictures:
+class _VideoTrack:
+    """The H.264 stream of a file that is being written. Each frame has a duration of its own."""
+
     def __init__(
         self, container: OutputContainer, size: tuple[int, int], first: av.VideoFrame, options: dict[str, str]
     ) -> None:
@@ -62,9 +70,12 @@ class _Pictures:
         self._durations: dict[int | None, int] = {}
         codec = self._stream.codec_context
         codec.width, codec.height = size
-        codec.pix_fmt, codec.time_base, codec.thread_type = "yuv420p", Fraction(1, TICKS_A_SECOND), "AUTO"
+        codec.pix_fmt = "yuv420p"
+        codec.time_base = Fraction(1, TICKS_A_SECOND)
+        codec.thread_type = "AUTO"
         # Keeping the source's matrix spares a conversion of every frame.
-        codec.colorspace, codec.color_range = BT709 if first.colorspace == BT709 else BT601, ColorRange.MPEG
+        codec.colorspace = BT709 if first.colorspace == BT709 else BT601
+        codec.color_range = ColorRange.MPEG
         self._reformat = partial(
             VideoReformatter().reformat,
             width=size[0],
@@ -78,7 +89,8 @@ class _Pictures:
 
     def add(self, frame: av.VideoFrame, start_s: float, end_s: float) -> None:
         frame = self._reformat(frame)
-        frame.pts, frame.time_base = round(start_s * TICKS_A_SECOND), Fraction(1, TICKS_A_SECOND)
+        frame.pts = round(start_s * TICKS_A_SECOND)
+        frame.time_base = Fraction(1, TICKS_A_SECOND)
         frame.pict_type = PictureType.NONE  # or the encoder would copy the source's choice of key frames
         self._durations[frame.pts] = max(1, round((end_s - start_s) * TICKS_A_SECOND))
         self._mux(self._stream.encode(frame))
@@ -92,15 +104,24 @@ class _Pictures:
             self._container.mux(packet)
 
 
-class _Sounds:
+class _AudioTrack:
+    """The AAC stream of a file that is being written. It takes from `blocks` as the video advances."""
+
     def __init__(self, container: OutputContainer, blocks: Iterator[np.ndarray], quick: bool) -> None:
-        self._container, self._blocks, self._samples = container, blocks, 0
+        self._container = container
+        self._blocks = blocks
+        self._samples = 0
         self._stream = container.add_stream("aac", RATE_HZ, {"aac_coder": "fast"} if quick else {}, layout="stereo")
 
     def add_until(self, time_s: float) -> None:
-        while self._samples < time_s * RATE_HZ and (samples := next(self._blocks, None)) is not None:
+        while self._samples < time_s * RATE_HZ:
+            samples = next(self._blocks, None)
+            if samples is None:
+                return
             block = av.AudioFrame.from_ndarray(np.ascontiguousarray(samples), "fltp", "stereo")
-            block.sample_rate, block.pts, block.time_base = RATE_HZ, self._samples, Fraction(1, RATE_HZ)
+            block.sample_rate = RATE_HZ
+            block.pts = self._samples
+            block.time_base = Fraction(1, RATE_HZ)
             self._samples += block.samples
             self._container.mux(self._stream.encode(block))
 

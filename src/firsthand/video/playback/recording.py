@@ -13,13 +13,13 @@ from av.video.reformatter import VideoReformatter
 from PIL import Image, ImageOps
 
 from firsthand.base.errors import InputError, SettingError
-from firsthand.video.decoding.file import upright
+from firsthand.video.decoding.file import upright_picture
 from firsthand.video.decoding.hdr import HDR
 from firsthand.video.decoding.opening import Seekable
-from firsthand.video.decoding.seeking import Decoded
+from firsthand.video.decoding.seeking import DecodedFrame
 from firsthand.video.frame import TIME_TOLERANCE_S, Orientation, fitted
 from firsthand.video.playback.encoding import encode_mp4
-from firsthand.video.playback.sound import unbroken
+from firsthand.video.playback.sound import continuous_stereo
 
 Draw = Callable[[float, Image.Image], Image.Image]
 Size = tuple[int, int]
@@ -33,12 +33,14 @@ class ReorientedVideo:
     browser_type = None
 
     def __init__(self, part: Seekable, orientation: Orientation) -> None:
-        self._part, self._orientation, self.size = part, orientation, orientation.of_size(part.size)
+        self._part = part
+        self._orientation = orientation
+        self.size = orientation.of_size(part.size)
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._part, name)
 
-    def shown_from(self, start_s: float) -> Generator[tuple[float, Decoded]]:
+    def shown_from(self, start_s: float) -> Generator[tuple[float, DecodedFrame]]:
         reformatter = VideoReformatter()
         with closing(self._part.shown_from(start_s)) as shown:
             for time_s, frame in shown:
@@ -55,7 +57,7 @@ class TimelineFile:
 
 
 @dataclass(frozen=True)
-class _Cut:
+class _FileSpan:
     """A span of one file, in that file's own times."""
 
     part: Seekable
@@ -65,30 +67,32 @@ class _Cut:
 
 
 class SeekableRecording:
-    """Times are those of the recording. Each call reads for itself, so threads can share a reel."""
+    """A recording's video, in the recording's times. Each call reads for itself, so threads can share it."""
 
-    def __init__(self, splices: Sequence[TimelineFile]) -> None:
-        self._splices = splices
+    def __init__(self, files: Sequence[TimelineFile]) -> None:
+        self._files = files
 
     def browser_type(self, part_index: int) -> str | None:
-        """The MIME type of a part that browsers play as it is, with a clock that agrees with the memory's."""
+        """Return a part's MIME type, if browsers play it as it is and with the memory's times."""
         return self.part(part_index).browser_type
 
     def part(self, part_index: int) -> Seekable:
-        """Its own times count from its first frame."""
-        return self._splices[part_index].open()
+        """Open one part. Its times count from its own first frame."""
+        return self._files[part_index].open()
 
     def check(self, start_s: float, end_s: float) -> None:
         """Raise what cutting this span would, before any long work."""
         self._cuts(start_s, end_s)
 
     def picture_at(self, time_s: float) -> Image.Image:
-        """The frame shown at that time, upright and at full size. Past the end, the last frame."""
+        """Return the frame shown at that time, upright and at full size. Past the end it is the last frame."""
         if not 0 <= time_s < math.inf:
             raise SettingError(f"there is no picture at {time_s} s")
-        splice = [one for one in self._splices if one.offset_s <= time_s + TIME_TOLERANCE_S][-1]
-        part = splice.open()
-        with closing(part.shown_from(min(time_s - splice.offset_s, splice.duration_s or math.inf))) as shown:
+        begun = [file for file in self._files if file.offset_s <= time_s + TIME_TOLERANCE_S]
+        file = begun[-1]
+        part = file.open()
+        time_in_file_s = min(time_s - file.offset_s, file.duration_s or math.inf)
+        with closing(part.shown_from(time_in_file_s)) as shown:
             for _, frame in shown:
                 return _picture(part, frame, part.size, VideoReformatter())
         raise InputError(f"{part.path}: no frame can be decoded at {time_s:.1f} s")
@@ -103,7 +107,7 @@ class SeekableRecording:
         draw: Draw | None = None,
         quick: bool = False,
     ) -> None:
-        """H.264 with times from 0, and AAC where there is sound. An end past the recording's is cut back.
+        """Write a clip as H.264 with times from 0, and AAC where there is sound. A late end is cut back.
 
         The picture has the shape of the part that fills most of the span, and other shapes get black bars.
         `draw` gets each frame, before any bars, with its time in the recording. It may draw in place.
@@ -119,36 +123,44 @@ class SeekableRecording:
             has_sound = any(cut.part.has_sound for cut in cuts)
             encode_mp4(file, frames, sound if has_sound else None, size, duration_s, quick)
 
-    def _cuts(self, start_s: float, end_s: float) -> list[_Cut]:
+    def _cuts(self, start_s: float, end_s: float) -> list[_FileSpan]:
+        """Return the part of the span that lies in each file. Raise SettingError if there is none."""
         cuts = []
-        for one in self._splices:
-            first_s, last_s = max(start_s - one.offset_s, 0.0), min(end_s - one.offset_s, one.duration_s or math.inf)
+        for file in self._files:
+            first_s = max(start_s - file.offset_s, 0.0)
+            last_s = min(end_s - file.offset_s, file.duration_s or math.inf)
             if last_s - first_s > TIME_TOLERANCE_S:
-                cuts.append(_Cut(one.open(), one.offset_s, first_s, last_s))
+                cuts.append(_FileSpan(file.open(), file.offset_s, first_s, last_s))
         if not cuts:
             raise SettingError(f"the recording has no video from {start_s:g} s to {end_s:g} s")
         return cuts
 
 
-def _frames(cuts: list[_Cut], size: Size, step_s: float, draw: Draw | None) -> Generator[tuple[float, av.VideoFrame]]:
-    origin_s, reformatter = cuts[0].offset_s + cuts[0].start_s, VideoReformatter()
+def _frames(
+    cuts: list[_FileSpan], size: Size, step_s: float, draw: Draw | None
+) -> Generator[tuple[float, av.VideoFrame]]:
+    """Yield the clip's frames with times from 0. One that the encoder can take as it is, is not converted."""
+    origin_s = cuts[0].offset_s + cuts[0].start_s
+    reformatter = VideoReformatter()
     for cut in cuts:
         inner = _within(cut.part.size, size)
         must_redraw = draw or inner != size or cut.part.is_flipped
         for time_s, frame in _shown(cut, step_s):
             if must_redraw or isinstance(frame, Image.Image) or frame.rotation or frame.color_trc in HDR:
                 picture = _picture(cut.part, frame, inner, reformatter)
-                picture = draw(cut.offset_s + time_s, picture) if draw else picture
-                frame = av.VideoFrame.from_ndarray(
-                    np.asarray(picture if inner == size else ImageOps.pad(picture, size)), "rgb24"
-                )
+                if draw:
+                    picture = draw(cut.offset_s + time_s, picture)
+                if inner != size:
+                    picture = ImageOps.pad(picture, size)
+                frame = av.VideoFrame.from_ndarray(np.asarray(picture), "rgb24")
             yield cut.offset_s + time_s - origin_s, frame
 
 
-def _shown(cut: _Cut, step_s: float) -> Iterator[tuple[float, Decoded]]:
-    """The first frame stands at the cut's start, and the rest lie at least `step_s` apart."""
+def _shown(cut: _FileSpan, step_s: float) -> Iterator[tuple[float, DecodedFrame]]:
+    """Yield a span's frames. The first stands at its start, and the rest lie at least `step_s` apart."""
     with closing(cut.part.shown_from(cut.start_s)) as shown:
-        if (first := next(shown, None)) is None:
+        first = next(shown, None)
+        if first is None:
             raise InputError(f"{cut.part.path}: no frame can be decoded at {cut.start_s:.1f} s")
         yield cut.start_s, first[1]
         due_s = cut.start_s + TIME_TOLERANCE_S
@@ -160,21 +172,25 @@ def _shown(cut: _Cut, step_s: float) -> Iterator[tuple[float, Decoded]]:
                 yield time_s, frame
 
 
-def _sound(cuts: list[_Cut]) -> Generator[np.ndarray]:
+def _sound(cuts: list[_FileSpan]) -> Generator[np.ndarray]:
     for cut in cuts:
         with closing(cut.part.sound_from(cut.start_s)) as blocks:
-            yield from unbroken(blocks, cut.start_s, cut.end_s)
+            yield from continuous_stereo(blocks, cut.start_s, cut.end_s)
 
 
-def _picture(part: Seekable, frame: Decoded, size: Size, reformatter: VideoReformatter) -> Image.Image:
+def _picture(part: Seekable, frame: DecodedFrame, size: Size, reformatter: VideoReformatter) -> Image.Image:
+    """Return a decoded frame upright, at `size`."""
     if isinstance(frame, av.VideoFrame):
         stored_size = (size[1], size[0]) if frame.rotation % 180 == 90 else size
-        frame = upright(frame, stored_size, reformatter, part.is_flipped)
+        frame = upright_picture(frame, stored_size, reformatter, part.is_flipped)
     return frame if frame.size == size else frame.resize(size, Image.Resampling.BILINEAR)
 
 
 def _within(shape: Size, size: Size) -> Size:
-    across, down = size[0] / shape[0], size[1] / shape[1]
+    """Return the largest size of this shape that fits in `size`."""
+    across = size[0] / shape[0]
+    down = size[1] / shape[1]
     if math.isclose(across, down, rel_tol=SAME_SHAPE):
         return size
-    return max(1, round(shape[0] * min(across, down))), max(1, round(shape[1] * min(across, down)))
+    scale = min(across, down)
+    return max(1, round(shape[0] * scale)), max(1, round(shape[1] * scale))

@@ -10,11 +10,17 @@ RATE_HZ = 48_000
 SLIP_SAMPLES = RATE_HZ // 50
 
 
-def unbroken(blocks: Iterable[tuple[float, av.AudioFrame]], start_s: float, end_s: float) -> Iterator[np.ndarray]:
-    """Arrays of shape (2, samples) that fill the span exactly, with silence where the blocks leave a gap."""
-    total, done, layout = round((end_s - start_s) * RATE_HZ), 0, None
+def continuous_stereo(
+    blocks: Iterable[tuple[float, av.AudioFrame]], start_s: float, end_s: float
+) -> Iterator[np.ndarray]:
+    """Yield arrays of shape (2, samples) that fill the span exactly, with silence where the blocks leave a gap."""
+    total = round((end_s - start_s) * RATE_HZ)
+    done = 0
+    last_layout = None
     for time_s, block in blocks:
-        if layout != (layout := (block.format.name, block.layout.name, block.sample_rate)):
+        layout = (block.format.name, block.layout.name, block.sample_rate)
+        if layout != last_layout:
+            last_layout = layout
             resampler = av.AudioResampler("fltp", "stereo", RATE_HZ)
         block.pts = None
         gap = min(round((time_s - start_s) * RATE_HZ), total) - done
@@ -22,8 +28,11 @@ def unbroken(blocks: Iterable[tuple[float, av.AudioFrame]], start_s: float, end_
             gap = 0
         yield from _silence(gap)
         done += max(gap, 0)
-        if converted := [one.to_ndarray() for one in resampler.resample(block)]:
-            samples = np.hstack(converted)[:, max(-gap, 0) :][:, : total - done]
+        converted = [resampled.to_ndarray() for resampled in resampler.resample(block)]
+        if converted:
+            overlap = max(-gap, 0)
+            samples = np.hstack(converted)[:, overlap:]
+            samples = samples[:, : total - done]
             done += samples.shape[1]
             if samples.size:
                 yield samples
