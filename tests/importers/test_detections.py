@@ -80,3 +80,12 @@ def test_a_wrong_file_is_explained_and_runs_nothing(video, tmp_path, monkeypatch
     with pytest.raises(firsthand.InputError, match=cause):
         read_detections(tmp_path / name, video, 4.0)
     assert not (tmp_path / "sprung").exists()
+
+
+def test_numbers_as_text_and_empty_values_are_accepted(video, tmp_path):
+    hand = {"side": "R", "score": "0.5", "box": list(map(str, HAND)), "objects": None, "object_box": [], "extra": 1}
+    entries = [{"time_s": "1", "hands": [hand]}, {"time_s": 2, "hands": None}]
+    (tmp_path / "a.json").write_text(json.dumps(entries), encoding="utf-16")
+    detections = read_detections(tmp_path / "a.json", video, 4.0)
+    assert [(hand.side, hand.score, hand.box) for hand in detections.at(1.0)] == [("right", 0.5, HAND)]
+    assert detections.at(2.0) == []

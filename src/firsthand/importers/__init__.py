@@ -1,6 +1,1 @@
-"""Other tools' files into records.
-
-`tools` tells which tool wrote a file, and that tool's module gives its annotations as the file states them.
-`placement` puts them on the memory's timelines. `actions` and `timeline` make records of them.
-Whatever is left out or read in an unusual way is logged as a warning.
-"""
+"""Other tools' files into records: people's `labels`, other detectors' `detections`, and `coco` frames for training."""

@@ -23,6 +23,7 @@ FORMULA_GUARD = re.compile(r"^'(?=\s*[=+\-@])")  # keeps a spreadsheet from runn
 
 
 class TableRow(NamedTuple):
+    """The text of a row's cells, and its line in the file, counted from 1."""
     line: int
     cells: list[str]
 
@@ -71,6 +72,7 @@ class Table:
         return next(filter(fits, map(Header, wordy)), None)
 
     def rows_under(self, header: Header) -> Iterator[TableRow]:
+        """Yield the rows below a header, but for repeats of the header itself."""
         for row in self.rows():
             if row.line <= header.row.line or row.cells == header.row.cells:
                 continue
@@ -108,6 +110,7 @@ def read_rows(path: Path, columns: Mapping[str, Sequence[str]]) -> Iterator[tupl
 
 
 def text_table(path: Path, text: str) -> Table:
+    """Return the table in a text, with whichever of SEPARATORS fits it best."""
     row_count = max(text.count("\r"), text.count("\n")) - 1
     if row_count > MOST_ROWS:
         raise InputError(f"{path}: its {row_count:,} rows are more than the limit of {MOST_ROWS:,}")

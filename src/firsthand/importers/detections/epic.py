@@ -23,16 +23,18 @@ FRAME_RATES = (10, 12, 15, 20, 24, 25, 30, 48, 50, 60, 90, 120)
 
 
 class _DataOnly(pickle.Unpickler):
+    """An unpickler that refuses every class and function, so that a file can run no code."""
+
     def find_class(self, module: str, name: str) -> NoReturn:
         raise pickle.UnpicklingError(f"it asks to run {module}.{name}")
 
 
 def read_epic_detections(path: Path, duration_s: float) -> GivenDetections:
-    """Raises ValueError for a file of another kind, or of another video."""
+    """Read the detections of a video of `duration_s`. Raise ValueError for another kind of file or video."""
     try:
         from google.protobuf.message import DecodeError
     except ImportError:
-        raise ValueError("EPIC-KITCHENS files need the `epic` extra: pip install 'firsthand[epic]'") from None
+        raise ValueError('EPIC-KITCHENS files need the `epic` extra: pip install "firsthand[epic]"') from None
     try:
         with path.open("rb") as file:
             messages = _DataOnly(file).load()
@@ -49,14 +51,22 @@ def read_epic_detections(path: Path, duration_s: float) -> GivenDetections:
 
 
 def _hands(frame: Any) -> list[GivenHand]:
-    objects = [box for one in frame.objects if one.score >= OBJECT_SCORE and area(box := _box(one)) > 0]
+    """Return a frame's hands. Each holds the object nearest to where its offset points."""
+    boxes = [_box(detection) for detection in frame.objects if detection.score >= OBJECT_SCORE]
+    object_boxes = [box for box in boxes if area(box) > 0]
     hands = []
     for hand in frame.hands:
-        box, holding = _box(hand), hand.state in HOLDING_STATES
-        aim = centre(box)[0] + hand.offset.x, centre(box)[1] + hand.offset.y
-        held = min(objects, key=lambda one: math.dist(centre(one), aim)) if holding and objects else None
-        if area(box) > 0 and 0 <= hand.score <= 1:
-            hands.append(GivenHand(SIDES[hand.side == 1], hand.score, box, holding, ((1.0, held),) if held else ()))
+        box = _box(hand)
+        if not (area(box) > 0 and 0 <= hand.score <= 1):
+            continue
+        is_holding = hand.state in HOLDING_STATES
+        held = []
+        if is_holding and object_boxes:
+            centre_x, centre_y = centre(box)
+            aim = (centre_x + hand.offset.x, centre_y + hand.offset.y)
+            nearest = min(object_boxes, key=lambda object_box: math.dist(centre(object_box), aim))
+            held.append((1.0, nearest))
+        hands.append(GivenHand(SIDES[hand.side == 1], hand.score, box, is_holding, tuple(held)))
     return hands
 
 
@@ -66,6 +76,7 @@ def _box(detection: Any) -> Box:
 
 @cache
 def _frame_type() -> Any:
+    """Build the protobuf class of a frame from MESSAGES."""
     from google.protobuf import descriptor_pb2, descriptor_pool, message_factory
 
     schema = descriptor_pb2.FileDescriptorProto(name="epic.proto", syntax="proto3")
@@ -75,7 +86,8 @@ def _frame_type() -> Any:
             field = message.field.add(name=field_name, number=number)
             field.label = field.LABEL_REPEATED if kind.startswith("[") else field.LABEL_OPTIONAL
             if kind.strip("[]") in MESSAGES:
-                field.type, field.type_name = field.TYPE_MESSAGE, kind.strip("[]")
+                field.type = field.TYPE_MESSAGE
+                field.type_name = kind.strip("[]")
             else:
                 field.type = getattr(field, f"TYPE_{kind.upper()}")
     return message_factory.GetMessages([schema], descriptor_pool.DescriptorPool())["Frame"]

@@ -3,15 +3,38 @@
 import json
 import os
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from firsthand.base.errors import InputError, SettingError
 from firsthand.base.geometry import Box, area, clipped, side_named
 from firsthand.importers.detections.given import GivenDetections, GivenHand
+from firsthand.importers.json_shapes import to_shape
 
 SUFFIXES = (".json", ".pkl")
-LATE_S = 1.0
+LATE_S = 1.0  # by which an entry may lie past the video's end
+
+
+@dataclass
+class _ObjectEntry:
+    box: list[int | float]
+    score: float | None = None
+
+
+@dataclass
+class _HandEntry:
+    side: str
+    box: list[int | float]
+    score: float | None = None
+    objects: list[_ObjectEntry] | None = None
+    object_box: list[int | float] | None = None  # short for one object without a score
+
+
+@dataclass
+class _TimeEntry:
+    time_s: float
+    hands: list[_HandEntry] | None
 
 
 def read_detections(path: Path, video: Path, duration_s: float) -> GivenDetections:
@@ -67,30 +90,33 @@ def _from_json(entries: Any, duration_s: float) -> GivenDetections:
     if not isinstance(entries, list) or not entries:
         raise ValueError("expected a list with an entry for each time")
     hands: dict[float, list[GivenHand]] = {}
-    for entry in entries:
-        time_s = float(entry["time_s"])
+    for entry in to_shape(entries, list[_TimeEntry]):
+        time_s = entry.time_s
         if not 0 <= time_s <= (duration_s or time_s) + LATE_S:
             raise ValueError(f"time_s {time_s:g} is outside the video's {duration_s:.1f} s")
-        hands.setdefault(time_s, []).extend(map(_hand, entry["hands"] or ()))
+        hands.setdefault(time_s, []).extend(map(_hand, entry.hands or ()))
     times_s = sorted(hands)
     return GivenDetections(times_s, lambda index: hands[times_s[index]])
 
 
-def _hand(hand: dict[str, Any]) -> GivenHand:
-    listed = hand.get("objects") or ([{"box": hand["object_box"]}] if hand.get("object_box") else [])
-    objects = tuple((_score(one), _box(one["box"])) for one in listed)
-    return GivenHand(side_named(hand["side"]), _score(hand), _box(hand["box"]), bool(objects), objects)
+def _hand(hand: _HandEntry) -> GivenHand:
+    listed = hand.objects or []
+    if not listed and hand.object_box:
+        listed = [_ObjectEntry(hand.object_box)]
+    objects = tuple((_score(held.score), _box(held.box)) for held in listed)
+    return GivenHand(side_named(hand.side), _score(hand.score), _box(hand.box), bool(objects), objects)
 
 
-def _score(part: dict[str, Any]) -> float:
-    score = 1.0 if part.get("score") is None else float(part["score"])
+def _score(score: float | None) -> float:
+    if score is None:
+        return 1.0
     if not 0 <= score <= 1:
         raise ValueError(f"the score {score:g} is not in 0..1")
     return score
 
 
-def _box(corners: list[Any]) -> Box:
+def _box(corners: list[float]) -> Box:
     # Detectors overshoot the picture a little. Much more is pixels.
-    if len(corners) != 4 or not all(-0.5 <= float(value) <= 1.5 for value in corners) or not area(clipped(corners)):
+    if len(corners) != 4 or not all(-0.5 <= value <= 1.5 for value in corners) or not area(clipped(corners)):
         raise ValueError(f"the box {corners} is not [x0, y0, x1, y1] in 0..1")
     return clipped(corners)

@@ -14,6 +14,8 @@ NEAREST_S = 0.02
 
 @dataclass(frozen=True)
 class GivenHand:
+    """A hand as another detector found it, with what it holds."""
+
     side: Side
     score: float
     box: Box
@@ -22,15 +24,16 @@ class GivenHand:
 
 
 class GivenDetections:
-    """`hands(i)` gives the hands at `times_s[i]`. The times rise."""
+    """Another detector's results for one recording. `hands(i)` gives the hands at `times_s[i]`, which rise."""
 
     def __init__(self, times_s: Sequence[float], hands: Callable[[int], list[GivenHand]]) -> None:
-        self._times_s, self._hands = times_s, hands
-        step_s = median([b - a for a, b in pairwise(times_s)] or [0])
+        self._times_s = times_s
+        self._hands = hands
+        step_s = median([later - earlier for earlier, later in pairwise(times_s)] or [0])
         self._reach_s = min(step_s / 2, FURTHEST_S) + NEAREST_S
 
     def at(self, time_s: float) -> list[GivenHand]:
-        """The best hand of each side in the nearest entry. A time that is left out has no hands."""
+        """Return the best hand of each side in the nearest entry. A time that is left out has no hands."""
         after = bisect_left(self._times_s, time_s)
         around = range(max(after - 1, 0), min(after + 1, len(self._times_s)))
         nearest = min(around, key=lambda index: abs(self._times_s[index] - time_s))

@@ -7,11 +7,11 @@ from itertools import groupby
 from pathlib import Path
 
 from firsthand.base.errors import InputError, SettingError
-from firsthand.base.names import clean_label
+from firsthand.base.names import Spellings, clean_label
 from firsthand.base.records import Action
 from firsthand.importers.labels.annotation import located
 from firsthand.importers.labels.dispatch import read_annotations
-from firsthand.importers.labels.placement import Placed, counted, place
+from firsthand.importers.labels.placement import PlacedAnnotation, counted, place
 from firsthand.importers.labels.readings import SLIP_S
 from firsthand.importers.labels.tiers import check_groups_apart, choose_tier
 from firsthand.importers.labels.videos import Videos
@@ -30,12 +30,12 @@ def read_actions(
     is known in an export that did not mark it.
     """
     placed = [span for path in paths for span in _read_file(path, videos, tier, predictions)]
-    spellings: dict[str, str] = {}
+    spellings = Spellings()
     labelled: dict[Action, str] = {}
     for span in placed:
         with located(span.annotation.where):
             action = _as_action(span, videos)
-        label = spellings.setdefault(action.label.casefold(), action.label)
+        label = spellings.of(action.label)
         if action.start_s < action.end_s:
             labelled.setdefault(replace(action, label=label), span.annotation.where)
 
@@ -45,7 +45,7 @@ def read_actions(
     return [piece for _, actions in by_recording for piece in _latest_on_top(actions)]
 
 
-def _read_file(path: Path, videos: Videos, tier: str | None, predictions: Sequence[Action]) -> list[Placed]:
+def _read_file(path: Path, videos: Videos, tier: str | None, predictions: Sequence[Action]) -> list[PlacedAnnotation]:
     annotations = read_annotations(path, videos)
     if not annotations:
         raise InputError(f"{path}: it holds no labels")
@@ -64,7 +64,9 @@ def _read_file(path: Path, videos: Videos, tier: str | None, predictions: Sequen
     return spans
 
 
-def _without_unmarked_predictions(path: Path, spans: list[Placed], predictions: Sequence[Action]) -> list[Placed]:
+def _without_unmarked_predictions(
+    path: Path, spans: list[PlacedAnnotation], predictions: Sequence[Action]
+) -> list[PlacedAnnotation]:
     """firsthand 0.3.0 exported predictions to ELAN and BORIS like any action. Those left untouched are still known."""
     by_start = {
         (action.recording, round((action.start_s + shift_s) / SAME_TIME_S)): action
@@ -72,7 +74,7 @@ def _without_unmarked_predictions(path: Path, spans: list[Placed], predictions: 
         for shift_s in (-SAME_TIME_S, 0, SAME_TIME_S)
     }
 
-    def is_prediction(span: Placed) -> bool:
+    def is_prediction(span: PlacedAnnotation) -> bool:
         action = by_start.get((span.extent.recording, round(span.start_s / SAME_TIME_S)))
         return bool(action and action.label == span.annotation.label and abs(action.end_s - span.end_s) < SAME_TIME_S)
 
@@ -83,7 +85,7 @@ def _without_unmarked_predictions(path: Path, spans: list[Placed], predictions: 
     return kept
 
 
-def _as_action(span: Placed, videos: Videos) -> Action:
+def _as_action(span: PlacedAnnotation, videos: Videos) -> Action:
     recording = videos.recordings[span.extent.recording]
     if span.end_s >= recording.duration_s + SLIP_S:
         raise SettingError(f"it runs to {span.end_s:g} s, but {recording.name} lasts {recording.duration_s:.1f} s")

@@ -103,11 +103,11 @@ def _from_json(path: Path, document: Any, videos: Videos) -> Iterable[Annotation
         if "videos" in document:
             return ego4d.read_videos(path, document)
         document = [document]
-    if all(isinstance(item, dict) for item in document):
-        if all("data" in item for item in document):
+    if all(isinstance(entry, dict) for entry in document):
+        if all("data" in entry for entry in document):
             return label_studio.read_tasks(path, document)
         keys = list(document[0])
-        rows = [["" if item.get(key) is None else str(item[key]) for key in keys] for item in document]
+        rows = [["" if entry.get(key) is None else str(entry[key]) for key in keys] for entry in document]
         table = listed_table(path, [keys, *rows])
         if table.find_header(_is_header):
             return _from_table(table, videos)

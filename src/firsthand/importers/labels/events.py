@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from firsthand.base.errors import InputError
+from firsthand.base.names import name_key
 from firsthand.importers.labels.annotation import Annotation
 
 
@@ -15,7 +16,7 @@ def pair_events(events: Iterable[tuple[Annotation, bool | None]]) -> Iterator[An
     running: dict[object, list[Annotation]] = {}
     for event, is_start in events:
         video = event.video.playlist or event.video.names
-        key = (event.video.observation, video, event.tier, event.groups, event.label.casefold())
+        key = (event.video.observation, video, event.tier, event.groups, name_key(event.label))
         starts = running.setdefault(key, [])
         if is_start or (is_start is None and not starts):
             starts.append(event)

@@ -17,7 +17,7 @@ MOST_LISTED = 5
 logger = logging.getLogger(__name__)
 
 
-class Placed(NamedTuple):
+class PlacedAnnotation(NamedTuple):
     """An annotation in seconds on a recording. `extent` is the file or the recording that it names."""
 
     annotation: Annotation
@@ -26,11 +26,13 @@ class Placed(NamedTuple):
     end_s: float
 
 
-def place(path: Path, annotations: Sequence[Annotation], videos: Videos, skip_absent: bool = True) -> list[Placed]:
+def place(
+    path: Path, annotations: Sequence[Annotation], videos: Videos, skip_absent: bool = True
+) -> list[PlacedAnnotation]:
     """Place each annotation whose video is in the memory. Those of other videos are left out, or else refused."""
     extents = _find_videos(path, annotations, videos)
     absent = Counter[str]()
-    placed: list[Placed] = []
+    placed: list[PlacedAnnotation] = []
     on_one_video: list[tuple[Annotation, Extent]] = []
     for annotation in annotations:
         if annotation.video.playlist:
@@ -109,7 +111,7 @@ def _unnamed_video(path: Path, reference: VideoReference, videos: Videos, is_alo
 
 def _only_video_of(reference: VideoReference, videos: Videos) -> Extent | None:
     """Return the one recording whose folder or tag is the row's participant or observation."""
-    fitting = videos.marked([*reference.hints, reference.observation])
+    fitting = videos.with_folder_or_tag([*reference.hints, reference.observation])
     return fitting[0] if len(fitting) == 1 else None
 
 
@@ -125,7 +127,7 @@ def _drop_namesakes(path: Path, extents: dict[VideoReference, Extent | None], vi
         best = max(references, key=lambda reference: (depths[reference], len(paths[reference])))
         for reference in references:
             folders = zip(reversed(paths[reference][:-1]), reversed(paths[best][:-1]), strict=False)
-            if all(own == other for own, other in folders):
+            if all(folder == other for folder, other in folders):
                 continue
             if depths[reference] == depths[best]:
                 names = listed([describe(best), describe(reference)])
@@ -154,7 +156,7 @@ def _through_playlist(
     yield last.name, start_s, end_s
 
 
-def _append_piece(placed: list[Placed], piece: Placed) -> None:
+def _append_piece(placed: list[PlacedAnnotation], piece: PlacedAnnotation) -> None:
     """An annotation that runs on into the next file of the same recording stays one."""
     last = placed[-1] if placed and placed[-1].annotation is piece.annotation else None
     if last and last.extent.recording == piece.extent.recording and abs(piece.start_s - last.end_s) < SLIP_S:
@@ -168,7 +170,9 @@ def _reach(extent: Extent, videos: Videos) -> Extent:
     return extent if extent.offset_s else videos.whole(extent.recording)
 
 
-def _on_timeline(annotation: Annotation, extent: Extent, start_s: float, end_s: float, videos: Videos) -> Placed:
+def _on_timeline(
+    annotation: Annotation, extent: Extent, start_s: float, end_s: float, videos: Videos
+) -> PlacedAnnotation:
     if not math.isfinite(start_s + end_s):
         raise SettingError("its start or its end is not a time")
     if end_s < start_s:
@@ -180,4 +184,4 @@ def _on_timeline(annotation: Annotation, extent: Extent, start_s: float, end_s: 
         name = Path(videos.file(extent).path).name
         raise SettingError(f"it starts at {start_s:g} s, but {name} lasts {length_s:.1f} s")
     start_s = round(extent.offset_s + max(start_s, 0.0), 9)
-    return Placed(annotation, extent, start_s, round(extent.offset_s + end_s, 9))
+    return PlacedAnnotation(annotation, extent, start_s, round(extent.offset_s + end_s, 9))

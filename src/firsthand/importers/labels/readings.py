@@ -7,21 +7,21 @@ from pathlib import Path
 from statistics import median
 
 from firsthand.base.errors import InputError, SettingError
+from firsthand.base.spans import Interval
 from firsthand.importers.labels.annotation import Annotation, located
-from firsthand.importers.labels.times import Spelling, Time
+from firsthand.importers.labels.times import Notation, Time
 from firsthand.importers.labels.videos import Extent, Videos
 
 SLIP_S = 0.5  # a smaller overlap, or overrun of the video, is a slip of the hand
 SHORTEST_TYPICAL_S = 0.3  # a reading that makes most spans shorter than this is not believed
 FAR_PAST_THE_END = 3  # times the video's length. Less may just be the labels of a longer cut of it.
 HOUR_S = 3600
-Span = tuple[float, float]
 Reading = Callable[[Time, Annotation, Extent], float]
 
 logger = logging.getLogger(__name__)
 
 
-def spans_in_seconds(path: Path, annotations: Sequence[tuple[Annotation, Extent]], videos: Videos) -> list[Span]:
+def spans_in_seconds(path: Path, annotations: Sequence[tuple[Annotation, Extent]], videos: Videos) -> list[Interval]:
     """Return each annotation's start and end, in seconds from the start of its extent.
 
     Times are read as they are written. Only if that puts most of them far past the end are other readings tried.
@@ -34,7 +34,7 @@ def spans_in_seconds(path: Path, annotations: Sequence[tuple[Annotation, Extent]
     if not overruns or median(overruns) <= 1 or max(overruns) < FAR_PAST_THE_END:
         return written
 
-    fitting: dict[str, list[Span]] = {}
+    fitting: dict[str, list[Interval]] = {}
     undecided: dict[str, InputError] = {}
     times = [time for annotation, _ in annotations for time in (annotation.start, annotation.end)]
     for name, reading in clock.other_readings(times).items():
@@ -63,22 +63,22 @@ class _VideoClock:
         self._videos = videos
 
     def other_readings(self, times: Sequence[Time]) -> dict[str, Reading]:
-        spellings = {time.spelling for time in times}
-        if spellings == {Spelling.NUMBER}:
+        notations = {time.notation for time in times}
+        if notations == {Notation.NUMBER}:
             readings: dict[str, Reading] = {"milliseconds": lambda time, *_: time.seconds / 1000}
             if all(time.seconds.is_integer() for time in times):
                 readings["frames"] = self._as_frames
             return readings
-        if spellings == {Spelling.CLOCK}:
+        if notations == {Notation.CLOCK}:
             return {"times of day": self._as_time_of_day}
-        if spellings <= {Spelling.TIMECODE, Spelling.DROP_FRAME}:
+        if notations <= {Notation.TIMECODE, Notation.DROP_FRAME}:
             return {"timecodes from 01:00:00:00": self._from_one_hour}
         return {}
 
     def as_written(self, time: Time, annotation: Annotation, extent: Extent) -> float:
         if time.date:
             return self._since_start(time.date, extent)
-        if time.spelling is Spelling.TIMECODE and (time.seconds or time.frames):
+        if time.notation is Notation.TIMECODE and (time.seconds or time.frames):
             # At 29.97 frames a second, a timecode still counts 30 to each of its seconds.
             fps = self._fps(annotation, extent)
             if time.frames >= 2 * round(fps):
@@ -118,15 +118,17 @@ class _VideoClock:
         return fps
 
 
-def _read(annotations: Sequence[tuple[Annotation, Extent]], reading: Reading) -> list[Span]:
+def _read(annotations: Sequence[tuple[Annotation, Extent]], reading: Reading) -> list[Interval]:
     spans = []
     for annotation, extent in annotations:
         with located(annotation.where):
-            spans.append((reading(annotation.start, annotation, extent), reading(annotation.end, annotation, extent)))
+            start_s = reading(annotation.start, annotation, extent)
+            end_s = reading(annotation.end, annotation, extent)
+        spans.append(Interval(start_s, end_s))
     return spans
 
 
-def _fits(spans: Sequence[Span], extents: Sequence[Extent]) -> bool:
+def _fits(spans: Sequence[Interval], extents: Sequence[Extent]) -> bool:
     pairs = zip(spans, extents, strict=True)
     if not all(0 <= start_s <= end_s < extent.length_s + SLIP_S for (start_s, end_s), extent in pairs):
         return False

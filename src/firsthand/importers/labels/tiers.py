@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from firsthand.base.errors import InputError
-from firsthand.base.names import PREDICTED_ACTION
+from firsthand.base.names import PREDICTED_ACTION, name_key
+from firsthand.base.spans import overlap_s
 from firsthand.importers.labels.annotation import ACTION_TIER, OTHER_OWN_TIERS, Annotation, own_tier
-from firsthand.importers.labels.placement import Placed, counted, listed
+from firsthand.importers.labels.placement import PlacedAnnotation, counted, listed
 from firsthand.importers.labels.readings import SLIP_S
 
 HOW_TO_ACCEPT = f'set predicted to false, move them to the action tier, or give --tier "{PREDICTED_ACTION}"'
@@ -24,8 +25,8 @@ def choose_tier(path: Path, annotations: Sequence[Annotation], tier: str | None)
     names = _tier_names(annotations)
     wanted: set[str] = set()
     if tier and names:
-        is_one_name = tier.casefold() in map(str.casefold, names)
-        wanted = {tier.casefold()} if is_one_name else {part.strip().casefold() for part in tier.split(",")}
+        is_one_name = name_key(tier) in map(name_key, names)
+        wanted = {name_key(tier)} if is_one_name else {name_key(part) for part in tier.split(",")}
         annotations = [annotation for annotation in annotations if wanted <= _names_of(annotation)]
         if not annotations:
             raise InputError(f"{path}: it has no tier {tier!r}; those with annotations are {listed(names)}")
@@ -33,10 +34,10 @@ def choose_tier(path: Path, annotations: Sequence[Annotation], tier: str | None)
         annotations = _without_predictions(path, annotations)
 
     tiers = list(dict.fromkeys(annotation.tier for annotation in annotations))
-    fitting = [name for name in tiers if name.casefold() in wanted]
-    fitting = fitting or [name for name in tiers if name.casefold() in (ACTION_TIER, f"{ACTION_TIER}s")]
+    fitting = [name for name in tiers if name_key(name) in wanted]
+    fitting = fitting or [name for name in tiers if name_key(name) in (ACTION_TIER, f"{ACTION_TIER}s")]
     fitting = fitting or [name for name in tiers if own_tier(name) not in OTHER_OWN_TIERS]
-    if len({name.casefold() for name in fitting}) != 1:
+    if len({name_key(name) for name in fitting}) != 1:
         raise InputError(
             f"{path}: say with --tier which tier has the actions; those with annotations are {listed(tiers)}"
         )
@@ -48,17 +49,17 @@ def choose_tier(path: Path, annotations: Sequence[Annotation], tier: str | None)
     return [annotation for annotation in annotations if annotation.tier in fitting]
 
 
-def check_groups_apart(path: Path, placed: Sequence[Placed]) -> None:
+def check_groups_apart(path: Path, placed: Sequence[PlacedAnnotation]) -> None:
     """Refuse categories, subjects or coders that run side by side. `placed` is in order of recording and start."""
-    furthest: Placed | None = None
+    furthest: PlacedAnnotation | None = None
     for span in placed:
         if furthest is None or furthest.extent.recording != span.extent.recording:
             furthest = span
             continue
-        if min(furthest.end_s, span.end_s) - span.start_s >= SLIP_S:
+        if overlap_s(furthest, span) >= SLIP_S:
             pairs = zip(furthest.annotation.groups, span.annotation.groups, strict=False)
             for column, (first, second) in enumerate(pairs):
-                if first.casefold() != second.casefold():
+                if name_key(first) != name_key(second):
                     names = sorted({name for other in placed for name in other.annotation.groups[column:][:1] if name})
                     raise InputError(
                         f"{path}: {listed(names)} are coded at once; say with --tier which has the actions"
@@ -78,7 +79,7 @@ def _without_predictions(path: Path, annotations: Sequence[Annotation]) -> list[
 
 
 def _names_of(annotation: Annotation) -> set[str]:
-    return {name.casefold() for name in (annotation.tier, *annotation.groups)}
+    return {name_key(name) for name in (annotation.tier, *annotation.groups)}
 
 
 def _tier_names(annotations: Sequence[Annotation]) -> list[str]:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from firsthand.base.errors import InputError
+from firsthand.base.names import name_key
 from firsthand.importers.labels.annotation import Annotation, own_tier
 from firsthand.importers.labels.dispatch import read_annotations
 from firsthand.importers.labels.placement import place
@@ -40,7 +41,7 @@ def read_coded_spans(path: Path, videos: Videos, skip_absent: bool = True) -> li
     spans = []
     for annotation, extent, start_s, end_s in place(path, tracked, videos, skip_absent):
         track = _track(annotation)
-        label = " ".join(annotation.label.casefold().split())
+        label = name_key(annotation.label)
         if end_s <= start_s:
             raise InputError(f"{annotation.where}: its end is not after its start")
         if not label and track != CODED:

@@ -13,10 +13,13 @@ TIMECODE = re.compile(r"(\d{1,2})[:;](\d\d)[:;](\d\d)([:;])(\d{2,3})")
 WITH_UNIT = re.compile(r"([\d.,]+)\s*(ms|msec|sec|secs|seconds|min)", re.IGNORECASE)
 GROUPED_DIGITS = re.compile(r"\d{1,3}(?:[ ,'\u00a0\u202f]\d{3})+\.\d+|\d{1,3}(?:[ '\u00a0\u202f]\d{3})+(?:,\d+)?")
 DATE = re.compile(r"\d{4}-\d\d-\d\d[ T]\d")
+UNIT_OF_WORD = {"ms": "ms", "msec": "ms", "min": "min"}  # the other words are seconds
 SECONDS_PER_UNIT = {"s": 1.0, "ms": 0.001, "min": 60.0}
 
 
-class Spelling(Enum):
+class Notation(Enum):
+    """How a time is written, which decides the readings that it may have."""
+
     STATED = auto()  # the file gives the unit
     NUMBER = auto()  # seconds, unless they cannot be
     CLOCK = auto()  # 1:15.5
@@ -29,7 +32,7 @@ class Time(NamedTuple):
 
     seconds: float = 0.0
     frames: float = 0.0
-    spelling: Spelling = Spelling.STATED
+    notation: Notation = Notation.STATED
     date: datetime | None = None
 
     def plus(self, length: "Time") -> "Time":
@@ -41,16 +44,16 @@ class Time(NamedTuple):
 def parse_time(text: str, unit: str | None = None, decimal_commas: bool = False) -> Time:
     """Read a cell. `unit` is what its column states: s, ms, min or frames. Raises SettingError."""
     if PLAIN_NUMBER.fullmatch(text) and unit in (None, "s"):  # by far the most common, so spare it the other checks
-        return Time(float(text), spelling=Spelling.STATED if unit else Spelling.NUMBER)
+        return Time(float(text), notation=Notation.STATED if unit else Notation.NUMBER)
     if DATE.match(text):
         return Time(date=wall_clock(text))
     if match := TIMECODE.fullmatch(text):
-        hours, minutes, whole_seconds, mark, frames = match.groups()
-        spelling = Spelling.DROP_FRAME if mark == ";" else Spelling.TIMECODE
-        return Time(3600 * int(hours) + 60 * int(minutes) + int(whole_seconds), int(frames), spelling)
+        hours, minutes, whole_seconds, separator, frames = match.groups()
+        notation = Notation.DROP_FRAME if separator == ";" else Notation.TIMECODE
+        return Time(3600 * int(hours) + 60 * int(minutes) + int(whole_seconds), int(frames), notation)
     if match := WITH_UNIT.fullmatch(text):
-        text, word = match.group(1), match.group(2).lower()
-        unit = "min" if word == "min" else "ms" if word.startswith("m") else "s"
+        text = match[1]
+        unit = UNIT_OF_WORD.get(match[2].lower(), "s")
 
     if GROUPED_DIGITS.fullmatch(text):
         text = re.sub(r"[^\d.]" if "." in text else r"[^\d,]", "", text)
@@ -60,11 +63,11 @@ def parse_time(text: str, unit: str | None = None, decimal_commas: bool = False)
         text = text.replace(",", ".")
     value = seconds(text)
     if ":" in text:
-        return Time(value, spelling=Spelling.CLOCK)
+        return Time(value, notation=Notation.CLOCK)
     if unit == "frames":
         return Time(frames=value)
     if unit is None and not text.lower().endswith("s"):
-        return Time(value, spelling=Spelling.NUMBER)
+        return Time(value, notation=Notation.NUMBER)
     return Time(round(value * SECONDS_PER_UNIT[unit or "s"], 9))
 
 

@@ -64,10 +64,10 @@ class Videos:
         """Return whether a cell is plainly a video's name. A number could be anything."""
         return not cell.isdecimal() and bool(VIDEO_NAME.search(cell) or self.named(cell))
 
-    def marked(self, hints: Iterable[str]) -> list[Extent]:
+    def with_folder_or_tag(self, hints: Iterable[str]) -> list[Extent]:
         """Return the recordings that have a folder or a tag called after one of `hints`."""
-        wanted = set(map(_folded, hints))
-        recordings = {extent.recording for extent in self._paths if wanted & self._marks(extent)}
+        wanted = set(map(_path_key, hints))
+        recordings = {extent.recording for extent in self._paths if wanted & self._folders_and_tags(extent)}
         return [self.whole(recording) for recording in sorted(recordings)]
 
     def shared_depth(self, parts: PathParts, extent: Extent) -> int:
@@ -87,7 +87,7 @@ class Videos:
         else:
             candidates = self._by_observation(reference.observation)
         for hint in filter(None, (*reference.hints, reference.observation)):
-            candidates = self._narrowed(candidates, _folded(hint))
+            candidates = self._narrowed(candidates, _path_key(hint))
         if candidates[1:] and reference.names:
             numbered = [extent for extent in candidates if str(extent.recording) == reference.number]
             candidates = numbered or candidates
@@ -102,7 +102,8 @@ class Videos:
         telling = {name: extents for name, extents in found.items() if extents or VIDEO_NAME.search(name)}
         if not telling or not all(telling.values()):
             return []
-        if not reference.observation.isdecimal() and (observed := self.named(reference.observation)):
+        observed = [] if reference.observation.isdecimal() else self.named(reference.observation)
+        if observed:
             recordings = {extent.recording for extent in observed}
             if not any(extent.recording in recordings for extents in telling.values() for extent in extents):
                 telling[reference.observation] = observed
@@ -113,32 +114,32 @@ class Videos:
 
     def _by_number(self, number: str) -> list[Extent]:
         by_name = self.named(number)
-        by_id = [self.whole(id) for id in self.recordings if str(id) == number]
+        by_id = [self.whole(recording) for recording in self.recordings if str(recording) == number]
         return sorted({*by_name, *by_id})
 
     def _by_observation(self, observation: str) -> list[Extent]:
         """An observation may be called after its video, alone or among other words."""
-        words = [word for word in _folded(observation).split() if not word.isdecimal()]
+        words = [word for word in _path_key(observation).split() if not word.isdecimal()]
         return self.named(observation) or sorted({extent for word in words for extent in self.named(word)})
 
     def _contradicts(self, parts: PathParts, extent: Extent) -> bool:
         """Return whether the two paths part at folders such as p01 and p02."""
-        own = self._paths[extent]
+        stored = self._paths[extent]
         parting = self.shared_depth(parts, extent) + 2
-        return parting <= min(len(parts), len(own)) and _are_siblings(parts[-parting], own[-parting])
+        return parting <= min(len(parts), len(stored)) and _are_siblings(parts[-parting], stored[-parting])
 
     def _narrowed(self, candidates: list[Extent], hint: str) -> list[Extent]:
         """Keep the videos with a folder or a tag called `hint`, or else those that are not plainly someone else's."""
-        marks = {extent: self._marks(extent) for extent in candidates}
-        if fitting := [extent for extent in candidates if hint in marks[extent]]:
+        names = {extent: self._folders_and_tags(extent) for extent in candidates}
+        if fitting := [extent for extent in candidates if hint in names[extent]]:
             return fitting
         if hint.isdecimal():
             return candidates
-        return [extent for extent in candidates if not any(_are_siblings(hint, mark) for mark in marks[extent])]
+        return [extent for extent in candidates if not any(_are_siblings(hint, name) for name in names[extent])]
 
-    def _marks(self, extent: Extent) -> set[str]:
+    def _folders_and_tags(self, extent: Extent) -> set[str]:
         tags = self.recordings[extent.recording].tags
-        return {*self._paths.get(extent, ())[-3:-1], *(_folded(tag.rpartition("=")[2]) for tag in tags)}
+        return {*self._paths.get(extent, ())[-3:-1], *(_path_key(tag.rpartition("=")[2]) for tag in tags)}
 
 
 def describe(reference: VideoReference) -> str:
@@ -149,7 +150,7 @@ def describe(reference: VideoReference) -> str:
 
 def path_parts(name: str) -> PathParts:
     """Split a path of any system, or a URL, into folders and a name, all in lower case."""
-    return tuple(part for part in re.split(r"[\\/]", _folded(name)) if part not in ("", ".", "..", "file:"))
+    return tuple(part for part in re.split(r"[\\/]", _path_key(name)) if part not in ("", ".", "..", "file:"))
 
 
 def _are_siblings(first: str, second: str) -> bool:
@@ -159,5 +160,5 @@ def _are_siblings(first: str, second: str) -> bool:
     return words[0] == words[1] and numbers[0] != numbers[1]
 
 
-def _folded(text: str) -> str:
+def _path_key(text: str) -> str:
     return unicodedata.normalize("NFC", text).casefold().strip()

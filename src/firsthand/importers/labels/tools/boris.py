@@ -50,7 +50,7 @@ class _Subject(msgspec.Struct):
     name: str
 
 
-class _Project(msgspec.Struct):
+class _BorisProject(msgspec.Struct):
     behaviors_conf: dict[str, _Behaviour]
     observations: dict[str, _Observation]
     subjects_conf: dict[str, _Subject] = {}
@@ -82,7 +82,7 @@ def read(table: Table, header: Header, _: object) -> Iterator[Annotation]:
 
 
 def read_project(path: Path, document: Any) -> Iterator[Annotation]:
-    project = convert_json(path, document, _Project, "BORIS")
+    project = convert_json(path, document, _BorisProject, "BORIS")
     behaviours = {behaviour.code: behaviour for behaviour in project.behaviors_conf.values()}
     marks_predictions = any(subject.name == PREDICTED_ACTION for subject in project.subjects_conf.values())
     for name, observation in project.observations.items():

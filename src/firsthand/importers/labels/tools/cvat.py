@@ -1,4 +1,4 @@
-"""CVAT's XML. A run of frames with a tag is a span, and so is each stretch in which a track is in view."""
+"""CVAT's XML. A run of frames with a tag is a span, and so is each run in which a track is in view."""
 
 from collections import defaultdict
 from collections.abc import Iterator

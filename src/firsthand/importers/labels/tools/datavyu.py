@@ -15,11 +15,13 @@ def fits(header: Header) -> bool:
 
 def read(table: Table, header: Header, videos: Videos) -> Iterator[Annotation]:
     codes = {tier: _code_columns(header, tier) for tier in _tiers(header)}
-    video_columns = VideoColumns(header, table.head_under(header), videos, taken=[own[0] for own in codes.values()])
+    video_columns = VideoColumns(
+        header, table.head_under(header), videos, taken=[code_columns[0] for code_columns in codes.values()]
+    )
     for row in table.rows_under(header):
         where = table.where(row)
-        for tier, own in codes.items():
-            words = [row.cell(column) for column in own if column not in video_columns.columns]
+        for tier, code_columns in codes.items():
+            words = [row.cell(column) for column in code_columns if column not in video_columns.columns]
             if label := " ".join(filter(None, words)):
                 with located(where):
                     start, end = (

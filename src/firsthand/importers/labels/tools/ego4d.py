@@ -17,12 +17,12 @@ class _Moment(msgspec.Struct):
     label: str
 
 
-class _Coding(msgspec.Struct):
+class _ClipAnnotation(msgspec.Struct):
     labels: list[_Moment] = []
 
 
 class _Clip(msgspec.Struct):
-    annotations: list[_Coding] = []
+    annotations: list[_ClipAnnotation] = []
 
 
 class _Step(msgspec.Struct):

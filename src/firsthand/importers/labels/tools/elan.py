@@ -10,7 +10,7 @@ from firsthand.importers.labels.annotation import Annotation, VideoReference, ow
 from firsthand.importers.labels.times import Time
 from firsthand.importers.labels.videos import Videos
 
-Spans = dict[str, tuple[float, float]]  # in seconds, by an annotation's id
+SpansById = dict[str, tuple[float, float]]  # in seconds, by an annotation's id
 NO_TIME = (float("nan"), float("nan"))
 
 
@@ -22,11 +22,11 @@ def read_eaf(path: Path, root: Element, videos: Videos) -> Iterator[Annotation]:
     may_be_predicted = root.get("AUTHOR") == "firsthand" and PREDICTED_ACTION not in map(own_tier, tiers)
     for name, tier in tiers.items():
         for element in tier.iterfind("ANNOTATION/*"):
-            id = element.attrib["ANNOTATION_ID"]
+            annotation_id = element.attrib["ANNOTATION_ID"]
             label = element.findtext("ANNOTATION_VALUE", "")
             if label.strip():
-                start, end = (Time(origin_s + time_s) for time_s in spans.get(id, NO_TIME))
-                where = f"{path}, annotation {id}"
+                start, end = (Time(origin_s + time_s) for time_s in spans.get(annotation_id, NO_TIME))
+                where = f"{path}, annotation {annotation_id}"
                 yield Annotation(where, video, start, end, label, name, may_be_predicted=may_be_predicted)
 
 
@@ -42,26 +42,24 @@ def _linked_video(root: Element, videos: Videos) -> tuple[VideoReference, float]
     return VideoReference(names), int(chosen.get("TIME_ORIGIN", 0)) / 1000
 
 
-def _aligned_spans(root: Element) -> Spans:
+def _aligned_spans(root: Element) -> SpansById:
     """Annotations that share slots without a time divide the time between the slots around them evenly."""
-    slots = {
-        slot.get("TIME_SLOT_ID"): int(value) / 1000
-        for slot in root.iter("TIME_SLOT")
-        if (value := slot.get("TIME_VALUE"))
-    }
-    spans: Spans = {}
+    timed_slots = [slot for slot in root.iter("TIME_SLOT") if slot.get("TIME_VALUE")]
+    slots = {slot.get("TIME_SLOT_ID"): int(slot.attrib["TIME_VALUE"]) / 1000 for slot in timed_slots}
+    spans: SpansById = {}
     for tier in root.iterfind("TIER"):
         elements = tier.findall("ANNOTATION/ALIGNABLE_ANNOTATION")
-        by_untimed_start = {
-            start: element for element in elements if (start := element.get("TIME_SLOT_REF1")) not in slots
-        }
+        by_start = {element.get("TIME_SLOT_REF1"): element for element in elements}
+        by_untimed_start = {start: element for start, element in by_start.items() if start not in slots}
         for first in elements:
             start = first.get("TIME_SLOT_REF1")
             if start not in slots:
                 continue
             chain = [first]
-            while (end := chain[-1].get("TIME_SLOT_REF2")) in by_untimed_start:
+            end = first.get("TIME_SLOT_REF2")
+            while end in by_untimed_start:
                 chain.append(by_untimed_start.pop(end))
+                end = chain[-1].get("TIME_SLOT_REF2")
             if end in slots:
                 spans |= _divided(chain, slots[start], slots[end])
 
@@ -72,7 +70,7 @@ def _aligned_spans(root: Element) -> Spans:
     return spans
 
 
-def _reference_spans(root: Element, aligned: Spans) -> Spans:
+def _reference_spans(root: Element, aligned: SpansById) -> SpansById:
     """A reference annotation has its parent's time, which the siblings on one tier share out."""
     children = defaultdict[str | None, dict[Element, list[Element]]](dict)
     for tier in root.iterfind("TIER"):
@@ -100,6 +98,6 @@ def _in_order(siblings: Sequence[Element]) -> list[Element]:
     return chain
 
 
-def _divided(chain: Sequence[Element], start_s: float, end_s: float) -> Spans:
+def _divided(chain: Sequence[Element], start_s: float, end_s: float) -> SpansById:
     edges = [start_s + (end_s - start_s) * number / len(chain) for number in range(len(chain))] + [end_s]
     return {element.attrib["ANNOTATION_ID"]: (edges[number], edges[number + 1]) for number, element in enumerate(chain)}

@@ -43,15 +43,15 @@ class _Result(msgspec.Struct):
     value: _Value = msgspec.field(default_factory=_Value)
 
 
-class _Coding(msgspec.Struct):
+class _TaskAnnotation(msgspec.Struct):
     result: list[_Result] = []
     was_cancelled: bool = False
 
 
 class _Task(msgspec.Struct):
     data: dict[str, Any]
-    annotations: list[_Coding] = []
-    predictions: list[_Coding | int] = []  # an export may hold only their ids
+    annotations: list[_TaskAnnotation] = []
+    predictions: list[_TaskAnnotation | int] = []  # an export may hold only their ids
 
 
 def read_tasks(path: Path, document: Any) -> Iterator[Annotation]:
@@ -64,7 +64,7 @@ def read_tasks(path: Path, document: Any) -> Iterator[Annotation]:
                 for start, end, label in _spans(where, task, result.value):
                     yield Annotation(where, video, start, end, label, result.from_name, (f"annotation {position}",))
 
-        predictions = [coding for coding in task.predictions if isinstance(coding, _Coding)]
+        predictions = [coding for coding in task.predictions if isinstance(coding, _TaskAnnotation)]
         for result in (result for coding in predictions for result in coding.result):
             if own_tier(result.from_name) not in OTHER_OWN_TIERS:
                 for start, end, label in _spans(where, task, result.value):

@@ -42,8 +42,8 @@ def _tier_and_label(cells: dict[str, str]) -> tuple[str, str]:
 
 
 def _name_or_id(cells: dict[str, str], kind: str) -> str:
-    id = _whole(cells.get(kind, ""))
-    return cells.get(f"{kind}_name") or (f"{kind} {id}" if id else cells.get("label", ""))
+    number = _whole(cells.get(kind, ""))
+    return cells.get(f"{kind}_name") or (f"{kind} {number}" if number else cells.get("label", ""))
 
 
 def _video(cells: dict[str, str]) -> VideoReference:

@@ -35,7 +35,7 @@ class _Segment(msgspec.Struct):
     av: dict[str, str]
 
 
-class _Project(msgspec.Struct):
+class _ViaProject(msgspec.Struct):
     attribute: dict[str, _Attribute]
     file: dict[str, _File]
     view: dict[str, _View]
@@ -63,11 +63,11 @@ def read(table: Table, header: Header, _: object) -> Iterator[Annotation]:
 
 
 def read_project(path: Path, document: Any) -> Iterator[Annotation]:
-    project = convert_json(path, document, _Project, "VIA")
-    for id, segment in project.metadata.items():
+    project = convert_json(path, document, _ViaProject, "VIA")
+    for segment_id, segment in project.metadata.items():
         files = [project.file[str(file)].fname for file in project.view[str(segment.vid)].fid_list]
         times = list(map(Time, segment.z))
-        yield from _annotations(f"{path}, segment {id!r}", files, times, segment.av, project.attribute)
+        yield from _annotations(f"{path}, segment {segment_id!r}", files, times, segment.av, project.attribute)
 
 
 def _annotations(
