@@ -11,10 +11,10 @@ import numpy as np
 import torch
 
 from firsthand.actions import Dataset, Segment, Video
-from firsthand.actions.aggregates.inputs import Batch
-from firsthand.actions.aggregates.network import Network
+from firsthand.actions.aggregates.inputs import SnippetBatch
+from firsthand.actions.aggregates.network import AggregatesNetwork
 from firsthand.actions.aggregates.snippets import snippet_counts
-from firsthand.actions.card import Card
+from firsthand.actions.model_card import ModelCard
 from firsthand.actions.train.recipes import choose_settings
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests" / "actions"))
@@ -24,13 +24,13 @@ FEATURES, BATCH, VERBS, NOUNS, ACTIONS = 1024, 10, 97, 300, 3806
 REPEATS = 3
 
 
-def epic_card() -> Card:
+def epic_card() -> ModelCard:
     actions = {str(number): (number % VERBS, number % NOUNS) for number in range(ACTIONS)}
     data = Dataset([Video("v", 30, {"rgb": np.zeros((30, FEATURES))}, [Segment(0, 1, "0")])], list(actions), actions)
-    return Card.of(data, choose_settings(data, "next", "paper", "epic"))
+    return ModelCard.of(data, choose_settings(data, "next", "paper", "epic"))
 
 
-def print_agreement(networks: list[Network], batch: Batch, targets: dict[str, torch.Tensor]) -> None:
+def print_agreement(networks: list[AggregatesNetwork], batch: SnippetBatch, targets: dict[str, torch.Tensor]) -> None:
     found = []
     for network in networks:
         aggregates = network.eval()(batch)
@@ -40,7 +40,9 @@ def print_agreement(networks: list[Network], batch: Batch, targets: dict[str, to
     print(f"largest difference: {outputs:.1e} in the logits, {max(gradients):.1e} in the gradients")
 
 
-def timings(network: Network, batch: Batch, targets: dict[str, torch.Tensor], repeats: int) -> np.ndarray:
+def timings(
+    network: AggregatesNetwork, batch: SnippetBatch, targets: dict[str, torch.Tensor], repeats: int
+) -> np.ndarray:
     """[2, 2]: the best wall and CPU seconds, of inference and of a training step with Adam's update."""
     optimiser = torch.optim.Adam(network.parameters(), 1e-4, fused=True)
 
@@ -66,9 +68,9 @@ def main() -> None:
         torch.set_num_threads(int(sys.argv[1]))
     torch.manual_seed(0)
     card = epic_card()
-    fast = Network(card, ["rgb"])
+    fast = AggregatesNetwork(card, ["rgb"])
     slow = literal(fast)
-    batch = Batch(torch.randn(BATCH, sum(snippet_counts(card.settings)), FEATURES))
+    batch = SnippetBatch(torch.randn(BATCH, sum(snippet_counts(card.settings)), FEATURES))
     targets = {name: torch.randint(VERBS, (BATCH,)) for name in ("action", "verb", "noun")}
     print(f"{sum(one.numel() for one in fast.parameters()) / 1e6:.0f} M weights, {torch.get_num_threads()} threads")
     print_agreement([fast, slow], batch, targets)

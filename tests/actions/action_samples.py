@@ -13,13 +13,13 @@ QUICK = TINY | {"width": 32, "epochs": 2, "epoch_steps": 25, "batch_size": 32, "
 
 def cooking(people=6, seed=0, noise=0.3, width=12):
     """Everyone follows both recipes, and each action has its own look."""
-    chance, videos = np.random.default_rng(seed), []
+    rng, videos = np.random.default_rng(seed), []
     for person in range(people):
         for recipe, steps in RECIPES.items():
-            labels = np.repeat([CLASSES.index(step) for step in steps], chance.integers(18, 26, len(steps)))
+            labels = np.repeat([CLASSES.index(step) for step in steps], rng.integers(18, 26, len(steps)))
             ends = np.flatnonzero(np.diff(labels, prepend=-1, append=-1)) / FPS
             segments = [Segment(*one) for one in zip(ends[:-1].tolist(), ends[1:].tolist(), steps, strict=True)]
-            features = (np.eye(width)[labels] + chance.normal(0, noise, (len(labels), width))).astype(np.float32)
+            features = (np.eye(width)[labels] + rng.normal(0, noise, (len(labels), width))).astype(np.float32)
             name = f"P{seed}{person}"
             videos.append(Video(f"{name}_{recipe}", FPS, {"features": features}, segments, name, recipe))
     return Dataset(videos, CLASSES)

@@ -4,7 +4,7 @@ from literal_attention import LiteralBlock, literal
 
 from firsthand.actions import Settings
 from firsthand.actions.aggregates.blocks import NonLocalBlock
-from firsthand.actions.aggregates.encoder import Encoder
+from firsthand.actions.aggregates.encoder import AggregatesEncoder
 from firsthand.actions.aggregates.low_rank_attention import attend
 from firsthand.actions.aggregates.snippets import snippet_counts
 from firsthand.actions.train.recipes import PRESETS
@@ -40,7 +40,7 @@ def test_a_block_agrees_with_the_literal_form(context, snippets, features, dtype
 def test_the_whole_encoder_agrees_with_the_literal_form():
     torch.manual_seed(0)
     settings = Settings(**PRESETS["epic"], width=32, attention_width=32)
-    fast, snippets = Encoder(200, settings), torch.randn(3, sum(snippet_counts(settings)), 200)
+    fast, snippets = AggregatesEncoder(200, settings), torch.randn(3, sum(snippet_counts(settings)), 200)
     oracle = literal(fast)
     assert sum(isinstance(one, LiteralBlock) for one in oracle.modules()) == 24
     assert_agree(outputs_and_gradients(fast, snippets), outputs_and_gradients(oracle, snippets), 1e-5)
@@ -56,6 +56,6 @@ def test_attention_neither_overflows_nor_underflows(size):
 
 def test_the_epic_encoder_has_the_size_of_the_released_one():
     with torch.device("meta"):
-        encoder = Encoder(1024, Settings(**PRESETS["epic"]))
+        encoder = AggregatesEncoder(1024, Settings(**PRESETS["epic"]))
     classifiers = 4 * 1024 * 3806
     assert (sum(one.numel() for one in encoder.parameters()) + classifiers) / 1e6 == pytest.approx(123, abs=1.5)

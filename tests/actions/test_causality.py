@@ -17,25 +17,25 @@ CASES = [
 ]
 
 
-def rewritten(video, first, chance):
+def rewritten(video, first, rng):
     """Other features and labels from frame `first` on, another length, and another name and activity."""
-    rows = np.vstack([video.features["features"][:first], chance.normal(0, 9, (chance.integers(50, 200), 12))])
+    rows = np.vstack([video.features["features"][:first], rng.normal(0, 9, (rng.integers(50, 200), 12))])
     segments = [replace(one, end_s=min(one.end_s, first / FPS)) for one in video.segments if video.span(one)[0] < first]
-    segments.append(Segment(first / FPS, len(rows) / FPS, chance.choice(CLASSES)))
+    segments.append(Segment(first / FPS, len(rows) / FPS, rng.choice(CLASSES)))
     return replace(video, name="other", activity=None, features={"features": rows}, segments=segments, frames=-1)
 
 
 @pytest.mark.parametrize(("task", "changes"), CASES)
 def test_only_the_past_counts(task, changes):
-    model, video, chance = tiny_model(task, **changes), cooking(1, seed=1).videos[0], np.random.default_rng(0)
+    model, video, rng = tiny_model(task, **changes), cooking(1, seed=1).videos[0], np.random.default_rng(0)
     question = {"observed": np.ones(1), "remaining": np.zeros(1), "ahead": np.array([[0.1, 1, 2]])}
 
     def anticipated(video, cut):  # from the whole video, as evaluation does it
         return model.scores([video], windows_of([(0, cut, cut)]), question if task == "dense" else None)["action"]
 
     for cut in (0, 1, video.span(video.segments[2])[0], 64, 67):
-        assert np.array_equal(anticipated(video, cut), anticipated(rewritten(video, cut, chance), cut))
-    assert not np.array_equal(anticipated(video, 67), anticipated(rewritten(video, 30, chance), 67))
+        assert np.array_equal(anticipated(video, cut), anticipated(rewritten(video, cut, rng), cut))
+    assert not np.array_equal(anticipated(video, 67), anticipated(rewritten(video, 30, rng), 67))
 
 
 def test_the_calls_for_one_video_are_causal_too():

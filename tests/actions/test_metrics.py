@@ -32,9 +32,9 @@ def test_segmentation_scores(predicted, truth, expected):
 
 @pytest.mark.parametrize("seed", range(20))
 def test_gaps_in_the_labels_let_no_segment_match_that_would_not_match_whole(seed):
-    chance = np.random.default_rng(seed)
-    predicted = np.repeat(chance.integers(1, 4, 4), 9)
-    truth = np.repeat(chance.integers(-1, 4, 12), 3)
+    rng = np.random.default_rng(seed)
+    predicted = np.repeat(rng.integers(1, 4, 4), 9)
+    truth = np.repeat(rng.integers(-1, 4, 12), 3)
     with_background = metrics.segmentation_scores([(predicted, truth.clip(0))], background=[0])
     with_gaps = metrics.segmentation_scores([(predicted, truth)], background=[0])
     assert (with_gaps["f1_50"] > 0) == (with_background["f1_50"] > 0)
@@ -42,8 +42,8 @@ def test_gaps_in_the_labels_let_no_segment_match_that_would_not_match_whole(seed
 
 @pytest.mark.parametrize("seed", range(20))
 def test_edit_distance_follows_its_definition(seed):
-    chance = np.random.default_rng(seed)
-    one, other = (chance.integers(0, 3, chance.integers(0, 9)) for _ in range(2))
+    rng = np.random.default_rng(seed)
+    one, other = (rng.integers(0, 3, rng.integers(0, 9)) for _ in range(2))
 
     @functools.cache
     def distance(a, b):

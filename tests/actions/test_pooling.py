@@ -11,8 +11,8 @@ from firsthand.actions.data.label_table import LabelTable
 from firsthand.actions.train.recipes import PAPER_MARGINS, PRESETS
 
 
-def random_spans(chance, frames, shape):
-    return np.sort(chance.integers(0, frames + 1, (2, *shape)), 0)
+def random_spans(rng, frames, shape):
+    return np.sort(rng.integers(0, frames + 1, (2, *shape)), 0)
 
 
 def pooled_plainly(rows, starts, ends, averages):
@@ -23,13 +23,13 @@ def pooled_plainly(rows, starts, ends, averages):
 @pytest.mark.parametrize("averages", [False, True])
 @pytest.mark.parametrize("seed", range(6))
 def test_features_pool_as_a_plain_loop_does(seed, averages):
-    chance = np.random.default_rng(seed)
-    arrays = [chance.normal(3, 2, (chance.integers(1, 5**seed + 1), 3)) for _ in range(3)]
+    rng = np.random.default_rng(seed)
+    arrays = [rng.normal(3, 2, (rng.integers(1, 5**seed + 1), 3)) for _ in range(3)]
     videos = [Video(str(number), 1, {"x": rows}) for number, rows in enumerate(arrays)]
     scale = feature_scale(videos, "x", 3)
     table = FeatureTable(videos, "x", [scale] * 3, averages)
     for video, rows in zip(videos, arrays, strict=True):
-        spans = random_spans(chance, len(rows), [100])
+        spans = random_spans(rng, len(rows), [100])
         expected = pooled_plainly((rows - scale[0]) / scale[1], *spans, averages)
         assert table.pooled(*spans + table.offsets[video.name]).numpy() == pytest.approx(expected, abs=5e-3)
 
@@ -37,13 +37,13 @@ def test_features_pool_as_a_plain_loop_does(seed, averages):
 @pytest.mark.parametrize("averages", [False, True])
 @pytest.mark.parametrize("seed", range(4))
 def test_labels_pool_as_one_hot_frames_do(seed, averages):
-    chance, classes = np.random.default_rng(seed), ["a", "b", "c"]
-    edges = [np.sort(chance.choice(99, 12, replace=False)).reshape(-1, 2) for _ in range(3)]
+    rng, classes = np.random.default_rng(seed), ["a", "b", "c"]
+    edges = [np.sort(rng.choice(99, 12, replace=False)).reshape(-1, 2) for _ in range(3)]
     videos = [
-        Video(str(number), 1, {}, [Segment(a, b, chance.choice(classes)) for a, b in spans], frames=99)
+        Video(str(number), 1, {}, [Segment(a, b, rng.choice(classes)) for a, b in spans], frames=99)
         for number, spans in enumerate(edges)
     ]
-    starts, ends = random_spans(chance, 99, [3, 40])
+    starts, ends = random_spans(rng, 99, [3, 40])
     pooled = LabelTable(videos, classes, torch.eye(3)).pooled(np.arange(3), starts, ends, averages)
     for video, own, *spans in zip(videos, pooled, starts, ends, strict=True):
         one_hot = (video.frame_labels(classes)[:, None] == np.arange(3)).astype(float)

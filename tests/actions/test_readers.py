@@ -75,11 +75,9 @@ def test_slightly_short_features_repeat_their_last_frame(tmp_path):
 
 @pytest.mark.parametrize("stored", [np.transpose, np.asarray])
 def test_a_square_matrix_lies_as_the_other_files_do(tmp_path, stored):
-    data, chance = cooking(), np.random.default_rng(0)
+    data, rng = cooking(), np.random.default_rng(0)
     width = data.videos[2].frames
-    videos = [
-        replace(one, features={"features": chance.random((one.frames, width), np.float32)}) for one in data.videos
-    ]
+    videos = [replace(one, features={"features": rng.random((one.frames, width), np.float32)}) for one in data.videos]
     data = replace(data, videos=videos)
     change(write_mstcn(tmp_path, data), "features/*", stored)
     assert contents(read_dataset(tmp_path, fps=FPS)) == contents(data.hold_out(0, 6)[0])

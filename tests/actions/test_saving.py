@@ -75,7 +75,7 @@ def test_training_on_a_memory_spares_its_labels_and_any_video(run, scene_memory,
 
 def test_the_library_refuses_before_it_trains(tmp_path, monkeypatch):
     folder = write_mstcn(tmp_path / "data")
-    monkeypatch.setattr(training, "Fit", None)
+    monkeypatch.setattr(training, "NetworkTrainer", None)
     with pytest.raises(OutputError, match="is an input"):
         actions.train(actions.read_dataset(folder), "next", folder / "mapping.txt", overwrite=True)
 

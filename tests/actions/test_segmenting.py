@@ -7,22 +7,22 @@ import torch
 from action_samples import CLASSES, FPS, QUICK, cooking, tiny_model
 
 from firsthand.actions import Dataset, Segment, Video, evaluate, load, model, train
-from firsthand.actions.card import Card
 from firsthand.actions.data.dataset import runs
-from firsthand.actions.grammar import segment_statistics
+from firsthand.actions.model_card import ModelCard
 from firsthand.actions.segmenter import consensus, u_net
-from firsthand.actions.segmenter.paths import Chain, Paths, drawn_paths
+from firsthand.actions.segmenter.action_totals import tally_statistics
+from firsthand.actions.segmenter.grammar import segment_statistics
+from firsthand.actions.segmenter.semi_markov import SampledPaths, SemiMarkovModel, drawn_paths
 from firsthand.actions.segmenter.smoothing import smoothed
-from firsthand.actions.segmenter.tally import tally_statistics
-from firsthand.actions.segmenter.tracks import changes_of
+from firsthand.actions.segmenter.step_features import changes_of
 from firsthand.actions.train.recipes import choose_settings
 
 
 @pytest.mark.parametrize("seed", range(3))
 def test_paths_are_drawn_as_often_as_they_are_likely(seed):
-    chance = np.random.default_rng(seed)
-    evidence, openings, durations = chance.normal(size=(3, 5, 3))
-    follows = chance.random((4, 3)) * (1 - np.eye(4, 3)) + 1e-12
+    rng = np.random.default_rng(seed)
+    evidence, openings, durations = rng.normal(size=(3, 5, 3))
+    follows = rng.random((4, 3)) * (1 - np.eye(4, 3)) + 1e-12
 
     def odds(path):
         starts, ends, labels = runs(path)
@@ -31,7 +31,7 @@ def test_paths_are_drawn_as_often_as_they_are_likely(seed):
 
     every = np.array(list(itertools.product(range(3), repeat=5)))
     expected = np.average(np.eye(3)[every], 0, list(map(odds, every)))
-    drawn = drawn_paths(Chain(np.arange(3), follows, durations), evidence, openings, 8000)
+    drawn = drawn_paths(SemiMarkovModel(np.arange(3), follows, durations), evidence, openings, 8000)
     assert drawn.shares == pytest.approx(expected, abs=0.025)
 
 
@@ -40,7 +40,7 @@ def test_a_segment_that_most_paths_have_nearby_beats_the_commonest_path(monkeypa
     monkeypatch.setattr(consensus, "CHUNK", chunk)
     texts = ["aaaaaaaaaa"] * 2 + ["aabbbbaaaa", "aaabbbbaaa", "aaabbbbbaa", "aaaabbbbaa"]
     labels = np.array([[letter == "b" for letter in text] for text in texts], int)
-    paths = Paths(len(texts), np.vstack([np.stack(runs(one), 1) for one in labels]), np.eye(2)[labels].mean(0))
+    paths = SampledPaths(len(texts), np.vstack([np.stack(runs(one), 1) for one in labels]), np.eye(2)[labels].mean(0))
     assert consensus.consensus(paths, 4, [0]).tolist() == labels[3].tolist()
 
 
@@ -56,7 +56,7 @@ def decoder(*routines):
         for text in routines
         for copy in range(10)
     ]
-    card = Card.of(data := Dataset(videos), choose_settings(data, "segment"))
+    card = ModelCard.of(data := Dataset(videos), choose_settings(data, "segment"))
     statistics = segment_statistics(videos, card) | tally_statistics(videos, card)
 
     def decode(*stretches, **changes):

@@ -11,8 +11,8 @@ from action_samples import cooking, tiny_model
 
 from firsthand import ModelError
 from firsthand.actions import evaluate, load
-from firsthand.actions.aggregates.network import Network
-from firsthand.actions.train import checkpoint, fitting
+from firsthand.actions.aggregates.network import AggregatesNetwork
+from firsthand.actions.train import checkpoint, trainer
 from firsthand.base.hardware import Hardware
 
 
@@ -45,10 +45,10 @@ def test_scores_that_overflow_are_no_prediction(tmp_path, task):
 
 def test_a_last_step_that_diverges_saves_nothing(tmp_path, monkeypatch):
     def spoil_u_net(fit, step):
-        if not isinstance(fit._network, Network) and step == 1:
+        if not isinstance(fit._network, AggregatesNetwork) and step == 1:
             next(fit._network.parameters()).data.fill_(math.nan)
 
-    monkeypatch.setattr(fitting.Fit, "_update_average", spoil_u_net)
+    monkeypatch.setattr(trainer.NetworkTrainer, "_update_average", spoil_u_net)
     with pytest.raises(ModelError, match="diverged"):
         tiny_model("segment", output=tmp_path / "model")
     assert not (tmp_path / "model").exists()
@@ -76,7 +76,7 @@ def test_a_full_gpu_gets_one_line(monkeypatch, error):
     def fail(*_):
         raise error
 
-    monkeypatch.setattr(fitting.Fit, "epoch", fail)
+    monkeypatch.setattr(trainer.NetworkTrainer, "epoch", fail)
     with pytest.raises(ModelError, match="out of memory"):
         tiny_model("next")
 

@@ -9,9 +9,9 @@ from action_samples import FPS, QUICK, TINY, cooking, tiny_model
 
 from firsthand.actions import Dataset, Segment, Video, evaluate, load, train
 from firsthand.actions.aggregates.snippets import windows_of
-from firsthand.actions.card import Card
+from firsthand.actions.model_card import ModelCard
 from firsthand.actions.train import checkpoint
-from firsthand.actions.train.examples import Examples
+from firsthand.actions.train.examples import WindowExamples
 from firsthand.actions.train.recipes import choose_settings
 from firsthand.base.errors import InputError, ModelError, OutputError, SettingError
 
@@ -241,7 +241,7 @@ def test_files_of_version_1_predict_as_they_did():
 
 def test_dense_training_cuts_do_not_give_away_what_is_left_of_an_action():
     data = cooking()
-    examples = Examples(data.videos, Card.of(data, choose_settings(data, "dense", "paper")))
+    examples = WindowExamples(data.videos, ModelCard.of(data, choose_settings(data, "dense", "paper")))
     drawn = examples.draw(np.arange(len(examples)), np.random.default_rng(0))
     middles = [{sum(video.span(one)) // 2 for one in video.segments} for video in data.videos]
     cuts = zip(drawn.windows.video, drawn.windows.end, strict=True)

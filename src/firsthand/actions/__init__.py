@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING, Any
 from firsthand.actions.data.dataset import Dataset, Segment, Video
 from firsthand.actions.data.layouts import read_dataset
 from firsthand.actions.scoring.plot import plot_timelines
-from firsthand.actions.settings import Settings
+from firsthand.actions.settings import ActionSettings as Settings
 
 if TYPE_CHECKING:
     from firsthand.actions.model import Model, load
+    from firsthand.actions.scoring.cross_validation import benchmark
     from firsthand.actions.scoring.evaluation import Evaluation, evaluate
-    from firsthand.actions.scoring.folds import benchmark
     from firsthand.actions.scoring.submission import epic_submission
     from firsthand.actions.train.training import train
 
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 _LAZY = {
     "Evaluation": "scoring.evaluation",
     "evaluate": "scoring.evaluation",
-    "benchmark": "scoring.folds",
+    "benchmark": "scoring.cross_validation",
     "Model": "model",
     "load": "model",
     "epic_submission": "scoring.submission",

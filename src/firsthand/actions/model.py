@@ -11,20 +11,20 @@ import torch
 from torch import Tensor
 
 from firsthand.actions.aggregates.forecasters import build_network
-from firsthand.actions.aggregates.inputs import Inputs, feature_tables
-from firsthand.actions.aggregates.network import Network
-from firsthand.actions.aggregates.scores import Scores, completed, fused
-from firsthand.actions.aggregates.simulation import simulated
+from firsthand.actions.aggregates.inputs import SnippetPooler, feature_tables
+from firsthand.actions.aggregates.network import AggregatesNetwork
 from firsthand.actions.aggregates.snippets import Windows, windows_of
-from firsthand.actions.card import Card
+from firsthand.actions.class_probabilities import ClassProbabilities, completed, fused
 from firsthand.actions.data.dataset import MOST_FRAMES, Segment, Video, segments_of
+from firsthand.actions.data.windows import last_labels, segment_windows, sliding_windows, window_step
 from firsthand.actions.devices import choose_device, run_on
-from firsthand.actions.grammar import transitions
-from firsthand.actions.protocol import last_labels, segment_windows, sliding_windows, window_step
+from firsthand.actions.future_sampler import simulated
+from firsthand.actions.model_card import ModelCard
+from firsthand.actions.segmenter.grammar import transitions
 from firsthand.actions.segmenter.smoothing import smoothed
-from firsthand.actions.segmenter.tracks import changes_of, track_of
+from firsthand.actions.segmenter.step_features import changes_of, track_of
 from firsthand.actions.segmenter.u_net import UNet
-from firsthand.actions.settings import DECODING, Settings
+from firsthand.actions.settings import DECODING, ActionSettings
 from firsthand.actions.tensor_file import encode_tensors, prefixed, read_tensors, under
 from firsthand.actions.train.examples import as_tensor
 from firsthand.base.errors import ModelError, SettingError
@@ -42,9 +42,9 @@ class Model:
 
     def __init__(
         self,
-        card: Card,
+        card: ModelCard,
         statistics: Mapping[str, np.ndarray],
-        networks: Sequence[Network],
+        networks: Sequence[AggregatesNetwork],
         u_nets: Sequence[UNet],
         segmenter: "Model | None",
         device: torch.device,
@@ -54,7 +54,7 @@ class Model:
         self._u_nets = [run_on(device, network.to, device).eval() for network in u_nets]
 
     @property
-    def settings(self) -> Settings:
+    def settings(self) -> ActionSettings:
         return self.card.settings
 
     @property
@@ -128,7 +128,9 @@ class Model:
             row[((np.arange(n) + 0.5) * MOST_MOMENTS / n).astype(int)] for row, n in zip(labels, horizons, strict=True)
         ]
 
-    def scores(self, videos: Sequence[Video], windows: Windows, question: Scores | None = None) -> Scores:
+    def scores(
+        self, videos: Sequence[Video], windows: Windows, question: ClassProbabilities | None = None
+    ) -> ClassProbabilities:
         """Probabilities of the action, and of its verb and noun where classes have them, a row for each window."""
         tables = feature_tables(videos, self.card, self.statistics)
         if self._segmenter:  # of each cut's past alone, since a segmentation of the whole would let the future in
@@ -136,7 +138,7 @@ class Model:
             pasts = [replace(videos[video], frames=cut, segments=()) for video, cut in cuts]
             videos = [replace(one, segments=self._segmenter.segment(one)) for one in pasts]
             windows = replace(windows, video=np.arange(len(windows)))
-        scores = run_on(self._device, self._answers, Inputs(videos, self.card, tables), windows, question or {})
+        scores = run_on(self._device, self._answers, SnippetPooler(videos, self.card, tables), windows, question or {})
         if question and self.settings.simulation:
             for row, (video, cut) in enumerate(zip(windows.video, windows.end, strict=True)):
                 ahead, remaining = question["ahead"][row], question["remaining"][row]
@@ -169,7 +171,7 @@ class Model:
         """Each step's class probabilities, and how much the features change before it."""
         tables = feature_tables([video], self.card, self.statistics)
         windows = sliding_windows([video], self.settings.window_s)
-        scores = run_on(self._device, self._answers, Inputs([video], self.card, tables), windows, {})["action"]
+        scores = run_on(self._device, self._answers, SnippetPooler([video], self.card, tables), windows, {})["action"]
         changes = np.zeros(len(windows))
         if "spreads" in self.statistics:  # files of version 1 have no axes
             changes = changes_of(track := track_of(video, self.card, tables, self.statistics))
@@ -183,7 +185,7 @@ class Model:
         return [network.probabilities(track.to(self._device)).cpu().numpy() for network in self._u_nets]
 
     @torch.no_grad()
-    def _answers(self, inputs: Inputs, windows: Windows, question: Scores) -> Scores:
+    def _answers(self, inputs: SnippetPooler, windows: Windows, question: ClassProbabilities) -> ClassProbabilities:
         widest = max(network.encoder.features for network in self._networks) * self.settings.attention_width
         size, parts = min(max(BATCH_NUMBERS // widest, 1), 256), []
         for some in (slice(first, first + size) for first in range(0, len(windows), size)):
@@ -215,7 +217,7 @@ def load(path: str | Path, device: str | None = None) -> Model:
 
 
 def _restored(description: dict[str, Any], tensors: dict[str, Tensor], device: torch.device) -> Model:
-    card = Card(**description["card"] | {"settings": Settings(**description["card"]["settings"])})
+    card = ModelCard(**description["card"] | {"settings": ActionSettings(**description["card"]["settings"])})
     if not (0 < card.fps < math.inf and 0 < card.typical_s < math.inf):
         raise ValueError("a time scale is not a positive number")
     statistics = {name: one.numpy() for name, one in under("statistics", tensors).items()}

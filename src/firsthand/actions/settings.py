@@ -48,7 +48,7 @@ DECODING = ("balance", "smoothing", "tally", "length_given")  # these can change
 
 
 @dataclass(frozen=True)
-class Settings:
+class ActionSettings:
     """The paper's model for Breakfast, less its time scales. The paper's symbols are in brackets."""
 
     task: str = "next"
@@ -133,13 +133,13 @@ class Settings:
     def reads_segmentation(self) -> bool:
         return self.input.startswith("segmentation")
 
-    def changed(self, **changes: Any) -> "Settings":
+    def changed(self, **changes: Any) -> "ActionSettings":
         """Values may be given as text, with commas between the numbers of a list."""
         return replace(self, **check_names(changes))
 
 
 def check_names(changes: dict[str, Any]) -> dict[str, Any]:
-    names = [field.name for field in fields(Settings) if field.name != "task"]
+    names = [field.name for field in fields(ActionSettings) if field.name != "task"]
     if unknown := sorted(changes.keys() - set(names)):
         raise SettingError(f"there is no setting {unknown[0]!r}; there are {', '.join(names)}")
     return changes

@@ -210,7 +210,7 @@ def benchmark(
     """Train and score every fold of DATA, and print the means beside the paper's and a trivial baseline."""
     from firsthand.actions import benchmark
     from firsthand.actions.data.layouts import splits_of
-    from firsthand.actions.scoring.folds import fold_paths
+    from firsthand.actions.scoring.cross_validation import fold_paths
 
     folds = [(source.read("train", one), source.read("test", one)) for one in splits_of(source.folder) or [1]]
     reads_features = folds[0][0].widths and options["input"] in ("auto", "features")

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from firsthand.actions.aggregates.low_rank_attention import TILE, attend
-from firsthand.actions.settings import Settings
+from firsthand.actions.settings import ActionSettings
 
 Either = TypeVar("Either", int, Tensor)
 
@@ -19,7 +19,7 @@ class NonLocalBlock(nn.Module):
     projections. Multiplying the projections first gives the same result with heads of K numbers.
     """
 
-    def __init__(self, context_snippets: int, snippets: int, features: int, settings: Settings) -> None:
+    def __init__(self, context_snippets: int, snippets: int, features: int, settings: ActionSettings) -> None:
         super().__init__()
         channels = settings.attention_width
         self.query = nn.Linear(snippets, channels)
@@ -56,7 +56,7 @@ class NonLocalBlock(nn.Module):
 class ConcatenationBlock(nn.Module):
     """What stands in for a non-local block when attention is ablated."""
 
-    def __init__(self, context_snippets: int, snippets: int, features: int, settings: Settings) -> None:
+    def __init__(self, context_snippets: int, snippets: int, features: int, settings: ActionSettings) -> None:
         super().__init__()
         self.mix = nn.Conv1d(context_snippets + snippets, snippets, 1)
 
@@ -67,7 +67,7 @@ class ConcatenationBlock(nn.Module):
 class CouplingBlock(nn.Module):
     """Equation 4: one recent and one spanning scale give two vectors of a fixed length."""
 
-    def __init__(self, recent: int, spanning: int, features: int, settings: Settings) -> None:
+    def __init__(self, recent: int, spanning: int, features: int, settings: ActionSettings) -> None:
         super().__init__()
         block = NonLocalBlock if settings.attention else ConcatenationBlock
         self.only = settings.coupling
@@ -90,7 +90,7 @@ class CouplingBlock(nn.Module):
 class LinearCoupling(nn.Module):
     """What stands in for a coupling block when it is ablated: linear layers over both scales, or over each alone."""
 
-    def __init__(self, recent: int, spanning: int, features: int, settings: Settings) -> None:
+    def __init__(self, recent: int, spanning: int, features: int, settings: ActionSettings) -> None:
         super().__init__()
         self.joins = settings.coupling == "concatenate"
         self.recent = nn.Linear((recent + self.joins * spanning) * features, settings.width)
@@ -105,7 +105,7 @@ class LinearCoupling(nn.Module):
 class AggregationBlock(nn.Module):
     """Couples one recent scale with every spanning scale, and merges the results."""
 
-    def __init__(self, features: int, settings: Settings) -> None:
+    def __init__(self, features: int, settings: ActionSettings) -> None:
         super().__init__()
         block = LinearCoupling if settings.coupling in ("concatenate", "separate") else CouplingBlock
         self.couplings = nn.ModuleList(
@@ -121,6 +121,6 @@ class AggregationBlock(nn.Module):
         return self.recent(recents.flatten(1)), self.spanning(spans.flatten(1)) if self.spanning else spans.amax(1)
 
 
-def perceptron(inputs: int, settings: Settings) -> nn.Sequential:
+def perceptron(inputs: int, settings: ActionSettings) -> nn.Sequential:
     width = settings.width
     return nn.Sequential(nn.Linear(inputs, width), nn.ReLU(), nn.Dropout(settings.dropout), nn.Linear(width, width))

@@ -6,11 +6,11 @@ from torch import Tensor, nn
 from firsthand.actions.aggregates.blocks import AggregationBlock
 from firsthand.actions.aggregates.inputs import FRAMES_READ
 from firsthand.actions.aggregates.snippets import snippet_counts
-from firsthand.actions.settings import Settings
+from firsthand.actions.settings import ActionSettings
 
 
-class Encoder(nn.Module):
-    def __init__(self, features: int, settings: Settings) -> None:
+class AggregatesEncoder(nn.Module):
+    def __init__(self, features: int, settings: ActionSettings) -> None:
         super().__init__()
         self.counts = snippet_counts(settings)
         self.prepare = nn.Sequential()

@@ -11,19 +11,19 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from firsthand.actions.aggregates.inputs import Batch
-from firsthand.actions.aggregates.network import Aggregates, Network, Targets, cross_entropy
-from firsthand.actions.card import Card
+from firsthand.actions.aggregates.inputs import SnippetBatch
+from firsthand.actions.aggregates.network import Aggregates, AggregatesNetwork, Targets, cross_entropy
 from firsthand.actions.data.dataset import UNLABELLED
+from firsthand.actions.model_card import ModelCard
 
 FUTURE_STEPS = 24  # [M]
 SAMPLED_FUTURES = 64
 
 
-class SequenceForecaster(Network):
+class SequenceForecaster(AggregatesNetwork):
     """The paper's: the current action and what is left of it, then an LSTM over later actions and durations."""
 
-    def __init__(self, card: Card, modalities: Sequence[str], bin_lengths: np.ndarray) -> None:
+    def __init__(self, card: ModelCard, modalities: Sequence[str], bin_lengths: np.ndarray) -> None:
         super().__init__(card, modalities)
         width, scales, classes = card.settings.width, len(card.settings.recent_s), len(card.classes)
         self.futures = SAMPLED_FUTURES if card.settings.decoder == "sampled" else 1
@@ -35,12 +35,12 @@ class SequenceForecaster(Network):
         self.lstm = nn.LSTM(width, width, batch_first=True)
         self.action, self.duration = nn.Linear(width, classes + 1), nn.Linear(width, len(bin_lengths))
 
-    def loss(self, batch: Batch, targets: Targets) -> Tensor:
+    def loss(self, batch: SnippetBatch, targets: Targets) -> Tensor:
         """Equation 6."""
         aggregates = self(batch)
         return self.classification_loss(aggregates, targets) + self._future_loss(aggregates, targets)
 
-    def predict(self, batch: Batch, question: Targets) -> dict[str, Tensor]:
+    def predict(self, batch: SnippetBatch, question: Targets) -> dict[str, Tensor]:
         """[batch, moments, classes]: one future, or the mean of sampled ones. The last action fills the horizon."""
         aggregates = self(batch)
         current = aggregates.logits["action"].softmax(2).mean(1)
@@ -49,15 +49,15 @@ class SequenceForecaster(Network):
             one.repeat_interleave(self.futures, 0)
             for one in (self._summary(aggregates), current, left, question["ahead"])
         )
-        chance = torch.Generator().manual_seed(0)
-        actions, lengths, state = [self._chosen(current, chance)], [self.bin_lengths[self._chosen(left, chance)]], None
+        rng = torch.Generator().manual_seed(0)
+        actions, lengths, state = [self._chosen(current, rng)], [self.bin_lengths[self._chosen(left, rng)]], None
         has_ended = torch.zeros_like(actions[0], dtype=torch.bool)
         for _ in range(FUTURE_STEPS):
             hidden, state = self.lstm((summary + self.previous(actions[-1]))[:, None], state)
-            action = self._chosen(self.action(hidden[:, 0]).softmax(1), chance)
+            action = self._chosen(self.action(hidden[:, 0]).softmax(1), rng)
             has_ended |= action == self.end
             actions.append(torch.where(has_ended, actions[-1], action))
-            lengths.append(self.bin_lengths[self._chosen(self.duration(hidden[:, 0]).softmax(1), chance)])
+            lengths.append(self.bin_lengths[self._chosen(self.duration(hidden[:, 0]).softmax(1), rng)])
         steps = torch.searchsorted(torch.stack(lengths, 1).cumsum(1), ahead).clamp(max=FUTURE_STEPS)
         labels = torch.stack(actions, 1).gather(1, steps).unflatten(0, (-1, self.futures)).mT
         counts = current.new_zeros(*labels.shape[:2], self.end)
@@ -80,20 +80,20 @@ class SequenceForecaster(Network):
             + cross_entropy(self.duration(hidden), bins[:, 1:])
         )
 
-    def _chosen(self, probabilities: Tensor, chance: torch.Generator) -> Tensor:
+    def _chosen(self, probabilities: Tensor, rng: torch.Generator) -> Tensor:
         if self.futures == 1:
             return probabilities.argmax(1)
         # Every cut gets the same draws, so that a forecast does not depend on the others in its batch.
-        draws = torch.rand(self.futures, 1, generator=chance).repeat(len(probabilities) // self.futures, 1)
+        draws = torch.rand(self.futures, 1, generator=rng).repeat(len(probabilities) // self.futures, 1)
         return (probabilities.cumsum(1)[:, :-1] < draws.to(probabilities.device)).sum(1)
 
 
-class DirectForecaster(Network):
+class DirectForecaster(AggregatesNetwork):
     """Classifies each future moment by itself, so that one early mistake does not shift all that follows."""
 
     KNOTS = 12
 
-    def __init__(self, card: Card, modalities: Sequence[str]) -> None:
+    def __init__(self, card: ModelCard, modalities: Sequence[str]) -> None:
         super().__init__(card, modalities)
         settings, width = card.settings, card.settings.width
         self.summary = nn.Linear(2 * len(settings.recent_s) * width + 2 * self.KNOTS, 2 * width)
@@ -104,12 +104,12 @@ class DirectForecaster(Network):
         self.dropout = nn.Dropout(settings.dropout)
         self.knots = nn.Buffer(torch.linspace(0, 1, self.KNOTS), persistent=False)
 
-    def loss(self, batch: Batch, targets: Targets) -> Tensor:
+    def loss(self, batch: SnippetBatch, targets: Targets) -> Tensor:
         aggregates = self(batch)
         future = cross_entropy(self._logits(aggregates, targets), targets["future"])
         return future + 0.1 * self.classification_loss(aggregates, targets)
 
-    def predict(self, batch: Batch, question: Targets) -> dict[str, Tensor]:
+    def predict(self, batch: SnippetBatch, question: Targets) -> dict[str, Tensor]:
         return {"action": self._logits(self(batch), question).softmax(2)}
 
     def _logits(self, aggregates: Aggregates, question: Targets) -> Tensor:
@@ -128,9 +128,11 @@ class DirectForecaster(Network):
         return functional.tanh((share[..., None] - self.knots) * self.KNOTS / 2)
 
 
-def build_network(card: Card, modalities: Sequence[str], statistics: Mapping[str, np.ndarray]) -> Network:
+def build_network(
+    card: ModelCard, modalities: Sequence[str], statistics: Mapping[str, np.ndarray]
+) -> AggregatesNetwork:
     if card.settings.task != "dense":
-        return Network(card, modalities)
+        return AggregatesNetwork(card, modalities)
     if card.settings.decoder == "direct":
         return DirectForecaster(card, modalities)
     return SequenceForecaster(card, modalities, statistics["bin_lengths"])

@@ -8,11 +8,11 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from firsthand.actions.aggregates.blocks import perceptron
-from firsthand.actions.aggregates.encoder import Encoder
-from firsthand.actions.aggregates.inputs import Batch
-from firsthand.actions.card import Card
+from firsthand.actions.aggregates.encoder import AggregatesEncoder
+from firsthand.actions.aggregates.inputs import SnippetBatch
 from firsthand.actions.data.dataset import UNLABELLED
 from firsthand.actions.data.label_table import OVERALL, PER_CODE
+from firsthand.actions.model_card import ModelCard
 
 Targets = Mapping[str, Tensor]
 
@@ -24,14 +24,14 @@ class Aggregates:
     logits: dict[str, Tensor]  # of the action, and perhaps its verb and noun: [batch, voters, classes]
 
 
-class Network(nn.Module):
+class AggregatesNetwork(nn.Module):
     """Gives one label for a window: the next action, the current one, or that of a segment."""
 
-    def __init__(self, card: Card, modalities: Sequence[str]) -> None:
+    def __init__(self, card: ModelCard, modalities: Sequence[str]) -> None:
         super().__init__()
         settings, self.modalities = card.settings, tuple(modalities)
         codes = card.codes.shape[1] if settings.reads_labels else 0
-        self.encoder = Encoder(codes + sum(card.widths[name] for name in modalities), settings)
+        self.encoder = AggregatesEncoder(codes + sum(card.widths[name] for name in modalities), settings)
         sizes = {"action": len(card.classes)}
         if settings.verb_noun_loss:
             sizes |= {name: members.shape[1] for name, members in card.memberships.items()}
@@ -47,7 +47,7 @@ class Network(nn.Module):
         self.history = perceptron(codes * PER_CODE + OVERALL, settings) if has_history else None
         self.prior = SequencePrior(card) if has_history and settings.task == "next" else None
 
-    def forward(self, batch: Batch) -> Aggregates:
+    def forward(self, batch: SnippetBatch) -> Aggregates:
         recent, spanning = self.encoder(batch.snippets)
         if self.history:
             history = self.history(batch.history)[:, None]
@@ -62,11 +62,11 @@ class Network(nn.Module):
             logits = {name: torch.cat([one, prior[name][:, None].expand_as(one)], 1) for name, one in logits.items()}
         return Aggregates(recent, spanning, logits)
 
-    def predict(self, batch: Batch, question: Targets) -> dict[str, Tensor]:
+    def predict(self, batch: SnippetBatch, question: Targets) -> dict[str, Tensor]:
         """Probabilities, each [batch, classes]."""
         return {name: logits.softmax(2).mean(1) for name, logits in self(batch).logits.items()}
 
-    def loss(self, batch: Batch, targets: Targets) -> Tensor:
+    def loss(self, batch: SnippetBatch, targets: Targets) -> Tensor:
         return self.classification_loss(self(batch), targets)
 
     def classification_loss(self, aggregates: Aggregates, targets: Targets) -> Tensor:
@@ -87,7 +87,7 @@ class SequencePrior(nn.Module):
     GAIN = 4.0
     ROW_GAINS = (3, 1, 0.5, 1, 1, 1, 0.5, 0.5)
 
-    def __init__(self, card: Card) -> None:
+    def __init__(self, card: ModelCard) -> None:
         super().__init__()
         width = card.codes.shape[1]
         self.weight = nn.Parameter(torch.zeros(width, width * PER_CODE + OVERALL))

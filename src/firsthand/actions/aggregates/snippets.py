@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from firsthand.actions.settings import Settings
+from firsthand.actions.settings import ActionSettings
 
 
 @dataclass(frozen=True)
@@ -26,12 +26,12 @@ def windows_of(rows: list[tuple[int, int, int]]) -> Windows:
     return Windows(*np.array(rows, int).reshape(-1, 3).T)
 
 
-def snippet_counts(settings: Settings) -> list[int]:
+def snippet_counts(settings: ActionSettings) -> list[int]:
     """The length of each scale: first the recent ones, then the spanning ones."""
     return [settings.recent_snippets] * len(settings.recent_s) + list(settings.spanning_snippets)
 
 
-def past_snippets(cut: np.ndarray, fps: np.ndarray, settings: Settings) -> tuple[np.ndarray, np.ndarray]:
+def past_snippets(cut: np.ndarray, fps: np.ndarray, settings: ActionSettings) -> tuple[np.ndarray, np.ndarray]:
     """Starts and ends, each [windows, snippets]. None of them reaches past the cut."""
     scope = np.minimum(settings.spanning_s * fps, settings.spanning_share * cut)
     reaches = [np.maximum(seconds * fps, 1) for seconds in settings.recent_s]
@@ -40,7 +40,7 @@ def past_snippets(cut: np.ndarray, fps: np.ndarray, settings: Settings) -> tuple
 
 
 def surrounding_snippets(
-    windows: Windows, fps: np.ndarray, frames: np.ndarray, settings: Settings
+    windows: Windows, fps: np.ndarray, frames: np.ndarray, settings: ActionSettings
 ) -> tuple[np.ndarray, np.ndarray]:
     """Section 5.5: each scale is the window with a margin on both sides. The first and last frame repeat outwards."""
     scope = np.minimum(settings.spanning_s * fps, frames)
@@ -51,7 +51,7 @@ def surrounding_snippets(
     return starts.clip(0, frames[:, None] - 1), ends.clip(1, frames[:, None])
 
 
-def _divided(spans: list[tuple[np.ndarray, np.ndarray]], settings: Settings) -> tuple[np.ndarray, np.ndarray]:
+def _divided(spans: list[tuple[np.ndarray, np.ndarray]], settings: ActionSettings) -> tuple[np.ndarray, np.ndarray]:
     """Equal parts. Where a span has fewer frames than snippets, neighbours share a frame."""
     starts, ends = [], []
     for span, count in zip(spans, snippet_counts(settings), strict=True):

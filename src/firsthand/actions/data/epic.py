@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import TypeVar
 
 from firsthand.actions.data.dataset import Dataset, Segment, Video
+from firsthand.actions.data.line_files import Row, entries, person_of, read_table, whole_number
 from firsthand.actions.data.lmdb_features import LmdbFeatures, open_database
-from firsthand.actions.data.text import Row, entries, person_of, read_table, whole_number
 from firsthand.base.errors import InputError
 
 FPS = 30.0  # of RU-LSTM's frame numbers and features

@@ -12,7 +12,7 @@ import numpy as np
 from firsthand.base.errors import InputError
 
 
-class Database:
+class LmdbDatabase:
     def __init__(self, folder: Path) -> None:
         try:
             import lmdb
@@ -37,18 +37,18 @@ class Database:
             raise InputError(f"{self.folder}: {error}") from error
 
 
-_open: WeakValueDictionary[Path, Database] = WeakValueDictionary()  # LMDB allows a process one handle on a file
+_open: WeakValueDictionary[Path, LmdbDatabase] = WeakValueDictionary()  # LMDB allows a process one handle on a file
 
 
-def open_database(folder: Path) -> Database:
-    database = _open[folder.resolve()] = _open.get(folder.resolve()) or Database(folder)
+def open_database(folder: Path) -> LmdbDatabase:
+    database = _open[folder.resolve()] = _open.get(folder.resolve()) or LmdbDatabase(folder)
     return database
 
 
 class LmdbFeatures:
     """One video's frames, up to its last key. They are read when sliced."""
 
-    def __init__(self, database: Database, video: str, least_frames: int) -> None:
+    def __init__(self, database: LmdbDatabase, video: str, least_frames: int) -> None:
         self._database, self._video, self.source = database, video, f"{database.folder}, {video}"
         with database.reading() as transaction:
             cursor = transaction.cursor()

@@ -10,7 +10,7 @@ from tokenize import TokenError
 import numpy as np
 
 from firsthand.actions.data.dataset import Dataset, Segment, Video
-from firsthand.actions.data.text import entries, person_of, read_lines
+from firsthand.actions.data.line_files import entries, person_of, read_lines
 from firsthand.base.errors import InputError
 
 FPS = 15.0  # the layout does not state it; this is the rate of Breakfast and GTEA

@@ -7,12 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from firsthand.actions.aggregates.scores import Scores, completed
 from firsthand.actions.aggregates.snippets import Windows
+from firsthand.actions.class_probabilities import ClassProbabilities, completed
 from firsthand.actions.data.dataset import MOST_CLASSES, UNLABELLED, Dataset, Segment, Video, segments_of
-from firsthand.actions.grammar import transitions
-from firsthand.actions.model import Model
-from firsthand.actions.protocol import (
+from firsthand.actions.data.windows import (
     OBSERVED_PERCENT,
     PREDICTED_PERCENT,
     background_classes,
@@ -21,7 +19,9 @@ from firsthand.actions.protocol import (
     next_cuts,
     segment_windows,
 )
+from firsthand.actions.model import Model
 from firsthand.actions.scoring import metrics
+from firsthand.actions.segmenter.grammar import transitions
 from firsthand.base.errors import InputError
 
 UNKNOWN = (MOST_CLASSES, MOST_CLASSES)  # the verb and noun of a class that has none
@@ -94,7 +94,7 @@ def _classification(model: Model, data: Dataset, classes: list[str]) -> Evaluati
     return Evaluation(figures, timelines)
 
 
-def _ranked(scores: Scores, truth: dict[str, np.ndarray], subsets: dict[str, np.ndarray]) -> dict[str, Any]:
+def _ranked(scores: ClassProbabilities, truth: dict[str, np.ndarray], subsets: dict[str, np.ndarray]) -> dict[str, Any]:
     figures: dict[str, Any] = {}
     for part, labels in truth.items():
         first, five = (metrics.in_top(scores[part], labels, count) for count in (1, 5))

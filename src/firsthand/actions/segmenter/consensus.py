@@ -7,7 +7,7 @@ from collections.abc import Collection
 
 import numpy as np
 
-from firsthand.actions.segmenter.paths import Paths
+from firsthand.actions.segmenter.semi_markov import SampledPaths
 
 WORTHWHILE = 0.25  # a segment raises F1 if its chance of a match is above half of F1
 FIT = (0.35, 0.65)  # over these overlaps, by intersection over union, two segments come to match
@@ -15,7 +15,7 @@ FRAME_WORTH = 0.2  # of a typical action's right frames, beside that of a matche
 CHUNK = 256
 
 
-def consensus(paths: Paths, typical_steps: float, background: Collection[int]) -> np.ndarray:
+def consensus(paths: SampledPaths, typical_steps: float, background: Collection[int]) -> np.ndarray:
     """A label for each step. The classes in `background` count by their frames alone."""
     steps, classes = paths.shares.shape
     shape = (steps, steps + 1, classes)

@@ -4,12 +4,12 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from firsthand.actions.card import Card
-from firsthand.actions.grammar import chain_of
-from firsthand.actions.protocol import background_classes
+from firsthand.actions.data.windows import background_classes
+from firsthand.actions.model_card import ModelCard
+from firsthand.actions.segmenter.action_totals import tally_pulls
 from firsthand.actions.segmenter.consensus import consensus
-from firsthand.actions.segmenter.paths import Paths, drawn_paths
-from firsthand.actions.segmenter.tally import tally_pulls
+from firsthand.actions.segmenter.grammar import chain_of
+from firsthand.actions.segmenter.semi_markov import SampledPaths, drawn_paths
 
 MOST_SMOOTHED_CLASSES = 1000  # each step weighs every pair of them
 EVIDENCE = 3.0  # neighbouring windows err together: a typical action counts as this many independent looks
@@ -18,13 +18,13 @@ PATHS, TRIAL_PATHS = 200, 50
 
 
 def smoothed(
-    probabilities: np.ndarray, changes: np.ndarray, step_s: float, card: Card, statistics: Mapping[str, np.ndarray]
+    probabilities: np.ndarray, changes: np.ndarray, step_s: float, card: ModelCard, statistics: Mapping[str, np.ndarray]
 ) -> np.ndarray:
     """A label for each row of [steps, classes]. `changes` says how much the features change before each."""
     chain, typical_steps = chain_of(statistics, step_s, card.typical_s), card.typical_s / step_s
     evidence, weight = np.log(probabilities + 1e-4, dtype=np.float64), min(EVIDENCE / typical_steps, 1)
 
-    def draw(pulls: np.ndarray, count: int = TRIAL_PATHS) -> Paths:
+    def draw(pulls: np.ndarray, count: int = TRIAL_PATHS) -> SampledPaths:
         return drawn_paths(chain, weight * (evidence + pulls[1]), CHANGE * changes[:, None] + pulls[0], count)
 
     tallies = statistics if card.settings.tally else {}

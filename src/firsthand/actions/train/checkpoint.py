@@ -7,11 +7,11 @@ from pathlib import Path
 
 from torch import Tensor, nn
 
-from firsthand.actions.aggregates.inputs import Tables
-from firsthand.actions.card import Card
+from firsthand.actions.aggregates.inputs import FeatureTables
 from firsthand.actions.data.dataset import Segment, Video
+from firsthand.actions.model_card import ModelCard
 from firsthand.actions.tensor_file import encode_tensors, prefixed, read_tensors, under
-from firsthand.actions.train.fitting import Fit
+from firsthand.actions.train.trainer import NetworkTrainer
 from firsthand.base.code_digest import code_digest
 from firsthand.base.errors import ModelError
 from firsthand.base.outputs import save_cache
@@ -25,9 +25,9 @@ class Checkpoint:
     def __init__(
         self,
         output: Path | None,
-        card: Card,
+        card: ModelCard,
         videos: Sequence[Video],
-        tables: Tables,
+        tables: FeatureTables,
         observed: Mapping[str, Sequence[Segment]],
     ) -> None:
         """`observed` are the predicted segments of each video, if the networks read such."""
@@ -48,7 +48,7 @@ class Checkpoint:
     def unfinished(self, number: int) -> dict[str, Tensor]:
         return under(f"fit.{number}", self._saved)
 
-    def keep(self, finished: Sequence[nn.Module], fit: Fit) -> None:
+    def keep(self, finished: Sequence[nn.Module], fit: NetworkTrainer) -> None:
         if self._path and time.monotonic() - self._written_at >= EVERY_S:
             tensors = prefixed("networks", nn.ModuleList(finished).state_dict())
             tensors |= prefixed(f"fit.{len(finished)}", fit.state())

@@ -9,9 +9,9 @@ from torch import Tensor
 
 from firsthand.actions.aggregates.forecasters import FUTURE_STEPS
 from firsthand.actions.aggregates.snippets import Windows
-from firsthand.actions.card import Card
 from firsthand.actions.data.dataset import UNLABELLED, Video, runs
-from firsthand.actions.protocol import next_cuts, segment_windows, sliding_windows
+from firsthand.actions.data.windows import next_cuts, segment_windows, sliding_windows
+from firsthand.actions.model_card import ModelCard
 
 FIXED_SHARES = (0.1, 0.2, 0.3, 0.5)  # of a video, where dense anticipation is usually trained
 USUAL_SHARES = (0.15, 0.35)  # ... and around where it is scored
@@ -24,10 +24,10 @@ class Drawn:
     targets: dict[str, Tensor]
 
 
-class Examples:
-    """A fixed list of examples, which `draw` varies by chance."""
+class WindowExamples:
+    """A fixed list of examples, which `draw` varies by rng."""
 
-    def __init__(self, videos: Sequence[Video], card: Card) -> None:
+    def __init__(self, videos: Sequence[Video], card: ModelCard) -> None:
         self._card, self._settings = card, card.settings
         self._fps, self._frames = np.array([one.fps for one in videos]), np.array([one.frames for one in videos])
         self._offsets = np.cumsum(self._frames) - self._frames
@@ -42,13 +42,13 @@ class Examples:
     def __len__(self) -> int:
         return len(self.windows)
 
-    def draw(self, chosen: np.ndarray, chance: np.random.Generator) -> Drawn:
+    def draw(self, chosen: np.ndarray, rng: np.random.Generator) -> Drawn:
         windows, targets = self.windows[chosen], {"action": self.labels[chosen]}
         if self._settings.task == "next":
-            windows = self._earlier(windows, chance)
+            windows = self._earlier(windows, rng)
         elif self._settings.task == "dense":
-            windows = self._elsewhere(windows, chance)
-            targets = self._future(windows, chance)
+            windows = self._elsewhere(windows, rng)
+            targets = self._future(windows, rng)
         action = targets["action"]
         targets |= {name: np.where(action < 0, action, of_class[action]) for name, of_class in self._card.parts.items()}
         targets["activity"] = self._activities[windows.video]
@@ -58,8 +58,8 @@ class Examples:
         """How often each class is the answer."""
         labels = self.labels
         if self._settings.task == "dense":
-            chance = np.random.default_rng(0)
-            labels = self._moments(self._elsewhere(self.windows, chance), chance)[1]
+            rng = np.random.default_rng(0)
+            labels = self._moments(self._elsewhere(self.windows, rng), rng)[1]
         return np.bincount(labels[labels >= 0], minlength=len(self._card.classes))
 
     def _listed(self, videos: Sequence[Video]) -> tuple[Windows, np.ndarray]:
@@ -80,30 +80,30 @@ class Examples:
         video, cuts = np.r_[video, within], np.r_[cuts, (self._starts + self._ends) // 2 - self._offsets[within]]
         return Windows(video, cuts, cuts)[self._frames[video] > 0]
 
-    def _earlier(self, cuts: Windows, chance: np.random.Generator) -> Windows:
+    def _earlier(self, cuts: Windows, rng: np.random.Generator) -> Windows:
         """Some cuts move back within the action that they are in, where the next one is still the same."""
         began = self._starts[self._run_at(cuts.video, cuts.end - 1)] - self._offsets[cuts.video]
-        moved = chance.integers(np.minimum(began + 1, cuts.end), cuts.end + 1)
-        end = np.where(chance.random(len(cuts)) < self._settings.any_time, moved, cuts.end)
+        moved = rng.integers(np.minimum(began + 1, cuts.end), cuts.end + 1)
+        end = np.where(rng.random(len(cuts)) < self._settings.any_time, moved, cuts.end)
         return Windows(cuts.video, end, end)
 
-    def _elsewhere(self, cuts: Windows, chance: np.random.Generator) -> Windows:
+    def _elsewhere(self, cuts: Windows, rng: np.random.Generator) -> Windows:
         run, offsets = self._run_at(cuts.video, cuts.end), self._offsets[cuts.video]
-        anywhere = chance.integers(self._starts[run], self._ends[run]) - offsets
+        anywhere = rng.integers(self._starts[run], self._ends[run]) - offsets
         if not self._settings.any_time:
             # A cut that stayed in the middle would teach that an action has as long to go as it has lasted.
             is_middle = cuts.end + offsets == (self._starts[run] + self._ends[run]) // 2
             end = np.where(is_middle, anywhere, cuts.end)
             return Windows(cuts.video, end, end)
-        usual = (chance.uniform(*USUAL_SHARES, len(cuts)) * self._frames[cuts.video]).astype(int)
-        is_usual = (chance.random(len(cuts)) >= self._settings.any_time) & (self._label_at(cuts.video, usual) >= 0)
+        usual = (rng.uniform(*USUAL_SHARES, len(cuts)) * self._frames[cuts.video]).astype(int)
+        is_usual = (rng.random(len(cuts)) >= self._settings.any_time) & (self._label_at(cuts.video, usual) >= 0)
         end = np.where(is_usual, usual, anywhere)
         return Windows(cuts.video, end, end)
 
-    def _future(self, cuts: Windows, chance: np.random.Generator) -> dict[str, np.ndarray]:
+    def _future(self, cuts: Windows, rng: np.random.Generator) -> dict[str, np.ndarray]:
         unit = self._fps[cuts.video] * self._card.typical_s
-        ahead, future = self._moments(cuts, chance)
-        remaining = (self._frames[cuts.video] - cuts.end) * (chance.random(len(cuts)) < 0.7)  # learn to do without
+        ahead, future = self._moments(cuts, rng)
+        remaining = (self._frames[cuts.video] - cuts.end) * (rng.random(len(cuts)) < 0.7)  # learn to do without
         sequence, lengths = self._sequence(cuts)
         return {
             "action": sequence[:, 0],
@@ -115,12 +115,12 @@ class Examples:
             "lengths": lengths / unit[:, None],
         }
 
-    def _moments(self, cuts: Windows, chance: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+    def _moments(self, cuts: Windows, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
         """Frames after each cut, more of them near than far, and their labels."""
         reach = np.minimum(
             self._frames[cuts.video] - cuts.end, FUTURE_STEPS * 2 * self._card.typical_s * self._fps[cuts.video]
         )
-        shares = (np.arange(MOMENTS) + chance.random((len(cuts), MOMENTS))) / MOMENTS
+        shares = (np.arange(MOMENTS) + rng.random((len(cuts), MOMENTS))) / MOMENTS
         ahead = (shares**2 * reach[:, None]).astype(int)
         return ahead, self._label_at(cuts.video[:, None], cuts.end[:, None] + ahead)
 

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from firsthand.actions.aggregates.inputs import CENTRED_ACTIONS
-from firsthand.actions.aggregates.simulation import MOST_SIMULATED_CLASSES
 from firsthand.actions.data.dataset import Dataset
+from firsthand.actions.future_sampler import MOST_SIMULATED_CLASSES
 from firsthand.actions.segmenter.smoothing import MOST_SMOOTHED_CLASSES
-from firsthand.actions.settings import METHODS, Settings
+from firsthand.actions.settings import METHODS, ActionSettings
 from firsthand.base.errors import InputError, SettingError
 
 # Table 1, and the scope of section 5.4.
@@ -64,7 +64,7 @@ PROCEDURE_SEGMENTS = 40  # a video with more actions than this is daily life, wh
 
 def choose_settings(
     data: Dataset, task: str, method: str = "default", preset: str | None = None, **changes: Any
-) -> Settings:
+) -> ActionSettings:
     """The method's settings, then the preset's time scales, then `changes`. What is still open follows from `data`."""
     if method not in METHODS:
         raise SettingError(f"the method must be one of {', '.join(METHODS)}, not {method!r}")
@@ -72,7 +72,7 @@ def choose_settings(
         raise SettingError(f"the preset must be one of {', '.join(PRESETS)}, not {preset!r}")
     if not any(video.labelled for video in data.videos):
         raise InputError("no video has a labelled segment to train on")
-    settings = _with_input(Settings(task, changes.pop("input", "auto")), data)
+    settings = _with_input(ActionSettings(task, changes.pop("input", "auto")), data)
     if method == "default":
         settings = settings.changed(**DEFAULT | DEFAULT_BY_TASK[settings.task] | _sized(settings, data))
     if preset and (settings.anticipates or method == "paper"):
@@ -82,7 +82,7 @@ def choose_settings(
     return _completed(settings.changed(**changes), data)
 
 
-def _with_input(settings: Settings, data: Dataset) -> Settings:
+def _with_input(settings: ActionSettings, data: Dataset) -> ActionSettings:
     if settings.input == "auto":
         settings = settings.changed(input="features" if data.widths or not settings.anticipates else "labels")
     if not data.widths and settings.input != "labels":
@@ -90,7 +90,7 @@ def _with_input(settings: Settings, data: Dataset) -> Settings:
     return settings
 
 
-def _sized(settings: Settings, data: Dataset) -> dict[str, Any]:
+def _sized(settings: ActionSettings, data: Dataset) -> dict[str, Any]:
     """The default grows with what there is to learn."""
     sizes: dict[str, Any] = {}
     if settings.reads_features:
@@ -109,7 +109,7 @@ def _sized(settings: Settings, data: Dataset) -> dict[str, Any]:
     return sizes
 
 
-def _completed(settings: Settings, data: Dataset) -> Settings:
+def _completed(settings: ActionSettings, data: Dataset) -> ActionSettings:
     typical_s, count = data.typical_s, np.median([len(video.labelled) for video in data.videos if video.labelled])
     if settings.anticipates:
         recent, scope = (0.5, 1.5), math.inf if count <= PROCEDURE_SEGMENTS else 20

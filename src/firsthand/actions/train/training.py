@@ -12,28 +12,28 @@ import numpy as np
 import torch
 
 from firsthand.actions.aggregates.forecasters import build_network
-from firsthand.actions.aggregates.inputs import Inputs, feature_tables
-from firsthand.actions.aggregates.network import Network
-from firsthand.actions.aggregates.simulation import fit_simulation
-from firsthand.actions.card import Card
+from firsthand.actions.aggregates.inputs import SnippetPooler, feature_tables
+from firsthand.actions.aggregates.network import AggregatesNetwork
 from firsthand.actions.data.dataset import Dataset, Video
 from firsthand.actions.data.feature_table import feature_scale
 from firsthand.actions.devices import choose_device, run_on
-from firsthand.actions.grammar import segment_statistics
+from firsthand.actions.future_sampler import fit_simulation
 from firsthand.actions.model import Model
-from firsthand.actions.segmenter.tally import tally_statistics
-from firsthand.actions.segmenter.tracks import track_of, track_statistics
+from firsthand.actions.model_card import ModelCard
+from firsthand.actions.segmenter.action_totals import tally_statistics
+from firsthand.actions.segmenter.augmented_clips import AugmentedClips
+from firsthand.actions.segmenter.grammar import segment_statistics
+from firsthand.actions.segmenter.step_features import track_of, track_statistics
 from firsthand.actions.segmenter.u_net import UNet
-from firsthand.actions.settings import Settings
+from firsthand.actions.settings import ActionSettings
 from firsthand.actions.train.checkpoint import Checkpoint
-from firsthand.actions.train.crops import Crops
-from firsthand.actions.train.examples import Examples
-from firsthand.actions.train.fitting import Fit, Part, Source
+from firsthand.actions.train.examples import WindowExamples
 from firsthand.actions.train.recipes import choose_settings
+from firsthand.actions.train.trainer import BatchSource, NetworkTrainer, WindowBatches
 from firsthand.base.errors import InputError, OutputError
 from firsthand.base.outputs import check_output
 
-Progress = Callable[[str, float, float], None]
+TrainingProgress = Callable[[str, float, float], None]
 HELD_OUT_PARTS = 5
 SHARED_WITH_SEGMENTER = (
     "window_s",
@@ -55,18 +55,18 @@ def train(
     method: str = "default",
     preset: str | None = None,
     device: str | None = None,
-    progress: Progress | None = None,
+    progress: TrainingProgress | None = None,
     overwrite: bool = False,
     inputs: Collection[Path] = (),
     **changes: Any,
 ) -> Model:
-    """Train for `task`: next, dense, segment or recognise. `changes` are fields of `Settings`.
+    """Train for `task`: next, dense, segment or recognise. `changes` are fields of `ActionSettings`.
 
     With `output` the model is saved there, and the same call continues a run that was broken off.
     `overwrite` lets it replace someone's file, but never one of `inputs` or of the data set.
     `progress` is called with what is being done, how much of it is done, and how much there is.
     """
-    card = Card.of(data, choose_settings(data, task, method, preset, **changes))
+    card = ModelCard.of(data, choose_settings(data, task, method, preset, **changes))
     path = Path(output) if output else None
     chosen_device = choose_device(device)
     inputs = [*inputs, *data.sources]
@@ -75,7 +75,7 @@ def train(
     cards = [card]
     if card.settings.reads_segmentation:
         shared = {name: value for name, value in changes.items() if name in SHARED_WITH_SEGMENTER}
-        cards.insert(0, Card.of(data, choose_settings(data, "segment", method, preset, **shared)))
+        cards.insert(0, ModelCard.of(data, choose_settings(data, "segment", method, preset, **shared)))
     segmenter, checkpoints = None, []
     with torch.random.fork_rng([]):
         for one in cards:
@@ -98,7 +98,12 @@ def check_model_path(path: Path, *, overwrite: bool, inputs: Collection[Path]) -
 
 
 def _trained(
-    data: Dataset, card: Card, segmenter: Model | None, output: Path | None, device: torch.device, progress: Progress
+    data: Dataset,
+    card: ModelCard,
+    segmenter: Model | None,
+    output: Path | None,
+    device: torch.device,
+    progress: TrainingProgress,
 ) -> tuple[Model, Checkpoint]:
     settings, labelled = card.settings, [video for video in data.videos if video.labelled]
     progress("preparing the data", 0, 0)
@@ -111,13 +116,18 @@ def _trained(
     jobs = list(itertools.product(range(settings.members), card.streams))
     count = len(jobs) + settings.u_net * settings.members
 
-    def part(videos: Sequence[Video], modalities: Sequence[str]) -> Part:
-        if not len(examples := Examples(videos, card)):
+    def part(videos: Sequence[Video], modalities: Sequence[str]) -> WindowBatches:
+        if not len(examples := WindowExamples(videos, card)):
             return part(labelled, modalities)
         observed = [replace(one, segments=segmented[one.name]) for one in videos] if segmented else videos
-        return Part(examples, Inputs(observed, card, tables), modalities, settings.mixing)
+        return WindowBatches(examples, SnippetPooler(observed, card, tables), modalities, settings.mixing)
 
-    def add(build: Callable[[], Network | UNet], own: Settings, training: Source, held_out: Source | None) -> None:
+    def add(
+        build: Callable[[], AggregatesNetwork | UNet],
+        own: ActionSettings,
+        training: BatchSource,
+        held_out: BatchSource | None,
+    ) -> None:
         number = len(networks)
         torch.manual_seed(settings.seed * count + number)
         network = build()
@@ -125,7 +135,7 @@ def _trained(
             network.load_state_dict(weights)
             networks.append(network)
             return
-        fit = run_on(device, Fit, network, own, [settings.seed, number], device)
+        fit = run_on(device, NetworkTrainer, network, own, [settings.seed, number], device)
         if state := checkpoint.unfinished(number):
             run_on(device, fit.resume, state)
         while not fit.is_done:
@@ -142,13 +152,13 @@ def _trained(
         statistics |= tally_statistics(labelled, card) | track_statistics(labelled, card, tables)
     if settings.u_net:
         tracks = [track_of(video, card, tables, statistics) for video in labelled]
-        crops = Crops(labelled, tracks, card, statistics["spreads"])
+        crops = AugmentedClips(labelled, tracks, card, statistics["spreads"])
         for _ in range(settings.members):
             add(partial(UNet, tracks[0].shape[1], len(card.classes)), _for_u_nets(settings, len(crops)), crops, None)
     return Model(card, statistics, networks[: len(jobs)], networks[len(jobs) :], segmenter, device), checkpoint
 
 
-def _for_u_nets(settings: Settings, examples: int) -> Settings:
+def _for_u_nets(settings: ActionSettings, examples: int) -> ActionSettings:
     """Their input is degraded too much to be learned by heart, so they train on everyone and to the end."""
     return settings.changed(
         patience=settings.epochs,
@@ -158,8 +168,8 @@ def _for_u_nets(settings: Settings, examples: int) -> Settings:
     )
 
 
-def _statistics(videos: Sequence[Video], card: Card) -> dict[str, np.ndarray]:
-    if not len(examples := Examples(videos, card)):
+def _statistics(videos: Sequence[Video], card: ModelCard) -> dict[str, np.ndarray]:
+    if not len(examples := WindowExamples(videos, card)):
         raise InputError(f"the labels give nothing to learn {card.settings.task} from; label more actions")
     statistics = {f"scale.{name}": feature_scale(videos, name, width) for name, width in card.widths.items()}
     statistics |= segment_statistics(videos, card)

@@ -6,18 +6,18 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from firsthand.actions.aggregates.inputs import Tables
-from firsthand.actions.card import Card
+from firsthand.actions.aggregates.inputs import FeatureTables
 from firsthand.actions.data.dataset import Video
 from firsthand.actions.data.feature_table import CHUNK_NUMBERS, FeatureTable
-from firsthand.actions.protocol import step_spans
+from firsthand.actions.data.windows import step_spans
+from firsthand.actions.model_card import ModelCard
 
 AXES = 48  # of each modality
 SAMPLED_STEPS = 4096
 STEADY_STEPS = 10  # a change is judged against the others within about this many steps
 
 
-def track_statistics(videos: Sequence[Video], card: Card, tables: Tables) -> dict[str, np.ndarray]:
+def track_statistics(videos: Sequence[Video], card: ModelCard, tables: FeatureTables) -> dict[str, np.ndarray]:
     """`axes.MODALITY` [width, axes], which give each modality the same power, and the `spreads` along them all."""
     statistics, spreads = {}, []
     for name, table in tables.items():
@@ -32,7 +32,7 @@ def track_statistics(videos: Sequence[Video], card: Card, tables: Tables) -> dic
     return statistics | {"spreads": np.concatenate(spreads)}
 
 
-def track_of(video: Video, card: Card, tables: Tables, statistics: Mapping[str, np.ndarray]) -> Tensor:
+def track_of(video: Video, card: ModelCard, tables: FeatureTables, statistics: Mapping[str, np.ndarray]) -> Tensor:
     """[steps, axes of all modalities]."""
     parts = []
     for name, table in tables.items():
@@ -51,7 +51,7 @@ def changes_of(track: Tensor) -> np.ndarray:
     return (logs - _blurred(logs, STEADY_STEPS)) / max(logs.std(), 0.1)
 
 
-def _spans(video: Video, card: Card, table: FeatureTable) -> np.ndarray:
+def _spans(video: Video, card: ModelCard, table: FeatureTable) -> np.ndarray:
     return np.stack(step_spans(video, card.settings.window_s)) + table.offsets[video.name]
 
 

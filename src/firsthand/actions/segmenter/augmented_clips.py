@@ -8,9 +8,9 @@ from torch import Tensor
 from torch.nn import functional
 
 from firsthand.actions.aggregates.network import Targets
-from firsthand.actions.card import Card
 from firsthand.actions.data.dataset import UNLABELLED, Video
-from firsthand.actions.protocol import step_spans
+from firsthand.actions.data.windows import step_spans
+from firsthand.actions.model_card import ModelCard
 
 STEPS = 256
 OVERHANG = 8  # steps past a video's ends, so that the network learns how videos begin and end
@@ -20,10 +20,10 @@ OTHER_CROPS, NOISE, DISTORTION = 0.3, 0.5, 1.2
 DROPPED_AXES = 0.1
 
 
-class Crops:
+class AugmentedClips:
     """There is one around each labelled step."""
 
-    def __init__(self, videos: Sequence[Video], tracks: Sequence[Tensor], card: Card, spreads: np.ndarray) -> None:
+    def __init__(self, videos: Sequence[Video], tracks: Sequence[Tensor], card: ModelCard, spreads: np.ndarray) -> None:
         self._rows, self._spreads = torch.cat(list(tracks)), torch.from_numpy(spreads)
         middles = [np.add(*step_spans(video, card.settings.window_s)) // 2 for video in videos]
         labels = [video.frame_labels(card.classes)[one] for video, one in zip(videos, middles, strict=True)]
@@ -33,11 +33,11 @@ class Crops:
     def __len__(self) -> int:
         return len(self._centres)
 
-    def batch(self, chosen: np.ndarray, chance: np.random.Generator, device: torch.device) -> tuple[Tensor, Targets]:
+    def batch(self, chosen: np.ndarray, rng: np.random.Generator, device: torch.device) -> tuple[Tensor, Targets]:
         centres = self._centres[chosen, None]
         video = np.searchsorted(self._edges, centres, "right")
         first, end = self._edges[video - 1], self._edges[video]
-        pace = WARP * (chance.normal(0, 0.6, centres.shape) + _drift(len(chosen), 1, 16)[..., 0].numpy())
+        pace = WARP * (rng.normal(0, 0.6, centres.shape) + _drift(len(chosen), 1, 16)[..., 0].numpy())
         times = np.exp(pace).cumsum(1)
         times += centres - times[:, STEPS // 2, None]
         times -= np.maximum(times[:, -1:] - end - OVERHANG, 0)

@@ -10,12 +10,12 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from firsthand.actions.aggregates.inputs import Batch, Inputs
-from firsthand.actions.aggregates.network import Network, Targets, cross_entropy
+from firsthand.actions.aggregates.inputs import SnippetBatch, SnippetPooler
+from firsthand.actions.aggregates.network import AggregatesNetwork, Targets, cross_entropy
 from firsthand.actions.segmenter.u_net import UNet
-from firsthand.actions.settings import Settings
+from firsthand.actions.settings import ActionSettings
 from firsthand.actions.tensor_file import are_finite, prefixed, under
-from firsthand.actions.train.examples import Examples
+from firsthand.actions.train.examples import WindowExamples
 from firsthand.base.errors import ModelError
 
 MOST_HELD_OUT = 1536  # examples scored after each epoch
@@ -24,38 +24,40 @@ AVERAGED_STEPS = 100
 OTHERS = 4  # windows that are mixed into each, on average
 
 
-class Source(Protocol):
+class BatchSource(Protocol):
     """Numbered examples, as the input and the targets that a network's `loss` takes."""
 
     def __len__(self) -> int: ...
 
-    def batch(self, chosen: np.ndarray, chance: np.random.Generator, device: torch.device) -> tuple[Any, Targets]: ...
+    def batch(self, chosen: np.ndarray, rng: np.random.Generator, device: torch.device) -> tuple[Any, Targets]: ...
 
 
 @dataclass(frozen=True)
-class Part:
+class WindowBatches:
     """The windows of some videos."""
 
-    examples: Examples
-    inputs: Inputs
+    examples: WindowExamples
+    inputs: SnippetPooler
     modalities: Sequence[str]
     mixing: float
 
     def __len__(self) -> int:
         return len(self.examples)
 
-    def batch(self, chosen: np.ndarray, chance: np.random.Generator, device: torch.device) -> tuple[Batch, Targets]:
-        drawn = self.examples.draw(chosen, chance)
+    def batch(self, chosen: np.ndarray, rng: np.random.Generator, device: torch.device) -> tuple[SnippetBatch, Targets]:
+        drawn = self.examples.draw(chosen, rng)
         batch = self.inputs.batch(drawn.windows, self.modalities)
         if self.mixing:
-            batch = replace(batch, snippets=mixed(batch.snippets, self.mixing, chance))
+            batch = replace(batch, snippets=mixed(batch.snippets, self.mixing, rng))
         return batch.to(device), {name: one.to(device) for name, one in drawn.targets.items()}
 
 
-class Fit:
+class NetworkTrainer:
     """Each epoch seeds itself, so that a fit which is resumed from its `state` ends as an unbroken one does."""
 
-    def __init__(self, network: Network | UNet, settings: Settings, seed: list[int], device: torch.device) -> None:
+    def __init__(
+        self, network: AggregatesNetwork | UNet, settings: ActionSettings, seed: list[int], device: torch.device
+    ) -> None:
         self._settings, self._seed, self._device = settings, seed, device
         self._network: Any = network.to(device)
         self._average: Any = copy.deepcopy(network) if settings.averaging else network
@@ -70,16 +72,18 @@ class Fit:
         stale = len(self.losses) - 1 - int(np.argmin(self.losses or [0]))
         return len(self.losses) >= self._settings.epochs or stale >= self._settings.patience
 
-    def epoch(self, training: Source, held_out: Source | None, progress: Callable[[float, float], None]) -> None:
+    def epoch(
+        self, training: BatchSource, held_out: BatchSource | None, progress: Callable[[float, float], None]
+    ) -> None:
         """With nothing held out, the latest weights count as the best."""
-        settings, chance = self._settings, np.random.default_rng([*self._seed, len(self.losses)])
-        torch.manual_seed(int(chance.integers(2**63)))
+        settings, rng = self._settings, np.random.default_rng([*self._seed, len(self.losses)])
+        torch.manual_seed(int(rng.integers(2**63)))
         steps = settings.epoch_steps or math.ceil(len(training) / settings.batch_size)
-        order = np.resize(chance.permutation(len(training)), (steps, settings.batch_size))
+        order = np.resize(rng.permutation(len(training)), (steps, settings.batch_size))
         self._network.train()
         for step, chosen in enumerate(order):
             self._optimiser.zero_grad()
-            (misfit := self._network.loss(*training.batch(chosen, chance, self._device))).backward()
+            (misfit := self._network.loss(*training.batch(chosen, rng, self._device))).backward()
             self._optimiser.step()
             if settings.averaging:
                 self._update_average(len(self.losses) * steps + step)
@@ -119,23 +123,23 @@ class Fit:
             average.lerp_(current, weight)
 
     @torch.no_grad()
-    def _held_out_losses(self, part: Source) -> Iterator[float]:
-        chance = np.random.default_rng(self._seed)  # the same examples after every epoch
-        chosen = np.resize(chance.permutation(len(part)), min(MOST_HELD_OUT, 4 * len(part)))
+    def _held_out_losses(self, part: BatchSource) -> Iterator[float]:
+        rng = np.random.default_rng(self._seed)  # the same examples after every epoch
+        chosen = np.resize(rng.permutation(len(part)), min(MOST_HELD_OUT, 4 * len(part)))
         self._average.eval()
         for some in np.array_split(chosen, math.ceil(len(chosen) / HELD_OUT_BATCH)):
-            batch, targets = part.batch(some, chance, self._device)
+            batch, targets = part.batch(some, rng, self._device)
             predicted, truth = self._average.predict(batch, targets)["action"], targets.get("future", targets["action"])
             loss = cross_entropy((predicted + 1e-6).log(), truth).item()
             error = (predicted.argmax(-1) != truth).float().mean().item()
             yield loss if self._settings.stop_on == "loss" or math.isnan(loss) else error
 
 
-def mixed(snippets: Tensor, most: float, chance: np.random.Generator) -> Tensor:
+def mixed(snippets: Tensor, most: float, rng: np.random.Generator) -> Tensor:
     """Fades each window and adds others, as noise with the features' own structure: new videos look less clean."""
-    level = chance.uniform(0, most, len(snippets))
-    weights = chance.normal(size=(len(snippets), len(snippets))) * (
-        chance.random((len(snippets),) * 2) < OTHERS / len(snippets)
+    level = rng.uniform(0, most, len(snippets))
+    weights = rng.normal(size=(len(snippets), len(snippets))) * (
+        rng.random((len(snippets),) * 2) < OTHERS / len(snippets)
     )
     weights *= (level / OTHERS**0.5)[:, None]
     np.fill_diagonal(weights, 1 - level / 2)

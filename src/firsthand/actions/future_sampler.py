@@ -11,8 +11,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from firsthand.actions.card import Card
 from firsthand.actions.data.dataset import Video
+from firsthand.actions.model_card import ModelCard
 from firsthand.actions.tensor_file import under
 
 MOST_SIMULATED_CLASSES = 200  # past this, the weights outnumber any data set's examples
@@ -22,7 +22,7 @@ END_TOLERANCE = 0.3  # of the logarithm of a future's length, when the true end 
 ROWS = 6
 
 
-def fit_simulation(videos: Sequence[Video], card: Card) -> dict[str, np.ndarray]:
+def fit_simulation(videos: Sequence[Video], card: ModelCard) -> dict[str, np.ndarray]:
     """A log-linear model of the next action or the end, and a log-normal one of each action's length."""
     classes = len(card.classes)
     labels = [[card.numbers[str(one.label)] for one in video.labelled] for video in videos]
@@ -59,7 +59,7 @@ def fit_simulation(videos: Sequence[Video], card: Card) -> dict[str, np.ndarray]
 
 
 def simulated(
-    video: Video, cut: int, ahead: np.ndarray, remaining: float, card: Card, statistics: Mapping[str, np.ndarray]
+    video: Video, cut: int, ahead: np.ndarray, remaining: float, card: ModelCard, statistics: Mapping[str, np.ndarray]
 ) -> np.ndarray:
     """[moments, classes]: the share of futures with each label. Times are in typical actions; `remaining` may be 0."""
     shares = torch.zeros(len(ahead), len(card.classes))
@@ -80,20 +80,20 @@ def simulated(
 
 def _futures(state: Tensor, elapsed: float, weights: Mapping[str, Tensor]) -> tuple[Tensor, Tensor, Tensor]:
     """Labels and their ends, each [futures, steps], and whether each future came to the video's end."""
-    chance, classes = torch.Generator().manual_seed(0), state.shape[2]
+    rng, classes = torch.Generator().manual_seed(0), state.shape[2]
     state = state.expand(FUTURES, -1, -1)
     label, has_ended = state[:, 0].argmax(1), torch.zeros(FUTURES, dtype=torch.bool)
 
     def length(least: float) -> Tensor:
         mean, spread = _length_terms(state) @ weights["length"], weights["spread"][label]
         longer = torch.special.ndtr((mean - torch.tensor(least).log()) / spread)
-        drawn = torch.special.ndtri((torch.rand(FUTURES, generator=chance) * longer).clamp(min=1e-9))
+        drawn = torch.special.ndtri((torch.rand(FUTURES, generator=rng) * longer).clamp(min=1e-9))
         return ((mean - spread * drawn).exp() - least).clamp(min=1e-3)
 
     labels, lengths = [label], [length(elapsed)]
     while len(labels) <= STEPS and not has_ended.all():
         below = _next_logits(state, weights).softmax(1).cumsum(1)[:, :-1]
-        drawn = (below < torch.rand(FUTURES, 1, generator=chance)).sum(1)
+        drawn = (below < torch.rand(FUTURES, 1, generator=rng)).sum(1)
         has_ended |= drawn == classes
         label = torch.where(has_ended, label, drawn)
         state = _after(state, label)

@@ -6,9 +6,9 @@ from itertools import pairwise
 import numpy as np
 import torch
 
-from firsthand.actions.card import Card
 from firsthand.actions.data.dataset import Video
-from firsthand.actions.segmenter.paths import Chain
+from firsthand.actions.model_card import ModelCard
+from firsthand.actions.segmenter.semi_markov import SemiMarkovModel
 
 LONGEST = 12  # in typical actions; a longer one is decoded as several of the same class
 GOES_ON = 0.01  # ... each of which is followed by another with at least this chance
@@ -16,7 +16,7 @@ LEAST_SPREAD = 0.3
 MOST_BRIDGED_CLASSES = 200
 
 
-def segment_statistics(videos: Sequence[Video], card: Card) -> dict[str, np.ndarray]:
+def segment_statistics(videos: Sequence[Video], card: ModelCard) -> dict[str, np.ndarray]:
     """`bigrams` [pairs, 3]: a class, the next one and the count. `durations` [2, classes]: log-normal, in seconds.
 
     `bridges` are the bigrams across the commonest class, which is usually the pause between two actions.
@@ -44,7 +44,7 @@ def transitions(bigrams: np.ndarray, classes: int) -> np.ndarray:
     return _normalised(counts + _normalised(counts.sum(0) + 0.1))
 
 
-def chain_of(statistics: Mapping[str, np.ndarray], step_s: float, typical_s: float) -> Chain:
+def chain_of(statistics: Mapping[str, np.ndarray], step_s: float, typical_s: float) -> SemiMarkovModel:
     mean, spread = statistics["durations"]
     if "bridges" in statistics:
         classes, follows = _bridged(statistics["bigrams"], statistics["bridges"], len(mean))
@@ -53,7 +53,7 @@ def chain_of(statistics: Mapping[str, np.ndarray], step_s: float, typical_s: flo
     follows = follows + GOES_ON * np.eye(*follows.shape) + 1e-9
     edges_s = step_s * np.r_[1e-3, np.arange(1, max(round(LONGEST * typical_s / step_s), 1) + 1) + 0.5]
     shorter = torch.special.ndtr(torch.from_numpy((np.log(edges_s)[:, None] - mean) / spread)).numpy()
-    return Chain(classes, follows, np.log(np.diff(shorter, axis=0) + 1e-12)[:, classes])
+    return SemiMarkovModel(classes, follows, np.log(np.diff(shorter, axis=0) + 1e-12)[:, classes])
 
 
 def _bridged(bigrams: np.ndarray, bridges: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:

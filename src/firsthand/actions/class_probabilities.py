@@ -4,14 +4,14 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from firsthand.actions.card import Card
-from firsthand.actions.settings import Settings
+from firsthand.actions.model_card import ModelCard
+from firsthand.actions.settings import ActionSettings
 
-Scores = dict[str, np.ndarray]  # of the action, and perhaps its verb and noun; classes are the last axis
+ClassProbabilities = dict[str, np.ndarray]  # of the action, and perhaps its verb and noun; classes are the last axis
 RARE = 10  # added to each count, so that a class seen once is not trusted most
 
 
-def fused(answers: Tensor, settings: Settings) -> np.ndarray:
+def fused(answers: Tensor, settings: ActionSettings) -> np.ndarray:
     """Members are averaged. Modalities are averaged too, or vote, with their probabilities breaking ties."""
     streams = answers.unflatten(0, (settings.members, -1)).mean(0)
     if settings.fusion == "vote" and len(streams) > 1:
@@ -20,7 +20,7 @@ def fused(answers: Tensor, settings: Settings) -> np.ndarray:
     return streams.mean(0).cpu().numpy()
 
 
-def completed(scores: Scores, card: Card, class_counts: np.ndarray) -> Scores:
+def completed(scores: ClassProbabilities, card: ModelCard, class_counts: np.ndarray) -> ClassProbabilities:
     """With verbs and nouns, and with rare classes favoured as `balance` says. One that was never seen is not."""
     scores, balance = _with_parts(scores, card), card.settings.balance
     if not balance:
@@ -30,6 +30,6 @@ def completed(scores: Scores, card: Card, class_counts: np.ndarray) -> Scores:
     return {name: one / one.sum(-1, keepdims=True).clip(1e-30) for name, one in weighed.items()}
 
 
-def _with_parts(scores: Scores, card: Card) -> Scores:
+def _with_parts(scores: ClassProbabilities, card: ModelCard) -> ClassProbabilities:
     """Without heads of their own, a verb and a noun are as likely as their actions together."""
     return {name: scores["action"] @ members for name, members in card.memberships.items()} | scores

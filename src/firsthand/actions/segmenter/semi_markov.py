@@ -6,7 +6,7 @@ import numpy as np
 
 
 @dataclass(frozen=True)
-class Chain:
+class SemiMarkovModel:
     """Several states may show the same class."""
 
     classes: np.ndarray  # of each state
@@ -15,13 +15,13 @@ class Chain:
 
 
 @dataclass(frozen=True)
-class Paths:
+class SampledPaths:
     count: int
     segments: np.ndarray  # of all paths together; neighbours in a path differ in class
     shares: np.ndarray  # [steps, classes]: of the paths that have the class there
 
 
-def drawn_paths(chain: Chain, evidence: np.ndarray, openings: np.ndarray, count: int) -> Paths:
+def drawn_paths(chain: SemiMarkovModel, evidence: np.ndarray, openings: np.ndarray, count: int) -> SampledPaths:
     """Exact draws. Both arrays are logarithms, [steps, classes]: for lying in a class, and for starting it."""
     rows = _backward(chain, *_forward(chain, evidence[:, chain.classes], openings[:, chain.classes]), count)
     _, starts, ends, states = rows[np.lexsort((rows[:, 1], rows[:, 0]))].T
@@ -31,10 +31,10 @@ def drawn_paths(chain: Chain, evidence: np.ndarray, openings: np.ndarray, count:
     changes = np.zeros((len(evidence) + 1, evidence.shape[1]))
     np.add.at(changes, (starts, labels), 1)
     np.add.at(changes, (ends, labels), -1)
-    return Paths(count, np.c_[starts, ends, labels], changes.cumsum(0)[:-1] / count)
+    return SampledPaths(count, np.c_[starts, ends, labels], changes.cumsum(0)[:-1] / count)
 
 
-def _forward(chain: Chain, evidence: np.ndarray, openings: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _forward(chain: SemiMarkovModel, evidence: np.ndarray, openings: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The log-weight of each state's start at each step, less its evidence so far, and the odds of its end there."""
     totals, backwards = evidence.cumsum(0), chain.durations[::-1].copy()
     opening, closing = openings.astype(float), np.zeros((len(evidence) + 1, evidence.shape[1]))
@@ -50,13 +50,13 @@ def _forward(chain: Chain, evidence: np.ndarray, openings: np.ndarray) -> tuple[
     return opening, closing
 
 
-def _backward(chain: Chain, opening: np.ndarray, closing: np.ndarray, count: int) -> np.ndarray:
+def _backward(chain: SemiMarkovModel, opening: np.ndarray, closing: np.ndarray, count: int) -> np.ndarray:
     """Rows of a path's number, a start, an end and a state."""
-    chance, lengths = np.random.default_rng(0), np.arange(1, len(chain.durations) + 1)
+    rng, lengths = np.random.default_rng(0), np.arange(1, len(chain.durations) + 1)
 
     def drawn(odds: np.ndarray) -> np.ndarray:
         below = odds.cumsum(1)
-        return (below < chance.random((len(odds), 1)) * below[:, -1:]).sum(1)
+        return (below < rng.random((len(odds), 1)) * below[:, -1:]).sum(1)
 
     paths, ends, odds, rows = np.arange(count), np.full(count, len(opening)), np.tile(closing[-1], (count, 1)), []
     while len(paths):

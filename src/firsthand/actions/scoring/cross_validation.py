@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from firsthand.actions.data.dataset import Dataset
-from firsthand.actions.protocol import OBSERVED_PERCENT, PREDICTED_PERCENT
+from firsthand.actions.data.windows import OBSERVED_PERCENT, PREDICTED_PERCENT
 from firsthand.actions.scoring.evaluation import evaluate
 from firsthand.actions.train.training import train
 from firsthand.base.outputs import check_output

@@ -9,12 +9,12 @@ import torch
 from torch import Tensor
 
 from firsthand.actions.data.dataset import Dataset
-from firsthand.actions.settings import Settings
+from firsthand.actions.settings import ActionSettings
 
 
 @dataclass(frozen=True, eq=False)
-class Card:
-    settings: Settings
+class ModelCard:
+    settings: ActionSettings
     classes: Sequence[str]
     verbs_and_nouns: Sequence[Sequence[int]]  # a pair for each class, or none
     activities: Sequence[str]
@@ -25,7 +25,7 @@ class Card:
     split: int | None = None
 
     @classmethod
-    def of(cls, data: Dataset, settings: Settings) -> "Card":
+    def of(cls, data: Dataset, settings: ActionSettings) -> "ModelCard":
         activities = sorted({video.activity for video in data.videos if video.activity})
         return cls(
             settings,

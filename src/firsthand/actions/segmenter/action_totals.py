@@ -7,9 +7,9 @@ from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 
-from firsthand.actions.card import Card
 from firsthand.actions.data.dataset import UNLABELLED, Video, runs
-from firsthand.actions.segmenter.paths import Paths
+from firsthand.actions.model_card import ModelCard
+from firsthand.actions.segmenter.semi_markov import SampledPaths
 
 FEWEST_VIDEOS = 10
 NEARLY_ALL = 0.9
@@ -19,7 +19,7 @@ ROUNDS = 4
 LEAST_VARIANCE, RATES, STRONGEST = np.array([[[0.1], [1e-4]], [[0.4], [0.3]], [[6], [3]]])
 
 
-def tally_statistics(videos: Sequence[Video], card: Card) -> dict[str, np.ndarray]:
+def tally_statistics(videos: Sequence[Video], card: ModelCard) -> dict[str, np.ndarray]:
     """Nothing, unless enough videos are labelled throughout. Only those that have a class count for it."""
     tallies, lengths_s, classes = [], [], len(card.classes)
     for video in videos:
@@ -42,7 +42,7 @@ def tally_statistics(videos: Sequence[Video], card: Card) -> dict[str, np.ndarra
 
 
 def tally_pulls(
-    draw: Callable[[np.ndarray], Paths], duration_s: float, classes: int, statistics: Mapping[str, np.ndarray]
+    draw: Callable[[np.ndarray], SampledPaths], duration_s: float, classes: int, statistics: Mapping[str, np.ndarray]
 ) -> np.ndarray:
     """[2, classes]: what to add to the log-odds of starting each class, and of each step in it. `draw` tries some."""
     pulls = np.zeros((2, classes))
