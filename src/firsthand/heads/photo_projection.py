@@ -18,7 +18,7 @@ from firsthand.heads.projections import fit_objects
 from firsthand.importers.coco import read_coco
 from firsthand.perception.features import Projection
 from firsthand.perception.models import backbone_file
-from firsthand.perception.photos import LOOK_SIZE, CropDescriber
+from firsthand.perception.photos import PHOTO_FEATURE_SIZE, CropDescriber
 from firsthand.perception.thumbnails import OBJECT_SIDE, cropped
 from firsthand.perception.weights import weights_bytes
 from firsthand.video.images import read_image
@@ -48,10 +48,10 @@ def fit_photo_projection(
                 crops += [cropped(picture, held.box), _spoiled(picture, held.box, rng)]
         described += [describer.describe(crops)] if crops else []
         progress("crops", first, len(frames))
-    if len(set(things)) <= LOOK_SIZE:
-        raise InputError(f"{labels[0]}: more than {LOOK_SIZE} different held objects must be labelled")
+    if len(set(things)) <= PHOTO_FEATURE_SIZE:
+        raise InputError(f"{labels[0]}: more than {PHOTO_FEATURE_SIZE} different held objects must be labelled")
     clean, spoiled = torch.cat(described).unflatten(0, (-1, 2)).unbind(1)
-    projection = Projection(describer.size, LOOK_SIZE)
+    projection = Projection(describer.size, PHOTO_FEATURE_SIZE)
     fit_objects(projection, [*zip(things, clean, strict=True), *zip(things, spoiled, strict=True)])
     _contrast(projection, things, clean, spoiled, rng)
     save(weights_bytes(projection))

@@ -46,7 +46,7 @@ def describe_frames(
     """Objects under their group and name (an unnamed one stands alone), and scenes under their group."""
     objects: Described = []
     places: Described = []
-    seen = batching.views(network, (partial(read_image, frame.path) for frame in frames))
+    seen = batching.perceive_all(network, (partial(read_image, frame.path) for frame in frames))
     for number, (frame, view) in enumerate(zip(frames, seen, strict=True), start=1):
         places.append((frame.group, describe_place(view, foreground(view))))
         labelled = [region for hand in frame.hands for region in hand.held or ()]

@@ -111,7 +111,7 @@ class Live:
         if picture is None or not self._sampler.takes(time_s):
             return []
         sample = Frame(time_s, picture)
-        if self._adaptive_sampler and self._adaptive_sampler.spares(sample):
+        if self._adaptive_sampler and self._adaptive_sampler.skips(sample):
             return []
         with one_thread():
             return self._index_sample(sample)
@@ -169,9 +169,9 @@ class Live:
     def _observe(self, sample: Frame) -> Observation:
         """Run perception on a sample, store the result, and return the observation as it was stored."""
         (view,) = self._detector.network.perceive([sample.picture])
-        observation, thumbnails = self._observer.see(sample, view)
+        observation, thumbnails = self._observer.observe(sample, view)
         if self._adaptive_sampler:
-            self._adaptive_sampler.note(sample, view)
+            self._adaptive_sampler.update(sample, view)
         self._writer.add_thumbnails(self.recording, thumbnails)
         (stored,) = self._writer.add_observations(self.recording, [observation])
         return stored

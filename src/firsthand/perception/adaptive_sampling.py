@@ -2,70 +2,88 @@
 
 from collections.abc import Iterable, Iterator
 from itertools import groupby
+from typing import NamedTuple
 
 import numpy as np
 
 from firsthand.base.geometry import Side, iou
 from firsthand.base.observation import CHUNK_S, SAMPLE_HZ, SURE_HAND
-from firsthand.perception.batching import PendingView, Queue, ahead
+from firsthand.perception.batching import BatchQueue, PendingResult, read_ahead
 from firsthand.perception.decode import DetectedHand
 from firsthand.perception.features import Projections, describe_object
 from firsthand.perception.network import PerceivedFrame, patch_cover
 from firsthand.video.frame import Frame, slot_of
 
-PAIRS_A_STRETCH = round(CHUNK_S * SAMPLE_HZ / 2)
-FIRM_HOLD = 0.9
-SAME_THING = 0.5
-FREE = 0.5
+PAIRS_A_CHUNK = round(CHUNK_S * SAMPLE_HZ / 2)
+FIRM_HOLD_SCORE = 0.9
+SAME_THING_SIMILARITY = 0.5
+FREE_BELOW = 0.5  # the probability of holding anything
 RESTING_IOU = 0.6
 
-Hands = dict[Side, tuple[DetectedHand, np.ndarray | None]]  # each with the feature of what it holds firmly
+
+class _HandState(NamedTuple):
+    hand: DetectedHand
+    held_feature: np.ndarray | None  # of what it holds firmly
 
 
 class AdaptiveSampler:
-    """Samples at SAMPLE_HZ come in pairs. The first of each is always looked at, and decides on the second."""
+    """Decides which samples to skip. They come in pairs at SAMPLE_HZ; the first is kept, and decides on the second."""
 
     def __init__(self, projections: Projections) -> None:
-        self._projections, self._pair, self._hands, self._is_steady = projections, -1, Hands(), False
+        self._projections = projections
+        self._pair = -1
+        self._hands: dict[Side, _HandState] = {}
+        self._is_steady = False
 
-    def spares(self, frame: Frame) -> bool:
+    def skips(self, frame: Frame) -> bool:
+        """Return whether a frame need not go through the network."""
         return self._is_steady and _pair_of(frame) == self._pair
 
-    def note(self, frame: Frame, view: PerceivedFrame) -> None:
-        if (pair := _pair_of(frame)) > self._pair:
-            follows, hands = pair == self._pair + 1 and pair % PAIRS_A_STRETCH > 0, _hands(view, self._projections)
-            self._pair, self._hands, self._is_steady = pair, hands, follows and _is_steady(self._hands, hands)
+    def update(self, frame: Frame, perceived: PerceivedFrame) -> None:
+        """Take in a frame that went through the network. Only the first of a pair counts."""
+        pair = _pair_of(frame)
+        if pair <= self._pair:
+            return
+        hands = {hand.side: self._state(hand, perceived) for hand in perceived.hands if hand.score >= SURE_HAND}
+        # A chunk's first pair is compared with nothing, so that each chunk can be made alone.
+        follows = pair == self._pair + 1 and pair % PAIRS_A_CHUNK > 0
+        self._is_steady = follows and _are_steady(self._hands, hands)
+        self._pair = pair
+        self._hands = hands
+
+    def _state(self, hand: DetectedHand, perceived: PerceivedFrame) -> _HandState:
+        if not hand.objects or hand.objects[0].score < FIRM_HOLD_SCORE:
+            return _HandState(hand, None)
+        description = describe_object(perceived, patch_cover(hand.objects[0].mask))
+        return _HandState(hand, self._projections.objects(description))
 
 
-def paced(frames: Iterable[Frame], queue: Queue, pace: AdaptiveSampler) -> Iterator[tuple[Frame, PendingView]]:
-    """The frames that are not spared. The network works ahead on the first of each pair."""
+def sample_adaptively(
+    frames: Iterable[Frame], queue: BatchQueue, sampler: AdaptiveSampler
+) -> Iterator[tuple[Frame, PendingResult]]:
+    """Queue and yield the frames that are not skipped. The network works ahead on the first of each pair."""
     pairs = (list(pair) for _, pair in groupby(frames, _pair_of))
-    for (first, *second), view in ahead(((pair, queue.add(pair[0].picture)) for pair in pairs), queue.depth):
-        yield first, view
-        pace.note(first, view())
-        yield from ((frame, queue.add(frame.picture)) for frame in second if not pace.spares(frame))
+    started = ((pair, queue.add(pair[0].picture)) for pair in pairs)
+    for (first, *rest), wait_for_first in read_ahead(started, queue.depth):
+        yield first, wait_for_first
+        sampler.update(first, wait_for_first())
+        for frame in rest:
+            if not sampler.skips(frame):
+                yield frame, queue.add(frame.picture)
 
 
 def _pair_of(frame: Frame) -> int:
     return slot_of(frame.time_s, SAMPLE_HZ) // 2
 
 
-def _hands(view: PerceivedFrame, projections: Projections) -> Hands:
-    def feature(hand: DetectedHand) -> np.ndarray | None:
-        if not hand.objects or hand.objects[0].score < FIRM_HOLD:
-            return None
-        return projections.objects(describe_object(view, patch_cover(hand.objects[0].mask)))
-
-    return {hand.side: (hand, feature(hand)) for hand in view.hands if hand.score >= SURE_HAND}
+def _are_steady(before: dict[Side, _HandState], now: dict[Side, _HandState]) -> bool:
+    """Return whether the same hands are in view, and each is steady."""
+    return before.keys() == now.keys() and all(_is_steady(before[side], now[side]) for side in now)
 
 
-def _is_steady(before: Hands, now: Hands) -> bool:
-    """Each hand has stayed out of view, kept hold of one thing, or rested. One that moves freely may soon grasp."""
-
-    def goes_on(side: Side) -> bool:
-        (earlier, held), (hand, holds) = before[side], now[side]
-        if held is not None and holds is not None:
-            return bool(held @ holds >= SAME_THING)
-        return max(earlier.holding, hand.holding) < FREE and iou(earlier.box, hand.box) >= RESTING_IOU
-
-    return before.keys() == now.keys() and all(map(goes_on, now))
+def _is_steady(before: _HandState, now: _HandState) -> bool:
+    """Return whether a hand has kept hold of one thing, or rested. A free hand that moves may soon grasp."""
+    if before.held_feature is not None and now.held_feature is not None:
+        return bool(before.held_feature @ now.held_feature >= SAME_THING_SIMILARITY)
+    is_free = max(before.hand.holding, now.hand.holding) < FREE_BELOW
+    return is_free and iou(before.hand.box, now.hand.box) >= RESTING_IOU

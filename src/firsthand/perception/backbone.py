@@ -63,24 +63,33 @@ class Block(nn.Module):
         self.reduce = Dense(hidden, width)
 
     def forward(self, x: Tensor) -> Tensor:
-        x = x + self.mix(attend(split_heads(self.qkv(self.norm1(x)))).transpose(1, 2).flatten(2))
+        qkv = split_heads(self.qkv(self.norm1(x)))
+        x = x + self.mix(join_heads(attend(qkv)))
         return x + self.reduce(self.expand(self.norm2(x)))
 
 
 def split_heads(qkv: Tensor) -> Tensor:
-    """[batch, token, 3 * width] -> [3, batch, head, token, HEAD_WIDTH]"""
+    """Reshape [batch, token, 3 * width] to [3, batch, head, token, HEAD_WIDTH]."""
     return qkv.unflatten(-1, (3, -1, HEAD_WIDTH)).permute(2, 0, 3, 1, 4)
 
 
+def join_heads(attended: Tensor) -> Tensor:
+    """Reshape [batch, head, token, HEAD_WIDTH] to [batch, token, width]."""
+    return attended.transpose(1, 2).flatten(2)
+
+
 def attend(qkv: Tensor, scale: float = HEAD_WIDTH**-0.5) -> Tensor:
+    """Return softmax(scale * Q K^T) V, as [batch, head, token, HEAD_WIDTH], for the output of `split_heads`."""
     if qkv.is_cpu and qkv.dtype == torch.bfloat16:
         # torch's fused kernel runs no faster here than in float32. Two plain products take under half the time.
-        q, k, v = qkv.contiguous()
-        return (q * scale @ k.mT).softmax(-1) @ v
+        queries, keys, values = qkv.contiguous()
+        return (queries * scale @ keys.mT).softmax(-1) @ values
     return F.scaled_dot_product_attention(qkv[0], qkv[1], qkv[2], scale=scale)
 
 
 class Backbone(nn.Module):
+    """A DINOv2 vision transformer that takes pictures of any whole number of patches."""
+
     def __init__(self, width: int, depth: int, positions: int) -> None:
         super().__init__()
         self.width = width
@@ -92,14 +101,16 @@ class Backbone(nn.Module):
         self._grid_positions: dict[tuple[int, int], Tensor] = {}
 
     def forward(self, pixels: Tensor) -> list[Tensor]:
-        """[batch, 3, height, width] in 0..1 -> normalised tokens at 1/3, 2/3 and all of the depth.
+        """Turn pixels [batch, 3, height, width] in 0..1 into normalised tokens at 1/3, 2/3 and all of the depth.
 
-        Each is [batch, 1 + rows * columns, width], with the class token first.
+        Each of these taps is [batch, 1 + rows * columns, width], with the class token first.
         """
-        mean, std = (pixels.new_tensor(values).view(3, 1, 1) for values in (PIXEL_MEAN, PIXEL_STD))
+        mean = pixels.new_tensor(PIXEL_MEAN).view(3, 1, 1)
+        std = pixels.new_tensor(PIXEL_STD).view(3, 1, 1)
         pixels = ((pixels - mean) / std).to(self.class_token.dtype)
         patches = pixels.unfold(2, PATCH, PATCH).unfold(3, PATCH, PATCH).permute(0, 2, 3, 1, 4, 5)
-        x = self.embed(patches.flatten(3).flatten(1, 2)) + self._positions(*patches.shape[1:3])
+        rows, columns = patches.shape[1:3]
+        x = self.embed(patches.flatten(3).flatten(1, 2)) + self._positions(rows, columns)
         x = torch.cat([self.class_token.expand(len(x), -1, -1), x], dim=1)
         taps = []
         for depth, block in enumerate(self.blocks, start=1):
@@ -109,6 +120,7 @@ class Backbone(nn.Module):
         return taps
 
     def _positions(self, rows: int, columns: int) -> Tensor:
+        """Return the position embeddings, resized to a grid: [1, rows * columns, width]."""
         if (rows, columns) not in self._grid_positions:
             side = math.isqrt(self.positions.shape[1])
             square = self.positions.detach().float().unflatten(1, (side, side)).permute(0, 3, 1, 2)
@@ -122,7 +134,7 @@ def load_backbone(weights_file: Path) -> Backbone:
     try:
         published = {name: value.float() for name, value in load_file(weights_file).items()}
         depth = sum(name.endswith("norm1.weight") for name in published)
-        state = _fused(published, depth)
+        state = _convert_checkpoint(published, depth)
         with torch.device("meta"):
             backbone = Backbone(len(state["norm.weight"]), depth, state["positions"].shape[1])
         backbone.load_state_dict(state, assign=True)
@@ -139,8 +151,8 @@ def check_finite(module: nn.Module, file: Path) -> None:
             raise ModelError(f"{file}: the weights are damaged: {name} holds NaN or infinite values")
 
 
-def _fused(published: Mapping[str, Tensor], depth: int) -> dict[str, Tensor]:
-    """Join query, key and value, and fold each layer scale into the layer before it."""
+def _convert_checkpoint(published: Mapping[str, Tensor], depth: int) -> dict[str, Tensor]:
+    """Return the state of a `Backbone` from that of the published model."""
     positions = published["embeddings.position_embeddings"]
     state = {
         "class_token": published["embeddings.cls_token"] + positions[:, :1],
@@ -151,14 +163,29 @@ def _fused(published: Mapping[str, Tensor], depth: int) -> dict[str, Tensor]:
     for kind in ("weight", "bias"):
         state[f"norm.{kind}"] = published[f"layernorm.{kind}"]
         for index in range(depth):
-            theirs, ours = f"encoder.layer.{index}", f"blocks.{index}"
-            state[f"{ours}.qkv.{kind}"] = torch.cat(
-                [published[f"{theirs}.attention.attention.{part}.{kind}"] for part in ("query", "key", "value")]
-            )
-            for name, source in (("norm1", "norm1"), ("norm2", "norm2"), ("expand", "mlp.fc1")):
-                state[f"{ours}.{name}.{kind}"] = published[f"{theirs}.{source}.{kind}"]
-            for name, source, number in (("mix", "attention.output.dense", 1), ("reduce", "mlp.fc2", 2)):
-                scale = published[f"{theirs}.layer_scale{number}.lambda1"]
-                value = published[f"{theirs}.{source}.{kind}"]
-                state[f"{ours}.{name}.{kind}"] = value * (scale[:, None] if kind == "weight" else scale)
+            for name, value in _convert_block(published, f"encoder.layer.{index}", kind).items():
+                state[f"blocks.{index}.{name}.{kind}"] = value
     return state
+
+
+def _convert_block(published: Mapping[str, Tensor], prefix: str, kind: str) -> dict[str, Tensor]:
+    """Return the weights, or the biases, of one published block under the names of `Block`'s layers.
+
+    Query, key and value become one layer, and each layer scale is multiplied into the layer before it.
+    """
+
+    def layer(name: str) -> Tensor:
+        return published[f"{prefix}.{name}.{kind}"]
+
+    def scale(number: int) -> Tensor:
+        factors = published[f"{prefix}.layer_scale{number}.lambda1"]
+        return factors[:, None] if kind == "weight" else factors
+
+    return {
+        "norm1": layer("norm1"),
+        "qkv": torch.cat([layer(f"attention.attention.{part}") for part in ("query", "key", "value")]),
+        "mix": layer("attention.output.dense") * scale(1),
+        "norm2": layer("norm2"),
+        "expand": layer("mlp.fc1"),
+        "reduce": layer("mlp.fc2") * scale(2),
+    }

@@ -9,7 +9,7 @@ from PIL import Image
 
 from firsthand.base.hardware import choose_hardware
 from firsthand.perception.backbone import load_backbone
-from firsthand.perception.batching import views
+from firsthand.perception.batching import perceive_all
 from firsthand.perception.decode import DetectedHand, confident
 from firsthand.perception.features import Projections
 from firsthand.perception.models import backbone_file, large_backbone_file
@@ -35,25 +35,34 @@ class Detector:
         device: str | None = None,
         large: bool = False,
     ) -> None:
-        hardware, heads_file = choose_hardware(device), Path(heads or trained_file("heads"))
-        paths = (one and Path(one).absolute() for one in (heads, backbone))
-        self.arguments = *paths, device, large  # for a worker to make the same
+        hardware = choose_hardware(device)
+        heads_file = Path(heads or trained_file("heads"))
+        self.arguments = (_absolute(heads), _absolute(backbone), device, large)  # for a worker to make the same
         published = load_backbone(backbone_file(Path(backbone) if backbone else None))
         trained = load_heads(heads_file, published)
-        self.features_id, self.projections = weights_id(heads_file, published), trained.projections
+        self.features_id = weights_id(heads_file, published)
+        self.projections = trained.projections
         ranges = load_ranges(self.features_id, published)
-        describer = load_backbone(large_backbone_file()) if large else None
-        if describer:
-            self.projections = Projections(describer.width)
+        large_backbone = None
+        if large:
+            large_backbone = load_backbone(large_backbone_file())
+            self.projections = Projections(large_backbone.width)
             large_file = trained_file("large")
             load_weights(self.projections, large_file)
-            self.features_id += f"+{weights_id(large_file, describer)}"
-        self.network = PerceptionNetwork(published, trained.heads, hardware, describer, ranges)
+            self.features_id += f"+{weights_id(large_file, large_backbone)}"
+        self.network = PerceptionNetwork(published, trained.heads, hardware, large_backbone, ranges)
 
     def detect(self, images: Iterable[ImageLike]) -> Iterator[list[DetectedHand]]:
-        """The hands in each image, in order. An image is a path or a Pillow image."""
+        """Yield the hands in each image, in order. An image is a path or a Pillow image."""
+        pictures = (partial(_load_picture, image) for image in images)
+        return (confident(perceived.hands) for perceived in perceive_all(self.network, pictures))
 
-        def picture(image: ImageLike) -> Image.Image:
-            return reduced(as_rgb(image)) if isinstance(image, Image.Image) else read_image(Path(image))
 
-        return (confident(view.hands) for view in views(self.network, (partial(picture, one) for one in images)))
+def _absolute(path: str | os.PathLike[str] | None) -> Path | None:
+    return Path(path).absolute() if path else None
+
+
+def _load_picture(image: ImageLike) -> Image.Image:
+    if isinstance(image, Image.Image):
+        return reduced(as_rgb(image))
+    return read_image(Path(image))

@@ -24,42 +24,56 @@ LONGEST_CAPTION = 40
 
 
 def draw_hands(picture: Image.Image, hands: Sequence["DetectedHand"]) -> Image.Image:
+    """Return a copy of the picture with the mask, box and score of each hand and of what it holds."""
     drawn = picture.copy()
     for hand in hands:
-        own, held = COLOURS[hand.side]
-        _mark(drawn, hand.box, hand.mask, own, f"{hand.side} {hand.score:.2f}" + ("" if hand.objects else " free"))
-        for one in hand.objects:
-            _mark(drawn, one.box, one.mask, held, f"held {one.score:.2f}")
+        hand_colour, held_colour = COLOURS[hand.side]
+        text = f"{hand.side} {hand.score:.2f}"
+        if not hand.objects:
+            text += " free"
+        _draw_detection(drawn, hand.box, hand.mask, hand_colour, text)
+        for held in hand.objects:
+            _draw_detection(drawn, held.box, held.mask, held_colour, f"held {held.score:.2f}")
     return drawn
 
 
 def draw_box(picture: Image.Image, box: Box, colour: Colour, name: str, *, at_right: bool = False) -> None:
-    """In place. The name hangs at the top left or bottom right, so both hands can mark one object."""
-    x0, y0, x1, y1 = corners = in_pixels(box, picture.size)
+    """Draw a named box in place. The name is at the top left or bottom right, so two hands can share one object."""
+    corners = in_pixels(box, picture.size)
     ImageDraw.Draw(picture).rectangle(corners, outline=colour, width=max(2, round(max(picture.size) / 320)))
-    tab = _tab(name, colour, _text_size(picture))
-    left = min(max(x1 - tab.width + 1 if at_right else x0, 0), picture.width - tab.width)
-    top = min(y1, picture.height - tab.height) if at_right else max(y0 - tab.height + 1, 0)
-    picture.paste(tab, (int(left), int(top)))
+    label = _label_picture(name, colour, _text_size(picture))
+    x0, y0, x1, y1 = corners
+    if at_right:
+        left = x1 - label.width + 1
+        top = min(y1, picture.height - label.height)
+    else:
+        left = x0
+        top = max(y0 - label.height + 1, 0)
+    left = min(max(left, 0), picture.width - label.width)
+    picture.paste(label, (int(left), int(top)))
 
 
 def draw_caption(picture: Image.Image, text: str, colour: Colour, corner: tuple[int, int], row: int) -> None:
-    """In place, in a corner given as x and y of 0 or 1. Further rows stack inwards."""
-    tab = _tab(text, colour, _text_size(picture))
-    margin = tab.height // 3
-    inset = margin + row * (tab.height + margin)
-    left = picture.width - tab.width - margin if corner[0] else margin
-    picture.paste(tab, (left, picture.height - tab.height - inset if corner[1] else inset))
+    """Draw text in place, in a corner given as x and y of 0 or 1. Further rows stack inwards."""
+    label = _label_picture(text, colour, _text_size(picture))
+    margin = label.height // 3
+    inset = margin + row * (label.height + margin)
+    at_right, at_bottom = corner
+    left = picture.width - label.width - margin if at_right else margin
+    top = picture.height - label.height - inset if at_bottom else inset
+    picture.paste(label, (left, top))
 
 
 def pixel_mask(mask: np.ndarray, size: tuple[int, int]) -> np.ndarray:
-    """A mask of probabilities as booleans, one for each pixel of a picture of `size`."""
+    """Resize a mask of probabilities to booleans [height, width], for a picture of `size` (width, height)."""
     return np.asarray(Image.fromarray(mask).resize(size, Image.Resampling.BILINEAR)) > 0.5
 
 
-def _mark(picture: Image.Image, box: Box, mask: np.ndarray, colour: Colour, text: str) -> None:
+def _draw_detection(picture: Image.Image, box: Box, mask: np.ndarray, colour: Colour, text: str) -> None:
     picture.paste(colour, mask=Image.fromarray(pixel_mask(mask, picture.size) * np.uint8(MASK_OPACITY)))
-    draw, corners, scale = ImageDraw.Draw(picture), in_pixels(box, picture.size), max(picture.size) / 500
+    draw = ImageDraw.Draw(picture)
+    corners = in_pixels(box, picture.size)
+    scale = max(picture.size) / 500
     draw.rectangle(corners, outline=colour, width=max(1, round(2 * scale)))
     corner = corners[0] + 4 * scale, corners[1] + 2 * scale
     draw.text(corner, text, "white", font_size=max(9, 13 * scale), stroke_width=max(1, scale), stroke_fill="black")
@@ -70,11 +84,14 @@ def _text_size(picture: Image.Image) -> int:
 
 
 @lru_cache(maxsize=256)
-def _tab(text: str, colour: Colour, size: int) -> Image.Image:
-    text, font = text if len(text) <= LONGEST_CAPTION else text[: LONGEST_CAPTION - 3] + "...", _font(size)
-    tab = Image.new("RGB", (round(font.getlength(text) + 0.8 * size), round(1.5 * size)), colour)
-    ImageDraw.Draw(tab).text((tab.width / 2, tab.height / 2), text, "white", font, "mm")
-    return tab
+def _label_picture(text: str, colour: Colour, size: int) -> Image.Image:
+    """Return white text of `size` pixels on a coloured rectangle, shortened if it is long."""
+    if len(text) > LONGEST_CAPTION:
+        text = text[: LONGEST_CAPTION - 3] + "..."
+    font = _font(size)
+    label = Image.new("RGB", (round(font.getlength(text) + 0.8 * size), round(1.5 * size)), colour)
+    ImageDraw.Draw(label).text((label.width / 2, label.height / 2), text, "white", font, "mm")
+    return label
 
 
 def _font(size: int) -> ImageFont.FreeTypeFont | ImageFont.ImageFont:

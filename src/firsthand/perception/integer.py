@@ -8,7 +8,7 @@ from torch.nn import functional as F
 
 from firsthand.base.hardware import one_thread
 from firsthand.base.onednn import ByteLinear, largest_weight
-from firsthand.perception.backbone import HEAD_WIDTH, Backbone, Block, Dense, attend, split_heads
+from firsthand.perception.backbone import HEAD_WIDTH, Backbone, Block, Dense, attend, join_heads, split_heads
 
 ZERO = 128  # the byte that stands for a channel's mean
 LOWEST_GELU = -0.17
@@ -16,7 +16,7 @@ HEADROOM = 1.1
 
 
 class Ranges(nn.Module):
-    """What the inputs of each block's layers come to on real frames, channel by channel."""
+    """The mean and spread of the inputs of each block's layers on real frames, channel by channel."""
 
     means: Tensor  # [depth, layer, width], for `qkv`, `mix` and `expand`
     reaches: Tensor  # the same: how far they stray from the mean
@@ -47,73 +47,91 @@ class IntegerDense(ByteLinear):
         super().__init__(rounded.to(torch.int8), scales, bias, zero)
 
 
-class _Input:
-    """A layer's input, counted in steps from its mean."""
+class _InputScale:
+    """The mean and the step of each channel of a layer's input, and the layer's bias for an input so centred."""
 
     def __init__(self, layer: Dense, mean: Tensor, reach: Tensor) -> None:
-        self.mean, self.bias = mean, F.linear(mean, layer.weight, layer.bias)
+        self.mean = mean
+        self.bias = F.linear(mean, layer.weight, layer.bias)
         # A wide channel's rounding error is shared evenly between its inputs and its weights, as in SmoothQuant.
         reach = reach.clamp(min=1e-4)
         shares = (reach / layer.weight.square().sum(0).sqrt().clamp(min=1e-6)).sqrt()
         self.step = shares * (reach / shares).max() * HEADROOM / 127
 
-    def written_by(self, norm: nn.LayerNorm) -> tuple[Tensor, Tensor, float]:
+    def fold_into(self, norm: nn.LayerNorm) -> tuple[Tensor, Tensor, float]:
+        """Return the weight, bias and epsilon with which `norm` gives its result in steps from the mean."""
         return norm.weight / self.step, (norm.bias - self.mean) / self.step, norm.eps
 
 
 class IntegerBlock(nn.Module):
-    """Each channel has its own centre and step. They are folded into the layer before, so they cost nothing."""
+    """A `Block` whose linear layers run on bytes, for inference.
+
+    Each channel has its own centre and step. They are folded into the layer before, so they cost nothing.
+    """
 
     def __init__(self, block: Block, ranges: Ranges, index: int, attention_dtype: torch.dtype) -> None:
         super().__init__()
         self._attention_dtype = attention_dtype
-        qkv, mix, expand = map(_Input, (block.qkv, block.mix, block.expand), ranges.means[index], ranges.reaches[index])
-        self._norm1, self._norm2 = qkv.written_by(block.norm1), expand.written_by(block.norm2)
-        # Softmax is deaf to a shift of the keys, and passes on any shift and scale of the values.
+        layers = (block.qkv, block.mix, block.expand)
+        qkv, mix, expand = map(_InputScale, layers, ranges.means[index], ranges.reaches[index])
+        self._norm1 = qkv.fold_into(block.norm1)
+        self._norm2 = expand.fold_into(block.norm2)
+
+        # Softmax ignores a shift of the keys, and passes on any shift and scale of the values.
         query, key, value = qkv.bias.chunk(3)
         gains = torch.cat([torch.full_like(query, HEAD_WIDTH**-0.5 / math.log(2)), torch.ones_like(key), 1 / mix.step])
         bias = torch.cat([query, torch.zeros_like(key), value - mix.mean]) * gains
         self._qkv = IntegerDense(block.qkv.weight * gains[:, None], bias, qkv.step)
         self._mix = IntegerDense(block.mix.weight, mix.bias, mix.step)
         self._expand = IntegerDense(block.expand.weight, expand.bias, expand.step)
+
         # GELU runs inside a product's kernel, so all its channels share one step.
         top = float(ranges.hidden_tops[index])
         zero = math.ceil(255 * LOWEST_GELU / (LOWEST_GELU - top))
-        self._hidden_bytes = top / (255 - zero), zero
-        step, mean = torch.tensor(self._hidden_bytes[0]), ranges.hidden_means[index]
-        self._reduce = IntegerDense(block.reduce.weight, block.reduce.bias, step, zero, mean)
+        self._hidden_step = top / (255 - zero)
+        self._hidden_zero = zero
+        step = torch.tensor(self._hidden_step)
+        self._reduce = IntegerDense(block.reduce.weight, block.reduce.bias, step, zero, ranges.hidden_means[index])
 
     def forward(self, x: Tensor) -> Tensor:
+        """Do what `Block.forward` does to tokens [batch, token, width]. The result is in float32."""
         x = x.float()  # norms, sums and rounding are all faster so than in bfloat16
-        qkv = self._qkv.to_floats(_bytes(F.layer_norm(x, x.shape[-1:], *self._norm1)), self._attention_dtype)
-        mixed = _bytes(_attend(split_heads(qkv))).transpose(1, 2).flatten(2)
-        x = self._mix.to_floats(mixed, x.dtype).add_(x)
-        hidden = self._expand.to_gelu_bytes(_bytes(F.layer_norm(x, x.shape[-1:], *self._norm2)), *self._hidden_bytes)
+        width = x.shape[-1:]
+
+        normed = _to_bytes(F.layer_norm(x, width, *self._norm1))
+        qkv = split_heads(self._qkv.to_floats(normed, self._attention_dtype))
+        attended = join_heads(_to_bytes(_attend(qkv)))
+        x = self._mix.to_floats(attended, x.dtype).add_(x)
+
+        normed = _to_bytes(F.layer_norm(x, width, *self._norm2))
+        hidden = self._expand.to_gelu_bytes(normed, self._hidden_step, self._hidden_zero)
         return self._reduce.to_floats(hidden, x.dtype).add_(x)
 
 
 @one_thread()  # so that the sums, and with them the memory, do not depend on the number of cores
 def use_integers(backbone: Backbone, ranges: Ranges, dtype: torch.dtype) -> None:
-    """Change a float32 backbone in place. Attention runs in `dtype`."""
+    """Replace the blocks of a float32 backbone by integer ones, in place. Attention runs in `dtype`."""
     # In the first block a blank patch differs from the next by less than a step, so it stays in floats.
     for index, block in enumerate(backbone.blocks[1:], start=1):
         assert isinstance(block, Block)
         backbone.blocks[index] = IntegerBlock(block, ranges, index, dtype)
 
 
-def _bytes(steps: Tensor) -> Tensor:
+def _to_bytes(steps: Tensor) -> Tensor:
+    """Round steps from the mean to uint8 around ZERO. The input is overwritten."""
     # By way of int8, to which torch converts five times as fast.
     return steps.clamp_(-128, 127).round_().to(torch.int8).view(torch.uint8).bitwise_xor_(ZERO)
 
 
 def _attend(qkv: Tensor) -> Tensor:
-    """The queries carry their scale, in powers of two."""
+    """Do what `attend` does, in float32, for queries that already carry the scale and give logits to base 2."""
     if qkv.dtype == torch.bfloat16:
         # The keys are centred, so softmax's search for each row's maximum, half its time, is seldom needed.
-        q, k, v = qkv = qkv.contiguous()
-        weights = (q @ k.mT).exp2_()
+        qkv = qkv.contiguous()
+        queries, keys, values = qkv
+        weights = (queries @ keys.mT).exp2_()
         sums = weights.sum(-1, keepdim=True)
         least, most = sums.aminmax()
         if least > 2.0**-100 and most < 2.0**100:
-            return (weights @ v).float().div_(sums.float())
+            return (weights @ values).float().div_(sums.float())
     return attend(qkv, math.log(2)).float()

@@ -18,15 +18,19 @@ REVISIONS = {
 
 
 def backbone_file(folder: Path | None = None) -> Path:
-    return _weights("facebook/dinov2-small", folder, "FIRSTHAND_BACKBONE", "--backbone or ")
+    """Return the weights file of DINOv2-small: in `folder`, in FIRSTHAND_BACKBONE, or from the hub."""
+    return _find_weights("facebook/dinov2-small", folder, "FIRSTHAND_BACKBONE", "--backbone or ")
 
 
 def large_backbone_file() -> Path:
-    return _weights("facebook/dinov2-base", None, "FIRSTHAND_LARGE_BACKBONE", "")
+    """Return the weights file of DINOv2-base: in FIRSTHAND_LARGE_BACKBONE, or from the hub."""
+    return _find_weights("facebook/dinov2-base", None, "FIRSTHAND_LARGE_BACKBONE", "")
 
 
-def _weights(model: str, folder: Path | None, variable: str, option: str) -> Path:
-    if named := folder or os.environ.get(variable):
+def _find_weights(model: str, folder: Path | None, variable: str, option: str) -> Path:
+    """Return a model's weights file. `option` and `variable` are what an error tells the user to name a folder with."""
+    named = folder or os.environ.get(variable)
+    if named:
         file = Path(named) / WEIGHTS_FILE
         if not file.is_file():
             raise ModelError(f"{named}: the model folder holds no {WEIGHTS_FILE}")
@@ -36,8 +40,9 @@ def _weights(model: str, folder: Path | None, variable: str, option: str) -> Pat
 
 
 def hub_folder(model: str, names: Sequence[str], advice: str) -> Path:
-    """The cached folder of a model, with these files in it."""
-    return [hub_file(model, name, advice) for name in names][-1].parent
+    """Return the cached folder of a model, with these files in it. `advice` ends the error if one cannot be had."""
+    files = [hub_file(model, name, advice) for name in names]
+    return files[-1].parent
 
 
 def hub_file(model: str, name: str, advice: str) -> Path:
@@ -46,7 +51,8 @@ def hub_file(model: str, name: str, advice: str) -> Path:
     from huggingface_hub import get_hf_file_metadata, hf_hub_download, hf_hub_url, try_to_load_from_cache
 
     revision = REVISIONS[model]
-    if isinstance(cached := try_to_load_from_cache(model, name, revision=revision), str):
+    cached = try_to_load_from_cache(model, name, revision=revision)
+    if isinstance(cached, str):
         return Path(cached)
     try:
         # This fails at once, where a download retries for half a minute.

@@ -13,11 +13,15 @@ LOST_WIDTHS = 1.0
 
 
 def camera_motion(before: Tensor, after: Tensor, background: Tensor, elapsed_s: float, aspect: float) -> Motion:
-    """`before` and `after` are unit tokens [rows, columns, width]; `background` marks patches of `after`."""
+    """Return the background's motion between two frames, from the patches that are each other's best match.
+
+    `before` and `after` are unit tokens [rows, columns, width], `background` is a boolean [rows, columns] of `after`,
+    and `aspect` is the picture's width over its height.
+    """
     lost = Motion(LOST_WIDTHS / elapsed_s, 0.0, 0.0)
     if before.shape != after.shape:
         return lost
-    similarity = (after.flatten(0, 1) @ before.flatten(0, 1).T).numpy()  # whose argmax is four times as fast
+    similarity = (after.flatten(0, 1) @ before.flatten(0, 1).T).numpy()  # NumPy's argmax is four times as fast
     source = similarity.argmax(1)
     mutual = torch.from_numpy(similarity.argmax(0)[source] == np.arange(len(source)))
     scenery = mutual & background.flatten()
@@ -33,6 +37,6 @@ def camera_motion(before: Tensor, after: Tensor, background: Tensor, elapsed_s: 
 
 
 def _middle_mean(values: Tensor) -> Tensor:
-    """The mean of the middle half: deaf to false matches like a median, but finer than a whole patch."""
+    """Return the mean of the middle half. Like a median it ignores false matches, but it is finer than a patch."""
     quarter = len(values) // 4
     return values.sort(0).values[quarter:-quarter].mean(0)

@@ -45,13 +45,18 @@ def _folder() -> Path:
 
 
 def weights_bytes(module: nn.Module, made_for: str | None = None) -> bytes:
+    """Return the contents of a weights file. `made_for` is the `weights_id` that ranges were measured on."""
     state = {name: value.half().contiguous() for name, value in module.state_dict().items()}
     if not all(values.isfinite().all() for values in state.values()):
         raise ModelError("the training diverged to NaN or infinite weights, so nothing was saved")
-    return save(state, {FORMAT_KEY: str(FORMAT_VERSION)} | ({"made_for": made_for} if made_for else {}))
+    metadata = {FORMAT_KEY: str(FORMAT_VERSION)}
+    if made_for:
+        metadata["made_for"] = made_for
+    return save(state, metadata)
 
 
 def load_heads(path: Path, backbone: Backbone) -> TrainedHeads:
+    """Read a heads file that was trained for this backbone."""
     with torch.random.fork_rng([]):  # the caller's random numbers are not ours to use up
         trained = TrainedHeads(backbone)
     load_weights(trained, path)
@@ -78,6 +83,7 @@ def load_weights(module: nn.Module, path: Path) -> None:
 
 
 def _read(path: Path) -> tuple[dict[str, str], dict[str, Tensor]]:
+    """Return the metadata and the tensors of a weights file of a known format."""
     try:
         with safe_open(path, "pt") as file:
             metadata = file.metadata() or {}
@@ -101,6 +107,6 @@ def _assign(module: nn.Module, state: dict[str, Tensor], path: Path) -> None:
 
 
 def weights_id(file: Path, backbone: Backbone) -> str:
-    """Equal only for the same trained weights on the same backbone."""
+    """Return a digest that is equal only for the same trained weights on the same backbone."""
     signs = backbone.class_token.signbit().cpu().numpy().tobytes()  # the same in any precision
     return hashlib.sha256(file.read_bytes() + signs).hexdigest()[:16]
