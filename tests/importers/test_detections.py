@@ -9,7 +9,9 @@ from support import greys, write_video
 import firsthand
 from firsthand.importers.detections.files import read_detections
 
-HAND, NEAR, FAR = (0.5, 0.5, 0.75, 1.0), (0.25, 0.25, 0.5, 0.5), (0.625, 0.375, 0.75, 0.5)
+HAND = (0.5, 0.5, 0.75, 1.0)
+NEAR = (0.25, 0.25, 0.5, 0.5)
+FAR = (0.625, 0.375, 0.75, 0.5)
 
 
 @pytest.fixture
@@ -51,7 +53,9 @@ def test_an_epic_hand_may_hold_something_that_was_not_found(video, tmp_path):
 
 def test_json_in_any_order_drives_the_memory(video, run, tmp_path):
     hands = [{"side": "Left", "box": HAND, "object_box": NEAR}]
-    (tmp_path / "a.json").write_text(json.dumps([{"time_s": step / 4, "hands": hands} for step in range(11, 3, -1)]))
+    (tmp_path / "a.json").write_text(
+        json.dumps([{"time_s": step / 4, "hands": hands} for step in range(11, 3, -1)]), encoding="utf-8"
+    )
     run("index", video, "-o", tmp_path / "m", "--detections", tmp_path / "a.json")
     (held,) = firsthand.open(tmp_path / "m").interactions()
     assert (held.hand, held.start_s, held.end_s) == ("left", 1, 3)

@@ -13,15 +13,20 @@ from firsthand.query.footage import footage
 
 
 def test_a_card_with_a_flat_battery_and_a_bad_file(run, tmp_path):
-    (card := tmp_path / "card").mkdir()
+    card = tmp_path / "card"
+    card.mkdir()
     for seed, name in enumerate(["GX010001.MP4", "GX020001.MP4", "GX030001.MP4", "z.mp4"]):
         write_video(card / name, noise(5, seed=seed))
-    (last := card / "GX030001.MP4").write_bytes(last.read_bytes()[:2000])
-    (card / "notes.mov").write_text("not a video")
+    last = card / "GX030001.MP4"
+    last.write_bytes(last.read_bytes()[:2000])
+    (card / "notes.mov").write_text("not a video", encoding="utf-8")
     result = run("index", card, "-o", tmp_path / "m")
     assert result.exit_code == 1 and "GX030001.MP4: the recording was not finalised" in result.stderr
-    assert "1 of 3 recordings are whole" in (summary := result.stderr.splitlines()[-1]) and "notes.mov" in summary
-    assert [(len(one.files), one.complete) for one in firsthand.open(tmp_path / "m").recordings()] == [
+    summary = result.stderr.splitlines()[-1]
+    assert "1 of 3 recordings are whole" in summary and "notes.mov" in summary
+    assert [
+        (len(recording.files), recording.complete) for recording in firsthand.open(tmp_path / "m").recordings()
+    ] == [
         (2, False),
         (1, True),
     ]
@@ -29,13 +34,11 @@ def test_a_card_with_a_flat_battery_and_a_bad_file(run, tmp_path):
 
 def test_a_turned_and_mirrored_video_gives_the_upright_ones_memory(scene, clip, detector, tmp_path):
     pictures = [scene.shot(number / 4).picture for number in range(8, 16)]
-    turned = [one.transpose(Image.Transpose.FLIP_LEFT_RIGHT).rotate(90, expand=True) for one in pictures]
+    turned = [picture.transpose(Image.Transpose.FLIP_LEFT_RIGHT).rotate(90, expand=True) for picture in pictures]
     video = write_video(tmp_path / "turned.mp4", turned, 4)
     memory = firsthand.index(video, tmp_path / "m", detector=detector, rotate=90, mirror=True)
-    (hold,), (true,) = (
-        memory.interactions(),
-        firsthand.index(clip("a.mp4", 2, 4), tmp_path / "n", detector=detector).interactions(),
-    )
+    (hold,) = memory.interactions()
+    (true,) = firsthand.index(clip("a.mp4", 2, 4), tmp_path / "n", detector=detector).interactions()
     assert hold.hand == true.hand and np.allclose(hold.boxes, true.boxes, atol=0.03)
     shown = footage(memory.recordings()[0]).picture_at(0)
     assert np.abs(np.asarray(shown, float) - pictures[0]).mean() < 5
@@ -46,8 +49,12 @@ def test_a_turned_and_mirrored_video_gives_the_upright_ones_memory(scene, clip, 
 @pytest.fixture(scope="module")
 def batch(tmp_path_factory, scene, detector):
     """A long video, a bad one, a copy, one that cannot be divided, and a short one, with their memory."""
-    folder, pictures = tmp_path_factory.mktemp("batch"), [scene.shot(second).picture for second in range(44)]
-    inputs = [write_video(folder / "long.mp4", pictures, times_s=[1.5 * one for one in range(44)]), folder / "gone.mp4"]
+    folder = tmp_path_factory.mktemp("batch")
+    pictures = [scene.shot(second).picture for second in range(44)]
+    inputs = [
+        write_video(folder / "long.mp4", pictures, times_s=[1.5 * number for number in range(44)]),
+        folder / "gone.mp4",
+    ]
     inputs += [
         inputs[0],
         write_video(folder / "a.ts", pictures[2:8], 1),

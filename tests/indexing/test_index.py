@@ -20,18 +20,20 @@ def test_adding_a_video_keeps_what_was_there_and_the_identities(own_memory, clip
     before = own_memory.timeline()
     firsthand.index(clip("again.mp4", 0, 6), own_memory.path, detector=detector)
     assert own_memory.interactions(recording=1) == before.interactions
-    assert [one.object for one in own_memory.interactions(recording=2)] == [
-        one.object for one in before.interactions[:2]
+    assert [interaction.object for interaction in own_memory.interactions(recording=2)] == [
+        interaction.object for interaction in before.interactions[:2]
     ]
-    assert [one.place for one in own_memory.visits(recording=2)] == [before.visits[0].place]
+    assert [visit.place for visit in own_memory.visits(recording=2)] == [before.visits[0].place]
 
 
 def test_the_same_video_is_never_added_twice(clip, detector, tmp_path):
-    first, second, path = clip("a.mp4", 0, 2), clip("b.mp4", 2, 4), tmp_path / "m.firsthand"
+    first = clip("a.mp4", 0, 2)
+    second = clip("b.mp4", 2, 4)
+    path = tmp_path / "m.firsthand"
     outcomes = []
     renamed = shutil.copy(first, tmp_path / "renamed.mp4")
     memory = firsthand.index([first, renamed], path, detector=detector, report=outcomes.append)
-    assert [one.status for one in outcomes] == ["indexed", "known"]
+    assert [outcome.status for outcome in outcomes] == ["indexed", "known"]
     before = path.read_bytes()
     firsthand.index(first, path, detector=lambda: pytest.fail("no model is needed"))
     for inputs, cause in (
@@ -60,7 +62,9 @@ def test_a_frame_folder_is_a_recording(scene, detector, tmp_path):
 
 
 def test_an_interrupted_run_keeps_its_work_and_resumes_to_the_same_memory(clip, detector, tmp_path):
-    video, path, threads = clip("a.mp4", 0, 24), tmp_path / "m.firsthand", torch.get_num_threads()
+    video = clip("a.mp4", 0, 24)
+    path = tmp_path / "m.firsthand"
+    threads = torch.get_num_threads()
 
     def interrupt(progress):
         if progress.done_s > 19:
@@ -69,7 +73,9 @@ def test_an_interrupted_run_keeps_its_work_and_resumes_to_the_same_memory(clip, 
     with pytest.raises(KeyboardInterrupt):
         firsthand.index(video, path, detector=detector, progress=interrupt)
     assert torch.get_num_threads() == threads
-    assert [(one.duration_s, one.complete) for one in firsthand.open(path).recordings()] == [(10, False)]
+    assert [(recording.duration_s, recording.complete) for recording in firsthand.open(path).recordings()] == [
+        (10, False)
+    ]
     seen = []
     resumed = firsthand.index(video, path, detector=detector, progress=seen.append)
     assert (seen[0].done_s, seen[-1].done_s, seen[-1].total_s) == (10, 24, 24)
@@ -82,7 +88,7 @@ def test_bad_inputs_do_not_stop_the_others(clip, detector, tmp_path):
     os.truncate(cut, cut.stat().st_size // 2)
     with pytest.raises(firsthand.IncompleteError, match=r"gone\.mp4.*cut\.mp4"):
         firsthand.index([tmp_path / "gone.mp4", cut, clip("a.mp4", 0, 1)], tmp_path / "m", detector=detector)
-    assert [one.complete for one in firsthand.open(tmp_path / "m").recordings()] == [False, True]
+    assert [recording.complete for recording in firsthand.open(tmp_path / "m").recordings()] == [False, True]
 
 
 def test_no_memory_is_left_when_nothing_could_be_read(tmp_path):
@@ -102,7 +108,8 @@ def test_a_video_without_hands_gives_an_empty_memory(detector, tmp_path, size):
 
 
 def test_one_memory_is_made_one_way(own_memory, clip, detector, monkeypatch):
-    video, before = clip("a.mp4", 0, 1), own_memory.path.read_bytes()
+    video = clip("a.mp4", 0, 1)
+    before = own_memory.path.read_bytes()
     for change, cause in (
         ({"settings": firsthand.PAPER}, "other settings"),
         ({"sample_hz": 2}, "sample rate"),
@@ -130,8 +137,8 @@ def test_rebuild_applies_settings_and_comes_back_to_the_same_holds(own_memory):
 def test_the_file_holds_observations_and_a_picture_of_everything(scene_memory):
     with reading(scene_memory.path) as reader:
         assert 2 < len(list(reader.observations(1))) / scene_memory.summary().duration_s < 4
-    pictures = [scene_memory.object_picture(one.id) for one in scene_memory.objects()]
-    pictures += [scene_memory.place_picture(one.id) for one in scene_memory.places()]
+    pictures = [scene_memory.object_picture(thing.id) for thing in scene_memory.objects()]
+    pictures += [scene_memory.place_picture(place.id) for place in scene_memory.places()]
     assert len(set(pictures)) == len(pictures) > 0
-    assert all(min(Image.open(io.BytesIO(one)).size) > 30 for one in pictures)
+    assert all(min(Image.open(io.BytesIO(jpeg)).size) > 30 for jpeg in pictures)
     assert scene_memory.object_picture(99) is None

@@ -36,7 +36,8 @@ def watched(indexed, tmp_path):
 
 def holding(hand="left", thing="mug"):
     """A story that has got as far as a hold, after 1.6 s."""
-    (script := Script()).take(hand, thing)
+    script = Script()
+    script.take(hand, thing)
     return script
 
 
@@ -67,43 +68,46 @@ def context(**values):
 
 CAMERAS = {
     "rotation metadata": (
-        lambda one: one.rotate(-90, expand=True),
+        lambda picture: picture.rotate(-90, expand=True),
         {"prepare": lambda stream: stream.set_display_rotation(90)},
     ),
     "non-square pixels": (
-        lambda one: one.resize((VIEW[0] * 3 // 4, VIEW[1])),
+        lambda picture: picture.resize((VIEW[0] * 3 // 4, VIEW[1])),
         {"prepare": context(sample_aspect_ratio=Fraction(4, 3))},
     ),
     "10-bit HEVC": (
-        lambda one: one,
+        lambda picture: picture,
         {"codec": "libx265", "prepare": context(pix_fmt="yuv420p10le", options={"x265-params": "log-level=none"})},
     ),
-    "interlaced": (lambda one: one, {"prepare": context(options={"flags": "+ildct+ilme"})}),
-    "uneven times from above zero": (lambda one: one, {"times_s": [7, 7.3, 7.5, 7.8, 8, 8.35, 8.5, 8.75]}),
+    "interlaced": (lambda picture: picture, {"prepare": context(options={"flags": "+ildct+ilme"})}),
+    "uneven times from above zero": (lambda picture: picture, {"times_s": [7, 7.3, 7.5, 7.8, 8, 8.35, 8.5, 8.75]}),
 }
 
 
 @pytest.mark.parametrize("camera", CAMERAS)
 def test_a_cameras_file_gives_a_memory_like_the_plain_ones(camera, hold, plain, indexed, tmp_path):
     stored, options = CAMERAS[camera]
-    memory = indexed(write_video(tmp_path / "a.mp4", [stored(one) for one in hold], FPS, **options))
-    (found,), (true,) = memory.interactions(), plain.interactions()
+    memory = indexed(write_video(tmp_path / "a.mp4", [stored(picture) for picture in hold], FPS, **options))
+    (found,) = memory.interactions()
+    (true,) = plain.interactions()
     assert (found.hand, memory.recordings()[0].parts[0].size) == (true.hand, VIEW)
     assert (found.start_s, found.end_s) == pytest.approx((true.start_s, true.end_s), abs=0.4)
     assert np.median(found.boxes, 0)[1:] == pytest.approx(np.median(true.boxes, 0)[1:], abs=0.04)
 
 
 def test_a_portrait_video_has_its_boxes_in_its_own_picture(hold, plain, watched):
-    (found,), (true,) = watched([one.crop((60, 0, 340, 360)) for one in hold]).interactions(), plain.interactions()
+    (found,) = watched([picture.crop((60, 0, 340, 360)) for picture in hold]).interactions()
+    (true,) = plain.interactions()
     in_the_wide_one = np.median(found.boxes, 0)[1:] * (280 / 640, 1, 280 / 640, 1) + (60 / 640, 0, 60 / 640, 0)
     assert in_the_wide_one == pytest.approx(np.median(true.boxes, 0)[1:], abs=0.04)
 
 
 def test_two_hours_of_video_are_not_loaded_whole(detector, tmp_path):
-    video, path = write_video(tmp_path / "a.mp4", greys(1440), times_s=range(0, 7200, 5)), tmp_path / "m"
+    video = write_video(tmp_path / "a.mp4", greys(1440), times_s=range(0, 7200, 5))
+    path = tmp_path / "m"
 
     def pictures():
-        return sum(issubclass(type(one), Image.Image | av.VideoFrame) for one in gc.get_objects())
+        return sum(issubclass(type(value), Image.Image | av.VideoFrame) for value in gc.get_objects())
 
     def stop_once_saved(progress):
         if path.stat().st_size and firsthand.open(path).recordings():
@@ -122,19 +126,19 @@ def test_ids_do_not_depend_on_what_else_the_process_handled(plain, watched, inde
 
 
 def test_one_place_is_a_result(plain):
-    assert [one.place for one in plain.visits()] == [1] and plain.ask("where", object=1).results
+    assert [visit.place for visit in plain.visits()] == [1] and plain.ask("where", object=1).results
 
 
 def test_a_blank_scene_leaves_no_nan_and_missed_detections_no_new_identity(hold, watched, tmp_path):
     blank = [Image.new("RGB", VIEW, colour) for colour in ("black", "black", "white")]
     memory = watched(hold[:6] + blank + hold[2:])
     seen = observations_of(memory)
-    assert any(all(hand.score < 0.5 for hand in one.hands) for one in seen)
-    for one in seen:
-        boxes = [value for own in one.hands + one.candidates for value in (own.score, *own.box)]
-        assert np.isfinite([*boxes, *(vars(one.motion).values() if one.motion else ())]).all()
-    found = json.loads(memory.export(tmp_path / "a.json")[0].read_text(), parse_constant=pytest.fail)
-    assert {one["object"] for one in found["interactions"]} == {1}
+    assert any(all(hand.score < 0.5 for hand in observation.hands) for observation in seen)
+    for observation in seen:
+        boxes = [value for found in observation.hands + observation.candidates for value in (found.score, *found.box)]
+        assert np.isfinite([*boxes, *(vars(observation.motion).values() if observation.motion else ())]).all()
+    found = json.loads(memory.export(tmp_path / "a.json")[0].read_text(encoding="utf-8"), parse_constant=pytest.fail)
+    assert {interaction["object"] for interaction in found["interactions"]} == {1}
     assert found["interactions"][0]["start_s"] < 1 and found["interactions"][-1]["end_s"] > 3
 
 
@@ -153,16 +157,16 @@ def test_a_hand_keeps_its_side_at_the_edge_of_the_picture(watched, hand, thing, 
     script.hands["left" if hand == "right" else "right"].move(0, 1, (320, 900))  # alone, with no other to go by
     script.hands[hand].move(2.25, 3, (edge, 250))
     memory = watched(filmed(script, 1.5, 4.5))
-    assert {one.hand for one in memory.interactions()} == {hand}
-    assert {
-        one.side for seen in observations_of(memory) if seen.time_s > 1.4 for one in seen.hands if one.score > 0.5
-    } == {hand}
+    assert {interaction.hand for interaction in memory.interactions()} == {hand}
+    during_the_hold = [observation for observation in observations_of(memory) if observation.time_s > 1.4]
+    detections = [detection for observation in during_the_hold for detection in observation.hands]
+    assert {detection.side for detection in detections if detection.score > 0.5} == {hand}
 
 
 @pytest.mark.parametrize("colour", [(60, 120, 220), (30, 30, 30)], ids=["blue", "black"])
 def test_gloves_are_seen(watched, monkeypatch, colour):
     monkeypatch.setattr(sprites, "SKINS", [colour])
-    assert [one.hand for one in watched(filmed(holding(), 1.5, 3.5)).interactions()] == ["left"]
+    assert [interaction.hand for interaction in watched(filmed(holding(), 1.5, 3.5)).interactions()] == ["left"]
 
 
 def test_no_span_ends_before_it_starts_when_the_clock_runs_back(hold, indexed, tmp_path):
@@ -170,8 +174,8 @@ def test_no_span_ends_before_it_starts_when_the_clock_runs_back(hold, indexed, t
     video.write_bytes(video.read_bytes() * 2)
     memory = indexed(video)
     spans = memory.interactions() + memory.visits()
-    assert all(0 <= one.start_s < one.end_s <= memory.recordings()[0].duration_s for one in spans)
-    assert max(one.end_s for one in spans) == pytest.approx(3.5, abs=0.3)
+    assert all(0 <= span.start_s < span.end_s <= memory.recordings()[0].duration_s for span in spans)
+    assert max(span.end_s for span in spans) == pytest.approx(3.5, abs=0.3)
 
 
 @pytest.mark.parametrize("name", ["whole.mp4", "cut.mp4", "raw.h264"])
@@ -192,16 +196,28 @@ def test_no_feature_comes_from_a_later_frame(hold, indexed, tmp_path):
     """Which frames are sampled may depend on the next second. What is seen in them may not."""
     seen = []
     for name, future in (("same", hold[4:]), ("other", noise(4, VIEW))):
-        (folder := tmp_path / name).mkdir()
+        folder = tmp_path / name
+        folder.mkdir()
         for number, picture in enumerate(filmed(holding(), 0.25, 2) + future):
             picture.save(folder / f"{number}.bmp")
-        seen.append({one.time_s: one for one in observations_of(indexed(folder, fps=FPS)) if one.time_s < 1.75})
+        seen.append(
+            {
+                observation.time_s: observation
+                for observation in observations_of(indexed(folder, fps=FPS))
+                if observation.time_s < 1.75
+            }
+        )
     first, second = seen
-    assert [one for one in first if one < 0.75] == [one for one in second if one < 0.75]
+    assert [time_s for time_s in first if time_s < 0.75] == [time_s for time_s in second if time_s < 0.75]
     shared = first.keys() & second.keys()
     assert max(shared) >= 0.75
-    for a, b in ((first[time_s], second[time_s]) for time_s in shared):
-        assert min(a.scene @ b.scene, a.class_token @ b.class_token) > 0.99
-        sure = [[own for own in one.candidates if own.hand and own.score > 0.8] for one in (a, b)]
-        for own, other in zip(*sure, strict=False):
-            assert own.feature @ other.feature > 0.99 and own.box == pytest.approx(other.box, abs=0.01)
+
+    def surely_held(observation):
+        return [candidate for candidate in observation.candidates if candidate.hand and candidate.score > 0.8]
+
+    for time_s in shared:
+        assert first[time_s].scene @ second[time_s].scene > 0.99
+        assert first[time_s].class_token @ second[time_s].class_token > 0.99
+        for held, other in zip(surely_held(first[time_s]), surely_held(second[time_s]), strict=False):
+            assert held.feature @ other.feature > 0.99
+            assert held.box == pytest.approx(other.box, abs=0.01)

@@ -86,14 +86,16 @@ def test_another_video_at_the_same_path_is_another_recording(index, tmp_path):
 
 
 def test_half_a_copy_of_a_known_video_changes_nothing(index, tmp_path):
-    index(path := video(tmp_path / "a.ts", 6))
+    path = video(tmp_path / "a.ts", 6)
+    index(path)
     path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
     assert "shorter copy" in index(path)[1]
     assert recordings(tmp_path) == [(1, 1, 6, True)]
 
 
 def test_a_folder_of_frames_grows(index, tmp_path):
-    (folder := tmp_path / "frames").mkdir()
+    folder = tmp_path / "frames"
+    folder.mkdir()
     for count in (4, 8):
         for number, picture in enumerate(pictures(4)[:count]):
             picture.save(folder / f"{number}.png")
@@ -115,7 +117,8 @@ def test_chapters_make_one_recording_in_whatever_order_they_arrive(index, tmp_pa
 
 def test_a_chapter_does_not_move_what_a_user_has_labelled(index, tmp_path):
     chapter(tmp_path, 1)
-    index(card := chapter(tmp_path, 3).parent)
+    card = chapter(tmp_path, 3).parent
+    index(card)
     firsthand.open(tmp_path / "m").add_action(1, 2.5, 3.5, "pour")
     chapter(tmp_path, 2)
     statuses, message = index(card)
@@ -124,7 +127,8 @@ def test_a_chapter_does_not_move_what_a_user_has_labelled(index, tmp_path):
 
 
 def test_a_new_chapter_that_cannot_be_read_is_not_passed_over(index, tmp_path):
-    index(card := chapter(tmp_path, 1).parent)
+    card = chapter(tmp_path, 1).parent
+    index(card)
     (card / "GX020001.MP4").write_bytes(b"")
     statuses, message = index(card)
     assert statuses == ["partial"] and "GX020001.MP4: the file is empty" in message
@@ -172,7 +176,7 @@ def test_a_video_without_its_timestamps_is_still_known(index, tmp_path):
 def write_detections(path, left=0.1):
     path.parent.mkdir(parents=True, exist_ok=True)
     hands = [{"side": "left", "box": [left, 0.5, 0.4, 1.0], "object_box": [0.3, 0.4, 0.5, 0.6]}]
-    path.write_text(json.dumps([{"time_s": time_s, "hands": hands} for time_s in range(2)]))
+    path.write_text(json.dumps([{"time_s": time_s, "hands": hands} for time_s in range(2)]), encoding="utf-8")
     return path
 
 
@@ -189,7 +193,8 @@ def test_detections_are_not_ignored_for_a_known_video(index, tmp_path):
 
 
 def test_a_recording_does_not_go_on_without_its_detections(index, tmp_path):
-    index(card := chapter(tmp_path, 1).parent, detections=write_detections(tmp_path / "d.json"))
+    card = chapter(tmp_path, 1).parent
+    index(card, detections=write_detections(tmp_path / "d.json"))
     chapter(tmp_path, 2)
     assert "--detections" in index(card)[1]
     assert recordings(tmp_path) == [(1, 1, 2, True)]
@@ -205,7 +210,8 @@ def test_videos_of_one_name_do_not_share_detections(index, tmp_path):
 
 
 def test_other_models_are_not_ignored_for_a_known_video(index, run, tmp_path, monkeypatch):
-    index(path := video(tmp_path / "a.mp4", 1))
+    path = video(tmp_path / "a.mp4", 1)
+    index(path)
 
     class LargeDetector(firsthand.Detector):
         def __init__(self, *_):
@@ -217,7 +223,8 @@ def test_other_models_are_not_ignored_for_a_known_video(index, run, tmp_path, mo
 
 
 def test_what_is_left_out_is_said_by_the_command_and_the_library(index, run, tmp_path, caplog):
-    index(card := chapter(tmp_path, 1).parent)
+    card = chapter(tmp_path, 1).parent
+    index(card)
     firsthand.open(tmp_path / "m").export(card / "annotated.mp4")
     result = run("index", card, "-o", tmp_path / "m")
     assert result.exit_code == 0 and "annotated.mp4: left out as a video that firsthand exported" in result.stderr
@@ -233,6 +240,7 @@ def test_workers_complete_a_recording_as_one_run_would_have_made_it(index, tmp_p
     chapter(tmp_path, 2)
     assert index(card, workers=2)[0] == ["indexed"]
     firsthand.index(card, tmp_path / "at-once", detector=detector, sample_hz=1)
-    completed, at_once = contents(tmp_path / "m"), contents(tmp_path / "at-once")
+    completed = contents(tmp_path / "m")
+    at_once = contents(tmp_path / "at-once")
     for table in ("recordings", "files", "observations", "thumbnails"):
         assert completed[table] == at_once[table]

@@ -1,5 +1,6 @@
 import os
 import random
+import sys
 import wave
 from fractions import Fraction
 from itertools import pairwise
@@ -45,9 +46,10 @@ def test_follows_uneven_timestamps_from_the_first_frame(tmp_path):
 @pytest.mark.parametrize("seed", range(20))
 def test_sampling_from_a_boundary_equals_the_rest_of_a_whole_run(seed):
     rng = random.Random(seed)
-    rate_hz, stamps = rng.choice([1, 2, 4, 7]), np.cumsum([rng.uniform(0.001, 0.4) for _ in range(150)])
+    rate_hz = rng.choice([1, 2, 4, 7])
+    stamps = np.cumsum([rng.uniform(0.001, 0.4) for _ in range(150)])
     whole = list(filter(Sampler(rate_hz).takes, stamps))
-    assert list(filter(Sampler(rate_hz, 10).takes, stamps)) == [one for one in whole if one >= 10 - 1e-3]
+    assert list(filter(Sampler(rate_hz, 10).takes, stamps)) == [time_s for time_s in whole if time_s >= 10 - 1e-3]
     assert all(int((a + 1e-3) * rate_hz) < int((b + 1e-3) * rate_hz) for a, b in pairwise(whole))
 
 
@@ -130,8 +132,8 @@ def unfinalised(path):
     [
         ("a.mp4", lambda path: None, "No such file"),
         ("a.mp4", lambda path: path.touch(), "empty"),
-        ("a.mp4", lambda path: path.write_text("not a film " * 99), "not a video"),
-        ("a.txt", lambda path: path.write_text("not a film\n" * 999), "holds no video"),
+        ("a.mp4", lambda path: path.write_text("not a film " * 99, encoding="utf-8"), "not a video"),
+        ("a.txt", lambda path: path.write_text("not a film\n" * 999, encoding="utf-8"), "holds no video"),
         ("a.wav", sound, "holds no video"),
         ("a.png", lambda path: greys(1)[0].save(path), "an image"),
         ("a.jpg", lambda path: greys(1)[0].save(path), "an image"),
@@ -146,6 +148,7 @@ def test_a_bad_input_is_named_with_its_cause(tmp_path, name, make, cause):
     assert name in str(caught.value)
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows allows no colon in a name")
 def test_a_name_that_looks_like_a_protocol_is_a_file(tmp_path, monkeypatch):
     path = write_video(tmp_path / "take:1 100%d.mp4", greys(5))
     monkeypatch.chdir(tmp_path)
@@ -163,8 +166,8 @@ def test_a_name_that_looks_like_a_protocol_is_a_file(tmp_path, monkeypatch):
 def test_a_folder_takes_order_and_times_from_the_names(tmp_path, names, expected):
     for name, picture in zip(names, greys(len(names)), strict=True):
         picture.save(tmp_path / name)
-    (tmp_path / "._f_8.png").write_text("a resource fork")
-    (tmp_path / "notes.txt").write_text("no frame")
+    (tmp_path / "._f_8.png").write_text("a resource fork", encoding="utf-8")
+    (tmp_path / "notes.txt").write_text("no frame", encoding="utf-8")
     assert times(Source([tmp_path], 2)) == expected
     assert numbers(Source([tmp_path], 2)) == list(range(len(names)))
 

@@ -18,7 +18,8 @@ OPTIONS = {
 
 
 def video(path, kind, seed):
-    chance, wide = random.Random(seed), noise(1, (40, 8), seed)[0].resize((320, 64))
+    chance = random.Random(seed)
+    wide = noise(1, (40, 8), seed)[0].resize((320, 64))
     pictures = [wide.crop((2 * number, 0, 2 * number + 96, 64)) for number in range(chance.randrange(70, 100))]
     steps_s = [chance.choice([0.017, 0.033, 0.033, 0.1]) if seed % 2 else 0.033 for _ in pictures[1:]]
     codec = "hevc" if "x265-params" in OPTIONS[kind] else "h264"
@@ -35,9 +36,11 @@ def samples(frames):
 
 def read(paths, monkeypatch):
     """The samples, the length, and the number of frames that were decoded for them."""
-    decoded, time_of, source = [], file.Clock.time_of, Source(paths)
+    decoded = []
+    time_of = file.Clock.time_of
+    source = Source(paths)
     with monkeypatch.context() as patch:
-        patch.setattr(file.Clock, "time_of", lambda clock, one: decoded.append(1) or time_of(clock, one))
+        patch.setattr(file.Clock, "time_of", lambda clock, frame: decoded.append(1) or time_of(clock, frame))
         return samples(source.frames(4)), source.duration_s, len(decoded)
 
 
@@ -46,8 +49,9 @@ def read(paths, monkeypatch):
 def test_the_samples_and_the_length_are_those_of_decoding_everything(tmp_path, monkeypatch, seed, kind, suffix):
     paths = [video(tmp_path / f"{part}.{suffix}", kind, seed + part) for part in range(2)]
     *thinned, fewer = read(paths, monkeypatch)
-    if (source := Source(paths)).measure():
-        assert samples(source.excerpt(4, 1.5).frames()) == [one for one in thinned[0] if one[0] >= 1.499]
+    source = Source(paths)
+    if source.measure():
+        assert samples(source.excerpt(4, 1.5).frames()) == [sample for sample in thinned[0] if sample[0] >= 1.499]
     monkeypatch.setattr(file, "can_thin", lambda *_: False)
     *whole, every = read(paths, monkeypatch)
     assert thinned == whole
@@ -57,7 +61,8 @@ def test_the_samples_and_the_length_are_those_of_decoding_everything(tmp_path, m
 
 def test_streams_glued_together_keep_their_samples(tmp_path, monkeypatch):
     parts = [video(tmp_path / f"{seed}.ts", "h264", seed).read_bytes() for seed in (0, 2)]
-    (glued := tmp_path / "glued.ts").write_bytes(b"".join(parts))
+    glued = tmp_path / "glued.ts"
+    glued.write_bytes(b"".join(parts))
     thinned = read([glued], monkeypatch)[:2]
     monkeypatch.setattr(file, "can_thin", lambda *_: False)
     assert thinned == read([glued], monkeypatch)[:2]

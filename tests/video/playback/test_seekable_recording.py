@@ -69,7 +69,8 @@ INPUTS = {
 def test_any_moment_shows_the_frame_that_indexing_saw(tmp_path, name):
     INPUTS[name](tmp_path / name)
     seen = list(Source([tmp_path / name], 8).frames(1000))
-    reel, rng = reel_of(tmp_path / name, fps=8), random.Random(name)
+    reel = reel_of(tmp_path / name, fps=8)
+    rng = random.Random(name)
     assert len(seen) == 50 and reel.part(0).frame_times() == pytest.approx([frame.time_s for frame in seen])
     for frame in seen:
         assert number(reel.picture_at(frame.time_s + rng.choice([0, 0.015]))) == number(frame.picture)
@@ -107,7 +108,8 @@ def test_pictures_are_upright_with_square_pixels_and_true_colours(tmp_path, degr
     stored = Image.new("RGB", (48, 64), (30, 160, 60))
     stored.paste((220, 40, 40), (0, 0, 24, 32))
     path = write_video(tmp_path / "a.mp4", [stored] * 3, prepare=prepare)
-    indexed, reel = next(Source([path]).frames(4)).picture, reel_of(path)
+    indexed = next(Source([path]).frames(4)).picture
+    reel = reel_of(path)
     reel.write_mp4(tmp_path / "cut.mp4", 0, 1)
     for picture in reel.picture_at(0.1), next(Source([tmp_path / "cut.mp4"]).frames(4)).picture:
         assert picture.size == indexed.size
@@ -117,7 +119,8 @@ def test_pictures_are_upright_with_square_pixels_and_true_colours(tmp_path, degr
 def with_beep(path, beep_s):
     """Three seconds, with mono sound that is silent until `beep_s`."""
     with av.open(str(path), "w") as container:
-        video, audio = container.add_stream("h264", 10, width=64, height=48), container.add_stream("aac", 22050)
+        video = container.add_stream("h264", 10, width=64, height=48)
+        audio = container.add_stream("aac", 22050)
         audio.codec_context.layout = "mono"
         for picture in greys(30):
             container.mux(video.encode(av.VideoFrame.from_image(picture)))
@@ -140,7 +143,8 @@ def test_sound_stays_in_step_after_a_silent_part(tmp_path, start_s, beep_s):
 
 
 def test_drawing_gets_the_times_of_the_recording(tmp_path):
-    reel, asked = reel_of(write_video(tmp_path / "a.mp4", greys(10))), []
+    reel = reel_of(write_video(tmp_path / "a.mp4", greys(10)))
+    asked = []
     reel.write_mp4(tmp_path / "cut.mp4", 0.5, 0.8, draw=lambda time_s, _: asked.append(time_s) or greys(41)[40])
     assert asked == pytest.approx([0.5, 0.6, 0.7])
     assert [number(picture) for _, picture in read_back(tmp_path / "cut.mp4")[0]] == [40] * 3

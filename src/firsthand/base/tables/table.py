@@ -22,8 +22,9 @@ DECIMAL_COMMA = re.compile(r"\d+,\d{1,2}|0,\d+")
 FORMULA_GUARD = re.compile(r"^'(?=\s*[=+\-@])")  # keeps a spreadsheet from running a cell, and is no part of it
 
 
-class TableRow(NamedTuple):
+class NumberedRow(NamedTuple):
     """The text of a row's cells, and its line in the file, counted from 1."""
+
     line: int
     cells: list[str]
 
@@ -35,7 +36,7 @@ class TableRow(NamedTuple):
 class Header:
     """A row that names the columns. `keys` are the names as `column_key` spells them."""
 
-    def __init__(self, row: TableRow) -> None:
+    def __init__(self, row: NumberedRow) -> None:
         self.row = row
         self.keys = [column_key(cell) for cell in row.cells]
 
@@ -51,7 +52,7 @@ class Table:
     """The rows of a text file or a sheet that are not empty. `source` gives all rows anew at each call."""
 
     def __init__(
-        self, path: Path, source: Callable[[], Iterable[TableRow]], separator: str = "", sheet: str = ""
+        self, path: Path, source: Callable[[], Iterable[NumberedRow]], separator: str = "", sheet: str = ""
     ) -> None:
         self.path = path
         self.sheet = sheet
@@ -60,18 +61,18 @@ class Table:
         cells = (cell for row in self.head for cell in row.cells)
         self.has_decimal_commas = separator == ";" or any(map(DECIMAL_COMMA.fullmatch, cells))
 
-    def rows(self) -> Iterator[TableRow]:
+    def rows(self) -> Iterator[NumberedRow]:
         for line, cells in self._source():
             cleaned = [_clean_cell(cell) for cell in cells]
             if any(cleaned):
-                yield TableRow(line, cleaned)
+                yield NumberedRow(line, cleaned)
 
     def find_header(self, fits: Callable[[Header], object]) -> Header | None:
         """Return the first row that `fits` as a header. Titles may stand above it."""
         wordy = (row for row in self.head if not any(map(NUMERIC.fullmatch, row.cells[1:3])))
         return next(filter(fits, map(Header, wordy)), None)
 
-    def rows_under(self, header: Header) -> Iterator[TableRow]:
+    def rows_under(self, header: Header) -> Iterator[NumberedRow]:
         """Yield the rows below a header, but for repeats of the header itself."""
         for row in self.rows():
             if row.line <= header.row.line or row.cells == header.row.cells:
@@ -80,10 +81,10 @@ class Table:
                 raise InputError(f"{self.where(row)}: more cells than the header has")
             yield row
 
-    def head_under(self, header: Header) -> list[TableRow]:
+    def head_under(self, header: Header) -> list[NumberedRow]:
         return list(islice(self.rows_under(header), HEAD_ROWS))
 
-    def where(self, row: TableRow) -> str:
+    def where(self, row: NumberedRow) -> str:
         return f"{self.path}, sheet {self.sheet!r}, row {row.line}" if self.sheet else f"{self.path}, line {row.line}"
 
 
@@ -118,7 +119,7 @@ def text_table(path: Path, text: str) -> Table:
         raise InputError(f"{path}: not a table; save it as CSV or .xlsx")
     separator = max(SEPARATORS, key=lambda separator: _separator_score(path, text, separator))
 
-    def rows() -> Iterator[TableRow]:
+    def rows() -> Iterator[NumberedRow]:
         lines = (_quoted_setting(line) for line in _lines(path, text))
         reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
         line = 1
@@ -127,7 +128,7 @@ def text_table(path: Path, text: str) -> Table:
                 # An open quotation mark swallows the rows below it into one cell.
                 if reader.line_num > line and any(cell.endswith(("\r", "\n")) and separator in cell for cell in cells):
                     raise csv.Error
-                yield TableRow(line, cells)
+                yield NumberedRow(line, cells)
                 line = reader.line_num + 1
         except csv.Error as error:
             raise InputError(f"{path}, line {line}: a quotation mark is not closed") from error
@@ -140,7 +141,7 @@ def workbook_tables(path: Path, content: bytes) -> list[Table]:
 
 
 def listed_table(path: Path, rows: Sequence[list[str]], sheet: str = "") -> Table:
-    return Table(path, lambda: (TableRow(line, cells) for line, cells in enumerate(rows, 1)), sheet=sheet)
+    return Table(path, lambda: (NumberedRow(line, cells) for line, cells in enumerate(rows, 1)), sheet=sheet)
 
 
 def _separator_score(path: Path, text: str, separator: str) -> tuple[int, int]:

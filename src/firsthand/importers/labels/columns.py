@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from firsthand.base.errors import SettingError
-from firsthand.base.tables.table import Header, Table, TableRow
+from firsthand.base.tables.table import Header, NumberedRow, Table
 from firsthand.importers.labels.annotation import VideoReference
 from firsthand.importers.labels.times import Time, parse_time
 from firsthand.importers.labels.videos import VIDEO_NAME, Videos
@@ -47,7 +47,7 @@ class TimeColumn(NamedTuple):
     column: int
     unit: str | None
 
-    def read(self, row: TableRow, table: Table) -> Time:
+    def read(self, row: NumberedRow, table: Table) -> Time:
         return parse_time(row.cell(self.column), self.unit, table.has_decimal_commas)
 
 
@@ -79,7 +79,7 @@ class VideoColumns:
     """The columns that say something of a row's video, whatever they are called. `taken` hold something else."""
 
     def __init__(
-        self, header: Header, head: Sequence[TableRow], videos: Videos, taken: Sequence[int | None] = ()
+        self, header: Header, head: Sequence[NumberedRow], videos: Videos, taken: Sequence[int | None] = ()
     ) -> None:
         self._header = header
         self._observation = header.find(*OBSERVATION)
@@ -99,7 +99,7 @@ class VideoColumns:
             self._names = [column for column in unknown if any(map(videos.is_name, cells[column]))]
         self.columns = {*self._names, *self._hints, self._observation}
 
-    def read(self, row: TableRow) -> VideoReference:
+    def read(self, row: NumberedRow) -> VideoReference:
         names = []
         number = ""
         for column in self._names:

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from itertools import dropwhile
 
 from firsthand.base.errors import InputError
-from firsthand.base.tables.table import Table, TableRow
+from firsthand.base.tables.table import NumberedRow, Table
 from firsthand.importers.labels.annotation import ACTION_TIER, Annotation, VideoReference, located
 from firsthand.importers.labels.columns import TimeColumn
 from firsthand.importers.labels.plain_table import elan_video
@@ -61,7 +61,7 @@ def read(table: Table, videos: Videos) -> Iterator[Annotation]:
             yield Annotation(where, video, start, end, row.cell(labels[0]), row.cell(tier))
 
 
-def _has_times(row: TableRow) -> bool:
+def _has_times(row: NumberedRow) -> bool:
     return sum(map(is_time, row.cells)) >= 2
 
 

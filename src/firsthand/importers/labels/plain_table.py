@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 
 from firsthand.base.errors import InputError
 from firsthand.base.names import PREDICTED_ACTION
-from firsthand.base.tables.table import Header, Table, TableRow
+from firsthand.base.tables.table import Header, NumberedRow, Table
 from firsthand.importers.labels import columns
 from firsthand.importers.labels.annotation import Annotation, VideoReference, located
 from firsthand.importers.labels.columns import TimeColumn, VideoColumns, time_columns
@@ -71,12 +71,12 @@ def elan_video(table: Table) -> VideoReference | None:
     return None
 
 
-def _first_filled(candidates: Sequence[TimeColumn], head: Sequence[TableRow]) -> TimeColumn:
+def _first_filled(candidates: Sequence[TimeColumn], head: Sequence[NumberedRow]) -> TimeColumn:
     return next((found for found in candidates if any(row.cell(found.column) for row in head)), candidates[0])
 
 
 def _label_columns(
-    header: Header, head: Sequence[TableRow], taken: set[int | None], groups: list[int]
+    header: Header, head: Sequence[NumberedRow], taken: set[int | None], groups: list[int]
 ) -> dict[int, str]:
     """Return the columns with labels, and the tier that each stands for.
 

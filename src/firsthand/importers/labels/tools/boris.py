@@ -15,7 +15,7 @@ import msgspec
 from firsthand.base.errors import SettingError
 from firsthand.base.names import PREDICTED_ACTION
 from firsthand.base.tables.files import convert_json
-from firsthand.base.tables.table import Header, Table, TableRow, column_key
+from firsthand.base.tables.table import Header, NumberedRow, Table, column_key
 from firsthand.importers.labels.annotation import Annotation, PlayedFile, VideoReference, located
 from firsthand.importers.labels.columns import NO_VALUE
 from firsthand.importers.labels.events import pair_events
@@ -107,7 +107,7 @@ def read_project(path: Path, document: Any) -> Iterator[Annotation]:
             yield from pair_events(events)
 
 
-def _from_row(table: Table, row: TableRow, cells: dict[str, str]) -> Annotation:
+def _from_row(table: Table, row: NumberedRow, cells: dict[str, str]) -> Annotation:
     offset_s = _seconds(cells.get("time_offset_s") or "0")
     start = Time(_seconds(cells.get("start_s") or cells.get("time", "")) - offset_s)
     end = Time(_seconds(cells.get("stop_s", "")) - offset_s) if "start_s" in cells else start

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from firsthand.base.tables.table import Header, Table, TableRow
+from firsthand.base.tables.table import Header, NumberedRow, Table
 from firsthand.importers.labels.annotation import Annotation, located
 from firsthand.importers.labels.columns import TimeColumn, VideoColumns
 from firsthand.importers.labels.times import Time
@@ -41,7 +41,7 @@ def _code_columns(header: Header, tier: str) -> list[int]:
     return [column for column, key in enumerate(header.keys) if key.startswith(f"{tier}_") and key not in fixed]
 
 
-def _time(column: TimeColumn, row: TableRow, table: Table) -> Time:
+def _time(column: TimeColumn, row: NumberedRow, table: Table) -> Time:
     """Datavyu's own clock, 00:00:04:500, ends in milliseconds where a timecode has frames."""
     time = column.read(row, table)
     return Time(time.seconds + time.frames / 1000)

@@ -24,7 +24,8 @@ def read(path, recordings=RECORDINGS, tier=None):
 
 
 def table(tmp_path, text):
-    (path := tmp_path / "labels.csv").write_text(text, newline="")
+    path = tmp_path / "labels.csv"
+    path.write_text(text, newline="", encoding="utf-8")
     return path
 
 
@@ -73,21 +74,23 @@ def test_elan_with_references_and_slots_without_a_time(tmp_path):
     eaf.add_tier("steps")
     for start_ms, end_ms, label in [(0, 2000, "chop"), (2000, 6000, "stir")]:
         eaf.add_annotation("steps", start_ms, end_ms, label)
-    eaf.to_file(str(path := tmp_path / "coding.eaf"))
+    path = tmp_path / "coding.eaf"
+    eaf.to_file(str(path))
     assert read(path) == [(1, 0, 2, "chop"), (1, 2, 6, "stir")]
 
     eaf.add_linguistic_type("gloss", "Symbolic_Association", False)
     eaf.add_tier("verbs", "gloss", "steps")
     eaf.add_ref_annotation("verbs", "steps", 3000, "mix")
     first, second = eaf.tiers["steps"][0]
-    eaf.timeslots[shared := eaf.tiers["steps"][0][first][1]] = None
+    shared = eaf.tiers["steps"][0][first][1]
+    eaf.timeslots[shared] = None
     eaf.tiers["steps"][0][second] = (shared, *eaf.tiers["steps"][0][second][1:])
     eaf.to_file(str(path))
     assert read(path, tier="Steps") == [(1, 0, 3, "chop"), (1, 3, 6, "stir")]
     assert read(path, tier="verbs") == [(1, 3, 6, "mix")]
     with pytest.raises(InputError, match=r"--tier .* 'steps', 'verbs'"):
         read(path)
-    path.write_text("<ANNOTATION_DOC")
+    path.write_text("<ANNOTATION_DOC", encoding="utf-8")
     with pytest.raises(InputError, match="damaged XML"):
         read(path)
 
@@ -100,8 +103,8 @@ def test_actions_are_exported_and_read_back(tmp_path):
     for name in ("a.csv", "a.eaf", "a.boris", "a.vtt", "report.html"):
         memory.export(tmp_path / name)
     assert read(tmp_path / "a.csv", memory.recordings()) == read(tmp_path / "a.eaf", memory.recordings()) == steps
-    events = json.loads((tmp_path / "a.boris").read_text())["observations"]["video1"]["events"]
+    events = json.loads((tmp_path / "a.boris").read_text(encoding="utf-8"))["observations"]["video1"]["events"]
     assert [event[0] for event in events if event[2] == "stir"] == [4, 10, 10.001, 12]
-    assert "action: &lt;b&gt;=1+1" in (tmp_path / "a.vtt").read_text()
-    assert "<b>=1+1" not in (tmp_path / "report.html").read_text()
-    assert "action,,stir,,,2,8.0,0.2667,4.0,240.0,2.8284" in (tmp_path / "report.csv").read_text()
+    assert "action: &lt;b&gt;=1+1" in (tmp_path / "a.vtt").read_text(encoding="utf-8")
+    assert "<b>=1+1" not in (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert "action,,stir,,,2,8.0,0.2667,4.0,240.0,2.8284" in (tmp_path / "report.csv").read_text(encoding="utf-8")

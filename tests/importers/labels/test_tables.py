@@ -19,7 +19,8 @@ def xlsx(**sheets):
         sheet = book.create_sheet(name)
         for row in rows:
             sheet.append(row)
-    book.save(file := io.BytesIO())
+    file = io.BytesIO()
+    book.save(file)
     return file.getvalue()
 
 

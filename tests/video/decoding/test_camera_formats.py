@@ -1,9 +1,8 @@
-"""Files as cameras write them."""
+"""Video in the formats that cameras write."""
 
 import random
 from fractions import Fraction
 from itertools import pairwise
-from pathlib import Path
 
 import av
 import numpy as np
@@ -13,7 +12,6 @@ from support import greys, noise, write_video
 
 from firsthand import InputError
 from firsthand.video.decoding.hdr import HLG, PQ
-from firsthand.video.discovery.recordings import find_recordings
 from firsthand.video.frame import Orientation
 from firsthand.video.source import Source
 
@@ -23,36 +21,6 @@ CARD = Image.fromarray(COLOURS[None]).resize((256, 128), Image.Resampling.NEARES
 
 def colours(path):
     return np.asarray(next(Source([path]).frames(4)).picture)[64, 32::64].astype(int)
-
-
-def found(folder, *inputs, join=False):
-    recordings = find_recordings([folder / one for one in inputs], join).recordings
-    return [([path.name for path in one.paths], [Path(line).name for line in one.missing]) for one in recordings]
-
-
-def test_a_memory_card_gives_its_videos_with_chapters_together(tmp_path):
-    (folder := tmp_path / "DCIM" / "100GOPRO").mkdir(parents=True)
-    names = "GX010007.MP4 GX010008.MP4 GX020007.MP4 GX040007.MP4 GL010007.LRV GX010007.THM ._GX010007.MP4 GOPR0002.JPG"
-    for name in f"{names} GP010001.MP4 GOPR0001.MP4 GH020009.MP4 clip10.mov clip9.MKV notes.txt".split():
-        (folder / name).touch()
-    (folder / "loop").symlink_to(tmp_path)
-    assert found(tmp_path, ".") == [
-        (["clip9.MKV"], []),
-        (["clip10.mov"], []),
-        (["GH020009.MP4"], ["GH010009.MP4: chapter 1 is missing"]),
-        (["GOPR0001.MP4", "GP010001.MP4"], []),
-        (["GX010007.MP4", "GX020007.MP4", "GX040007.MP4"], ["GX030007.MP4: chapter 3 is missing"]),
-        (["GX010008.MP4"], []),
-    ]
-    assert found(folder, "GX020007.MP4", "GL010007.LRV") == [(["GX020007.MP4"], [])]
-    assert found(folder, "GX020007.MP4", "GX010007.MP4", join=True) == [(["GX020007.MP4", "GX010007.MP4"], [])]
-
-
-def test_folders_of_frames_are_found_too(tmp_path):
-    for name in ("P01_02", "P01_01"):
-        (tmp_path / name).mkdir()
-        (tmp_path / name / "frame_1.jpg").touch()
-    assert found(tmp_path, ".") == [(["P01_01"], []), (["P01_02"], [])]
 
 
 def write_frames(path, frames, codec, pix_fmt, options=None, **context):
@@ -81,7 +49,9 @@ def test_ten_bit_and_hdr_video_has_the_plain_files_colours(tmp_path, transfer):
     signal, matrix = (np.asarray(CARD) / 255, 1) if transfer == 1 else (as_hdr(transfer), 9)
     red, blue = (0.2126, 0.0722) if transfer == 1 else (0.2627, 0.0593)
     luma = signal @ [red, 1 - red - blue, blue]
-    planes = 64 + 876 * luma, *(512 + 448 * (signal[..., at] - luma) / (1 - own) for at, own in ((2, blue), (0, red)))
+    blue_chroma = 512 + 448 * (signal[..., 2] - luma) / (1 - blue)
+    red_chroma = 512 + 448 * (signal[..., 0] - luma) / (1 - red)
+    planes = (64 + 876 * luma, blue_chroma, red_chroma)
     frame = av.VideoFrame(*CARD.size, "yuv420p10le")
     for plane, values, step in zip(frame.planes, planes, (1, 2, 2), strict=True):
         plane.update(np.rint(values[::step, ::step]).astype(np.uint16).tobytes())
@@ -107,25 +77,32 @@ def test_timecode_tracks_and_edit_lists_do_not_change_the_times(tmp_path):
     with av.open(path) as source, av.open(tmp_path / "trimmed.mp4", "w") as trimmed:
         assert source.streams.data
         stream = trimmed.add_stream_from_template(source.streams.video[0])
-        for packet in (one for one in source.demux(video=0) if one.size):  # as a phone trims: nothing is encoded again
+        for packet in (
+            packet for packet in source.demux(video=0) if packet.size
+        ):  # as a phone trims: nothing is encoded again
             shift = int(Fraction(1, 2) / packet.time_base)
-            packet.pts, packet.dts, packet.stream = packet.pts - shift, packet.dts - shift, stream
+            packet.pts -= shift
+            packet.dts -= shift
+            packet.stream = stream
             trimmed.mux(packet)
     for name, first in (("a.mov", 0), ("trimmed.mp4", 5)):
-        frames = list((source := Source([tmp_path / name])).frames(10))
-        assert [round(np.asarray(one.picture).mean() / 5) for one in frames] == list(range(first, 20))
+        source = Source([tmp_path / name])
+        frames = list(source.frames(10))
+        assert [round(np.asarray(frame.picture).mean() / 5) for frame in frames] == list(range(first, 20))
         assert (frames[0].time_s, source.faults) == (0, [])
 
 
 def test_a_picture_over_the_limit_is_refused_from_its_header(tmp_path):
-    (path := tmp_path / "a.y4m").write_bytes(b"YUV4MPEG2 W12000 H12000 F10:1 C420\nFRAME\n" + bytes(1000))
+    path = tmp_path / "a.y4m"
+    path.write_bytes(b"YUV4MPEG2 W12000 H12000 F10:1 C420\nFRAME\n" + bytes(1000))
     with pytest.raises(InputError, match="12000x12000"):
         Source([path])
 
 
 @pytest.mark.parametrize("seed", range(6))
 def test_excerpts_are_the_very_frames_of_a_whole_run(tmp_path, seed):
-    rng, paths = random.Random(seed), []
+    rng = random.Random(seed)
+    paths = []
     for number in range(3):
         times_s = np.cumsum([rng.choice([0.04, 0.04, 0.1, 0.7]) for _ in range(60)]).tolist()
         path = tmp_path / f"{number}.{rng.choice(['mp4', 'mkv'])}"
@@ -134,12 +111,14 @@ def test_excerpts_are_the_very_frames_of_a_whole_run(tmp_path, seed):
                 path,
                 noise(60, seed=number),
                 times_s=times_s,
-                prepare=lambda one: setattr(one.codec_context, "gop_size", 12),
+                prepare=lambda stream: setattr(stream.codec_context, "gop_size", 12),
             )
         )
-    rate_hz, turn = rng.choice([4, 2.35]), Orientation(90, True)
-    whole, source = Source(paths, None, turn), Source(paths, None, turn)
-    expected = [(one.time_s, one.picture.tobytes()) for one in whole.frames(rate_hz)]
+    rate_hz = rng.choice([4, 2.35])
+    turn = Orientation(90, True)
+    whole = Source(paths, None, turn)
+    source = Source(paths, None, turn)
+    expected = [(frame.time_s, frame.picture.tobytes()) for frame in whole.frames(rate_hz)]
     assert source.measure() and source.duration_s == whole.duration_s
     excerpts = [source.excerpt(rate_hz, *times) for times in pairwise([*range(0, int(source.duration_s), 5), np.inf])]
-    assert [(one.time_s, one.picture.tobytes()) for excerpt in excerpts for one in excerpt.frames()] == expected
+    assert [(frame.time_s, frame.picture.tobytes()) for excerpt in excerpts for frame in excerpt.frames()] == expected

@@ -40,8 +40,9 @@ def test_predictions_come_back_only_when_asked_for(memory, tmp_path, name, caplo
 
 
 def test_an_export_that_did_not_mark_its_predictions(memory, tmp_path, caplog):
-    memory.export(path := tmp_path / "a.boris")
-    path.write_text(path.read_text().replace("predicted action", "wearer"))
+    path = tmp_path / "a.boris"
+    memory.export(path)
+    path.write_text(path.read_text(encoding="utf-8").replace("predicted action", "wearer"), encoding="utf-8")
     memory.import_actions(path)
     assert marked(memory) == MARKED
     assert "left out 1 action that the memory has as predictions" in caplog.text
@@ -64,7 +65,7 @@ def test_only_the_coded_part_is_scored(run, memory, tmp_path, caplog):
     rows = f"recording,start_s,end_s,track,label\n1,{first.start_s},{first.end_s},{first.hand} hand,Mug\n"
 
     def scores(text):
-        table.write_text(text)
+        table.write_text(text, encoding="utf-8")
         return json.loads(run("evaluate", "timeline", memory.path, table, "--json").stdout)
 
     part = scores(rows)
@@ -80,7 +81,7 @@ def test_only_the_coded_part_is_scored(run, memory, tmp_path, caplog):
     [("", "no rows"), ("1,2,1,left,x", "not after"), ("1,0,1,foot,x", "'foot'"), ("1,0,5,1,5,left,x", "more cells")],
 )
 def test_a_wrong_timeline_is_explained(run, memory, tmp_path, row, cause):
-    (tmp_path / "truth.csv").write_text(f"recording,start_s,end_s,track,label\n{row}")
+    (tmp_path / "truth.csv").write_text(f"recording,start_s,end_s,track,label\n{row}", encoding="utf-8")
     result = run("evaluate", "timeline", memory.path, tmp_path / "truth.csv")
     assert result.exit_code == 1
     assert cause in result.stderr
@@ -88,8 +89,10 @@ def test_a_wrong_timeline_is_explained(run, memory, tmp_path, row, cause):
 
 @pytest.mark.parametrize("task", ["segment", "next"])
 def test_training_never_replaces_its_labels_or_a_video(memory, tmp_path, task):
-    memory.export(labels := tmp_path / "a.csv")
-    (video := tmp_path / "other.mp4").write_bytes(b"\0\0\0\x18ftypmp42")
+    labels = tmp_path / "a.csv"
+    memory.export(labels)
+    video = tmp_path / "other.mp4"
+    video.write_bytes(b"\0\0\0\x18ftypmp42")
     for output in (labels, video):
         before = output.read_bytes()
         with pytest.raises(OutputError, match="is not overwritten"):
