@@ -26,9 +26,44 @@ def xlsx(**sheets):
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 def test_short_text_in_each_encoding(read, encoding):
-    for label in ("café", "Tür", "añadir", "ação", "røre på", "5°", "l\u2019écrou \u2013 à fond", "ÉÀÜ", "plain"):
+    for label in ("café", "Tür", "añadir", "ação", "røre på", "5°", "l\u2019écrou \u2013 à fond", "ÉCROU", "plain"):
         for text in (f"1\t4\t{label}", f"{HEADER}1,4,{label}\r\n"):
             assert read(text.encode(encoding), ids=[1]) == [(1, 1, 4, label)]
+
+
+@pytest.mark.parametrize(
+    "label", ["Größe prüfen", "¿qué tamaño?", "hääyö", "créée", "«œuf»", "2 m³", "5 µl", "nº 1", "½ l", "Ø 8", "blåbær"]
+)
+def test_western_words_and_signs_are_read_from_windows_1252(read, label):
+    assert read(f"{HEADER}1,4,{label}".encode("cp1252"), ids=[1]) == [(1, 1, 4, label)]
+
+
+@pytest.mark.parametrize(
+    ("encoding", "label"),
+    [
+        ("cp1251", "нож"),
+        ("koi8_r", "мыть чашку"),
+        ("cp1253", "κόβω"),
+        ("cp1255", "לחתוך"),
+        ("cp1256", "قطع"),
+        ("cp874", "ตัด"),
+        ("shift_jis", "ネジ"),
+        ("shift_jis", "切る"),
+        ("gbk", "切"),
+        ("big5", "洗手"),
+        ("euc_kr", "자르기"),
+        ("cp1250", "łyżka"),
+        ("cp1250", "otevřít"),
+        ("cp1250", "törlőkendő"),
+        ("cp1254", "karıştır"),  # noqa: RUF001
+        ("mac_roman", "Tür öffnen"),
+    ],
+)
+def test_text_in_another_code_page_is_refused_and_not_garbled(read, encoding, label):
+    text = f"{HEADER}1,4,{label}\r\n"
+    with pytest.raises(InputError, match="save it as UTF-8"):
+        read(text.encode(encoding), ids=[1])
+    assert read(text, ids=[1]) == [(1, 1, 4, label)]
 
 
 def test_an_accent_apart_from_its_letter_is_the_same_label(read):

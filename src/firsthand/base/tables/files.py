@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 from xml.etree.ElementTree import Element, ParseError, fromstring
 
 from firsthand.base.errors import InputError
+from firsthand.base.tables.garbled import garbled_word
 
 Shape = TypeVar("Shape")
 LARGEST_FILE = 100 << 20
@@ -14,6 +15,7 @@ MOST_ROWS = 500_000
 PARTS_PER_ROW = 8  # XML tags or JSON objects. Parsed, a file takes memory by these, and not by its size.
 # In order of preference. A short file has too few letters to tell the many other code pages apart.
 ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_32", "cp1252"]
+SAVE_AS_UTF_8 = 'save it as UTF-8 (in Excel, as "CSV UTF-8" or .xlsx)'
 
 
 def read_bytes(path: Path) -> bytes:
@@ -31,13 +33,19 @@ def read_bytes(path: Path) -> bytes:
 
 
 def decode_text(path: Path, content: bytes) -> str:
-    """Return the text in the first of ENCODINGS that it is valid in, however odd its words look."""
+    """Return the text in the first of ENCODINGS that it is valid in. Raise InputError if it would come out garbled."""
     from charset_normalizer import from_bytes
 
     matches = from_bytes(content, cp_isolation=ENCODINGS, threshold=float("inf"), preemptive_behaviour=False)
     if not matches:
-        raise InputError(f"{path}: not text in UTF-8, UTF-16 or Windows-1252")
-    text = str(min(matches, key=lambda match: ENCODINGS.index(match.encoding)))
+        raise InputError(f"{path}: not text in UTF-8, UTF-16 or Windows-1252; {SAVE_AS_UTF_8}")
+    best = min(matches, key=lambda match: ENCODINGS.index(match.encoding))
+    text = str(best)
+    garbled = garbled_word(text) if best.encoding == "cp1252" else None
+    if garbled:
+        line = text.count("\n", 0, garbled.start()) + 1
+        problem = f"the text is not UTF-8, and as Windows-1252 it reads {garbled[0][:20]!r}"
+        raise InputError(f"{path}, line {line}: {problem}; {SAVE_AS_UTF_8}")
     return unicodedata.normalize("NFC", text)  # a Mac may write an accent apart from its letter
 
 
