@@ -1,6 +1,8 @@
 """The commands that ask a memory."""
 
 from dataclasses import asdict
+from functools import partial
+from hashlib import sha256
 from itertools import zip_longest
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -9,36 +11,65 @@ import click
 
 import firsthand
 from firsthand.base.errors import SettingError
+from firsthand.base.outputs import make_folder, save_file
 from firsthand.base.times import seconds
-from firsthand.cli.options import PATH, json_option, overwrite_option
-from firsthand.cli.show import aligned, not_seen
-from firsthand.cli.terminal import print_json, printable, progress_bar, say
+from firsthand.cli.options import PATH, json_option, memory_argument, overwrite_option
+from firsthand.cli.show import unseen_ends
+from firsthand.cli.terminal import print_json, print_table, printable, progress_bar, say
 from firsthand.query.times import clock
 
 if TYPE_CHECKING:
-    from firsthand.query.questions.answers import Answer, Result
+    from firsthand import Answer, Match, Photo, Result, VideoBox
 
 FIRST_ROWS = 50
+ALTERNATIVES_NAMED = 3
 
 
 @click.command()
-@click.argument("path", metavar="MEMORY", type=PATH)
+@memory_argument
 @click.argument("question")
-@click.option("--object", metavar="X", help="An object's id or name.")
-@click.option("--place", metavar="X", help="A place's id or name.")
-@click.option("--action", metavar="LABEL", help="An action's label.")
-@click.option("--image", "images", multiple=True, type=PATH, metavar="FILE", help="A photo of it. May be repeated.")
-@click.option("--frame", metavar="[RECORDING@]TIME", help="A frame of the video that shows it, with --box.")
-@click.option("--box", "boxes", multiple=True, metavar="X0,Y0,X1,Y1", help="Where it is in each image, in 0..1.")
-@click.option("--text", metavar="WORDS", help='What it looks like, such as "red mug". Needs the text extra.')
-@click.option("--hand", type=click.Choice(["left", "right"], case_sensitive=False))
-@click.option("--at", metavar="TIME", help="Seconds, 1:15.5, or a date and time.")
-@click.option("--recording", multiple=True, metavar="X", help="Only this id or file name. May be repeated.")
-@click.option("--tag", multiple=True, help="Only recordings with this tag. May be repeated.")
-@click.option("--date", metavar="DAY[..DAY]", help="Only this day, or these, such as 2026-05-01.")
-@click.option("--pictures", type=PATH, metavar="DIR", help="Save each result's picture in DIR.")
+@click.option("--object", metavar="ID_OR_NAME", help="The object to ask about. A name may be in any letter case.")
+@click.option("--place", metavar="ID_OR_NAME", help="The place to ask about.")
+@click.option("--action", metavar="LABEL", help="The action to ask about.")
+@click.option(
+    "--image",
+    "images",
+    multiple=True,
+    type=PATH,
+    metavar="FILE",
+    help="A photo of the thing to ask about. Repeat it for up to 32 photos of one thing.",
+)
+@click.option(
+    "--frame", metavar="[RECORDING@]TIME", help="A moment of the video that shows the thing, such as 1:15 or 2@1:15."
+)
+@click.option(
+    "--box",
+    "boxes",
+    multiple=True,
+    metavar="X0,Y0,X1,Y1",
+    help="Where the thing is in the picture, in 0..1 or in pixels. Give one for each --image and then for --frame.",
+)
+@click.option(
+    "--text",
+    metavar="WORDS",
+    help='Describe the thing, such as "red mug". Needs the text extra, which downloads 810 MB at first use.',
+)
+@click.option("--hand", type=click.Choice(["left", "right"], case_sensitive=False), help="Only this hand.")
+@click.option(
+    "--at",
+    metavar="TIME",
+    help='A time in one recording, as seconds or 1:15.5, or a date and time: "2026-05-01 14:03".',
+)
+@click.option("--recording", multiple=True, metavar="ID_OR_FILE", help="Only this recording. May be repeated.")
+@click.option(
+    "--tag",
+    multiple=True,
+    help="Only recordings with this tag. P01 also finds participant=P01. If it is repeated, they need all the tags.",
+)
+@click.option("--date", metavar="DAY[..DAY]", help="Only this day, such as 2026-05-01, or this range of days.")
+@click.option("--pictures", type=PATH, metavar="DIR", help="Save a picture of each result in DIR.")
 @overwrite_option
-@click.option("--all", "everything", is_flag=True, help=f"Print every row, not the first {FIRST_ROWS}.")
+@click.option("--all", "all_rows", is_flag=True, help=f"Print every row, not the first {FIRST_ROWS}.")
 @json_option
 def ask(
     path: Path,
@@ -48,11 +79,14 @@ def ask(
     boxes: tuple[str, ...],
     pictures: Path | None,
     overwrite: bool,
-    everything: bool,
+    all_rows: bool,
     as_json: bool,
     **options: Any,
 ) -> None:
-    """Ask about an object, a place or a time. QUESTION is one of:
+    """Ask about an object, a place or a time.
+
+    Say what the question is about with one of --object, --place, --action, --image, --frame and --text.
+    QUESTION is one of:
 
     \b
       sequence       which objects were handled, in order
@@ -67,73 +101,85 @@ def ask(
       during         what was used during an --action
       at             what was happening --at a time
     """
-    memory, shown = firsthand.open(path), _shown(images, frame, boxes)
-    if shown or options["text"]:
+    memory = firsthand.open(path)
+    photos = _photos(images, frame, boxes)
+    is_search = bool(photos or options["text"])
+    if is_search:
         with progress_bar() as advance:
-            answer = memory.ask(
-                question, image=shown, progress=lambda *count: advance("first search", *count), **options
-            )
+            answer = memory.ask(question, image=photos or None, progress=partial(advance, "first search"), **options)
     else:
         answer = memory.ask(question, **options)
-    files = _save_pictures(answer, pictures, overwrite, [path, *images]) if pictures else []
+
+    picture_files = _save_pictures(answer, pictures, overwrite, [path, *images]) if pictures else []
     if answer.undated_recordings:
         ids = ", ".join(map(str, answer.undated_recordings))
         say(f"Left out for want of a date: recording {ids}. `firsthand tag --started` gives a recording one.")
     if as_json:
         plain = answer.plain()
-        for result, file in zip(plain["results"], files, strict=False):
+        for result, file in zip(plain["results"], picture_files, strict=False):
             result["picture"] = file
         print_json(plain)
-    elif answer.match is None and (shown or options["text"]):
+    elif is_search and answer.match is None:
         click.echo("No match: the memory holds nothing like it.")
     else:
-        _print(answer, files, None if everything else FIRST_ROWS)
+        _print_answer(answer, picture_files, None if all_rows else FIRST_ROWS)
 
 
 @click.command()
-@click.argument("path", metavar="MEMORY", type=PATH)
+@memory_argument
 @json_option
 def suggest(path: Path, as_json: bool) -> None:
-    """Suggest names for the objects and places that have none. Nothing is renamed. Needs the text extra."""
+    """Suggest names for unnamed objects and places.
+
+    Nothing is renamed. It needs the text extra: pip install "firsthand[text]".
+    """
     with progress_bar() as advance:
-        found = firsthand.open(path).suggest_names(lambda *count: advance("looking", *count))
+        suggestions = firsthand.open(path).suggest_names(partial(advance, "looking"))
     if as_json:
-        print_json([asdict(one) for one in found])
+        print_json([asdict(suggestion) for suggestion in suggestions])
+    elif suggestions:
+        rows = [[f"{suggestion.kind} {suggestion.id}", f"{suggestion.suggested_name}?"] for suggestion in suggestions]
+        print_table([["", "suggestion"], *rows])
     else:
-        rows = [[f"{one.kind} {one.id}", f"{one.suggested_name}?"] for one in found]
-        click.echo(aligned([["", "suggestion"], *rows]) if rows else "No suggestions.")
+        click.echo("No suggestions.")
 
 
-def _shown(images: tuple[Path, ...], frame: str | None, boxes: tuple[str, ...]) -> list[Any] | None:
+def _photos(images: tuple[Path, ...], frame: str | None, boxes: tuple[str, ...]) -> "list[Photo | VideoBox]":
+    """Return what --image, --frame and --box show of the subject."""
     count = len(images) + bool(frame)
     if boxes and len(boxes) != count:
         raise SettingError("give one --box for each --image or --frame, or none")
-    try:
-        corners = [[float(one) for one in box.strip("[]() ").replace(",", " ").split()] or None for box in boxes]
-    except ValueError:
-        raise SettingError("a box is four numbers, such as 0.2,0.3,0.5,0.7") from None
-    corners = corners or [None] * count
-    shown: list[Any] = list(map(firsthand.Photo, images, corners))
+    corners = [_parse_box(box) for box in boxes] or [None] * count
+    photos: list[Photo | VideoBox] = list(map(firsthand.Photo, images, corners))
     if frame:
         recording, _, time = frame.rpartition("@")
-        shown.append(firsthand.VideoBox(recording or None, seconds(time), corners[-1]))
-    return shown or None
+        photos.append(firsthand.VideoBox(recording or None, seconds(time), corners[-1]))
+    return photos
+
+
+def _parse_box(box: str) -> list[float] | None:
+    """Return the numbers of a box. An empty one is None, which stands for the whole picture."""
+    numbers = box.strip("[]() ").replace(",", " ").split()
+    try:
+        return [float(number) for number in numbers] or None
+    except ValueError:
+        raise SettingError("a box is four numbers, such as 0.2,0.3,0.5,0.7") from None
 
 
 def _save_pictures(answer: "Answer", folder: Path, overwrite: bool, inputs: list[Path]) -> list[str | None]:
     """Save each result's picture in `folder`, and return its file, or None where it has no picture."""
-    from hashlib import sha256
-
-    from firsthand.base.outputs import make_folder, save_file
-
     make_folder(folder)
     files: list[str | None] = []
     for result in answer.results:
-        if jpeg := result.picture():  # named by content too, so that no other picture is overwritten
-            file = folder / f"r{result.recording}-{result.start_s:08.1f}s-{sha256(jpeg).hexdigest()[:6]}.jpg"
-            if not _has_content(file, jpeg):
-                save_file(file, jpeg, overwrite=overwrite, inputs=inputs)
-        files.append(str(file) if jpeg else None)
+        jpeg = result.picture()
+        if not jpeg:
+            files.append(None)
+            continue
+        digest = sha256(jpeg).hexdigest()[:6]  # in the name, so that no other picture is overwritten
+        file = folder / f"r{result.recording}-{result.start_s:08.1f}s-{digest}.jpg"
+        if not _has_content(file, jpeg):
+            save_file(file, jpeg, overwrite=overwrite, inputs=inputs)
+        files.append(str(file))
     return files
 
 
@@ -144,40 +190,60 @@ def _has_content(file: Path, content: bytes) -> bool:
         return False
 
 
-def _print(answer: "Answer", files: list[str | None], most: int | None) -> None:
-    if match := answer.match:
-        others = ", ".join(f"{one.label} ({one.score:.2f})" for one in answer.alternatives[:3])
-        title = match.label + (f" (score {match.score:.2f})" if match.score < 1 else "")
-        click.secho(printable(title + (f"; also like {others}" if others else "")), bold=True)
-    rows = [
-        _row(answer.question, result) | {"picture": file}
-        for result, file in zip_longest(answer.results[:most], files[:most])
-    ]
-    if not rows:
+def _print_answer(answer: "Answer", picture_files: list[str | None], most_rows: int | None) -> None:
+    """Print what was matched, the results without their empty columns, and the totals."""
+    if answer.match:
+        click.secho(printable(_heading(answer.match, answer.alternatives)), bold=True)
+    if not answer.results:
         click.echo("Nothing found.")
         return
-    columns = [name for name in rows[0] if any(row[name] for row in rows)]
-    click.echo(aligned([columns, *([row[name] or "-" for name in columns] for row in rows)]))
+
+    shown = zip_longest(answer.results[:most_rows], picture_files[:most_rows])
+    rows = [_cells(answer.question, result) | {"picture": file} for result, file in shown]
+    columns = [column for column in rows[0] if any(row[column] for row in rows)]
+    cells = [[row[column] or "-" for column in columns] for row in rows]
+    print_table([columns, *cells])
     if len(rows) < len(answer.results):
         click.echo(f"  ... {len(rows)} of {len(answer.results)} (--all)")
+
     if any(total.times > 1 for total in answer.totals):
-        totals = [[total.label, total.times, clock(total.seconds)] for total in answer.totals[:most]]
-        click.echo("\n" + aligned([["in all", "times", "for"], *totals]))
+        totals = [[total.label, total.times, clock(total.seconds)] for total in answer.totals[:most_rows]]
+        click.echo()
+        print_table([["in all", "times", "for"], *totals])
 
 
-def _row(question: str, result: "Result") -> dict[str, Any]:
-    row = {
+def _heading(match: "Match", alternatives: "list[Match]") -> str:
+    heading = match.label
+    if match.score < 1:
+        heading += f" (score {match.score:.2f})"
+    if alternatives:
+        named = [f"{other.label} ({other.score:.2f})" for other in alternatives[:ALTERNATIVES_NAMED]]
+        heading += f"; also like {', '.join(named)}"
+    return heading
+
+
+def _cells(question: str, result: "Result") -> dict[str, object]:
+    """Return a result's row, by the columns' titles."""
+    cells: dict[str, object] = {
         "recording": result.recording,
         "from": clock(result.start_s),
         "to": clock(result.end_s),
-        "began at": result.started_at and f"{result.started_at:%Y-%m-%d %H:%M:%S %Z}".strip(),
+        "began at": f"{result.started_at:%Y-%m-%d %H:%M:%S %Z}".strip() if result.started_at else None,
         "action": result.action,
         "hand": result.hand,
-        "object": result.object and (result.object_name or f"object {result.object}"),
-        "place": result.place and (result.place_name or f"place {result.place}"),
+        "object": _label("object", result.object, result.object_name),
+        "place": _label("place", result.place, result.place_name),
     }
     if question == "taken":
-        return row | {"pick-up not seen": result.start_note}
-    if question in ("left", "last-left"):
-        return row | {"put-down not seen": result.end_note}
-    return row | {"not seen": result.interaction and not_seen(result.start_seen, result.end_seen)}
+        cells["pick-up not seen"] = result.start_note
+    elif question in ("left", "last-left"):
+        cells["put-down not seen"] = result.end_note
+    else:
+        cells["not seen"] = unseen_ends(result.start_seen, result.end_seen) if result.interaction else None
+    return cells
+
+
+def _label(kind: str, identity: int | None, name: str | None) -> str | None:
+    if identity is None:
+        return None
+    return name or f"{kind} {identity}"

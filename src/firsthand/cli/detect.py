@@ -11,7 +11,7 @@ import click
 
 from firsthand.base.errors import InputError
 from firsthand.base.outputs import check_outputs, file_id, make_folder, save_file
-from firsthand.cli.options import PATH, LoadDetector, detector_options, json_option, overwrite_option
+from firsthand.cli.options import PATH, DetectorChoice, detector_options, json_option, overwrite_option
 from firsthand.cli.terminal import print_json, printable, say
 
 if TYPE_CHECKING:
@@ -23,14 +23,28 @@ if TYPE_CHECKING:
 @click.command()
 @click.argument("images", metavar="IMAGE...", nargs=-1, required=True, type=click.Path(readable=False))
 @json_option
-@click.option("--masks", is_flag=True, help="Add masks to the JSON, as COCO run lengths.")
-@click.option("--draw", type=PATH, metavar="DIR", help="Save each image with its detections drawn, in DIR.")
+@click.option("--masks", is_flag=True, help="Add the mask of each hand and object to the JSON, as COCO run lengths.")
+@click.option(
+    "--draw",
+    type=PATH,
+    metavar="DIR",
+    help="Save each image with its detections drawn on it, as NAME.detected.jpg in DIR.",
+)
 @overwrite_option
 @detector_options
 def detect(
-    images: tuple[str, ...], as_json: bool, masks: bool, draw: Path | None, overwrite: bool, load_detector: LoadDetector
+    images: tuple[str, ...],
+    as_json: bool,
+    masks: bool,
+    draw: Path | None,
+    overwrite: bool,
+    detector_choice: DetectorChoice,
 ) -> None:
-    """Find the wearer's hands, and what they hold, in images."""
+    """Find hands, and what they hold, in images.
+
+    It lists the wearer's hands, with the same models as index. A box is x0 y0 x1 y1, in 0..1 of the picture. A hand's
+    box covers the hand and the visible forearm.
+    """
     from firsthand.video.images import read_image
 
     drawings = _drawing_paths(images, draw) if draw else {}
@@ -38,7 +52,7 @@ def detect(
     if draw:
         make_folder(draw)
 
-    def readable() -> Iterator[tuple[str, "Image"]]:
+    def readable_images() -> Iterator[tuple[str, "Image"]]:
         for name in images:
             try:
                 yield name, read_image(Path(name), full_size=masks or draw is not None)
@@ -46,9 +60,11 @@ def detect(
                 say(f"Error: {error}")
 
     results = []
-    named, pictures = tee(readable())
-    for (name, picture), hands in zip(named, load_detector().detect(picture for _, picture in pictures), strict=True):
-        results.append({"image": name, "hands": [_plain(hand, picture.size if masks else None) for hand in hands]})
+    named_pictures, to_detect = tee(readable_images())
+    detections = detector_choice.load().detect(picture for _, picture in to_detect)
+    for (name, picture), hands in zip(named_pictures, detections, strict=True):
+        mask_size = picture.size if masks else None
+        results.append({"image": name, "hands": [_plain_hand(hand, mask_size) for hand in hands]})
         if draw:
             save_file(drawings[name], _drawn_jpeg(picture, hands), overwrite=overwrite)
         if not as_json:
@@ -59,7 +75,8 @@ def detect(
         raise SystemExit(1)
 
 
-def _plain(hand: "DetectedHand", mask_size: tuple[int, int] | None) -> dict[str, Any]:
+def _plain_hand(hand: "DetectedHand", mask_size: tuple[int, int] | None) -> dict[str, Any]:
+    """Return a hand as plain data, with masks of (width, height) `mask_size` if that is given."""
     from firsthand.base.run_lengths import run_lengths
     from firsthand.perception.drawing import pixel_mask
 
@@ -72,8 +89,9 @@ def _plain(hand: "DetectedHand", mask_size: tuple[int, int] | None) -> dict[str,
 
 
 def _in_words(hand: "DetectedHand") -> str:
-    boxes = ("[{:.2f} {:.2f} {:.2f} {:.2f}]".format(*part.box) for part in hand.parts)
-    return f"{hand.side} hand {next(boxes)} " + (f"holds {' and '.join(boxes)}" if hand.objects else "is free")
+    hand_box, *object_boxes = ["[{:.2f} {:.2f} {:.2f} {:.2f}]".format(*part.box) for part in hand.parts]
+    state = f"holds {' and '.join(object_boxes)}" if hand.objects else "is free"
+    return f"{hand.side} hand {hand_box} {state}"
 
 
 def _drawing_paths(images: Sequence[str], folder: Path) -> dict[str, Path]:

@@ -5,55 +5,61 @@ from pathlib import Path
 import click
 
 from firsthand.cli.amb import amb, make_amb
-from firsthand.cli.options import PATH, LoadDetector, detector_options, json_option
-from firsthand.cli.show import aligned
-from firsthand.cli.terminal import print_json
+from firsthand.cli.options import PATH, DetectorChoice, detector_options, json_option, memory_argument
+from firsthand.cli.terminal import print_json, print_table
 
 
-@click.group(commands=[amb, make_amb])
-def evaluate() -> None:
-    """Score against labels, or on a benchmark."""
-
-
-@evaluate.command()
+@click.command()
 @click.argument("labels", type=PATH)
 @json_option
 @detector_options
-def detector(labels: Path, as_json: bool, load_detector: LoadDetector) -> None:
-    """Score hands and held objects.
+def detector(labels: Path, as_json: bool, detector_choice: DetectorChoice) -> None:
+    """Score the detection of hands and held objects.
 
-    LABELS is a COCO file, or a folder with a labels.json.
+    LABELS is a file of labelled images in COCO's format, or a folder with a labels.json.
     """
     from firsthand.evaluation.detector import score_detections
     from firsthand.importers.coco import read_coco
 
     frames = read_coco(labels)
-    scores = score_detections(frames, load_detector().detect(frame.path for frame in frames))
+    scores = score_detections(frames, detector_choice.load().detect(frame.path for frame in frames))
     if as_json:
         print_json(scores)
     else:
-        click.echo(aligned([[name, _figure(value)] for name, value in scores.items()]))
+        print_table([[measure, _figure(value)] for measure, value in scores.items()])
 
 
-@evaluate.command()
-@click.argument("memory", type=PATH)
+@click.command()
+@memory_argument
 @click.argument("table", metavar="CSV", type=PATH)
 @json_option
-def timeline(memory: Path, table: Path, as_json: bool) -> None:
+def timeline(path: Path, table: Path, as_json: bool) -> None:
     """Score a memory against a true timeline.
 
-    The CSV has the columns recording, start_s, end_s, track and label, or is a corrected export.
-    Only the time that it codes is scored.
+    The CSV has a row for each true interaction or visit, with the columns recording, start_s, end_s, track and label.
+    The track is left, right or place. One label stands for one object or place throughout, and ? leaves a span
+    unscored. It may also be firsthand's CSV, ELAN or BORIS export, once you have corrected it. Only the time that it
+    codes is scored.
     """
     from firsthand.evaluation.memory import evaluate_memory
 
-    scores = evaluate_memory(memory, table)
+    scores = evaluate_memory(path, table)
     if as_json:
         print_json(scores)
     else:
-        rows = [[name, *(_figure(kind.get(name)) for kind in scores.values())] for name in scores["interactions"]]
-        click.echo(aligned([["", *scores], *rows]))
+        rows = [["", *scores]]
+        for measure in scores["interactions"]:
+            cells = [_figure(column.get(measure)) for column in scores.values()]
+            rows.append([measure, *cells])
+        print_table(rows)
+
+
+@click.group(commands=[amb, detector, make_amb, timeline])
+def evaluate() -> None:
+    """Score against labels, or on a benchmark."""
 
 
 def _figure(value: float | None) -> str:
-    return "-" if value is None else f"{value:.3f}" if isinstance(value, float) else str(value)
+    if value is None:
+        return "-"
+    return f"{value:.3f}" if isinstance(value, float) else str(value)

@@ -1,32 +1,42 @@
 """The commands that train the perception heads."""
 
-from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import click
 
-from firsthand.cli.options import PATH, backbone_option, device_option, overwrite_option
+from firsthand.cli.options import PATH, backbone_option, device_option, output_option, overwrite_option
 from firsthand.cli.terminal import progress_bar, say
 
 POSITIVE = click.IntRange(min=1)
-Fit = Callable[..., None]  # takes labels, output, progress and `overwrite`
+
+labels_argument = click.argument("labels", metavar="LABELS...", nargs=-1, required=True, type=PATH)
 
 
 @click.group()
 def heads() -> None:
-    """Train the heads that find hands and held objects."""
+    """Train the detector of hands and held objects.
+
+    Its heads are the small trained networks on top of DINOv2.
+    """
 
 
 @heads.command()
-@click.argument("labels", metavar="LABELS...", nargs=-1, required=True, type=PATH)
-@click.option("-o", "--output", required=True, type=PATH, metavar="FILE", help="The heads file to write.")
+@labels_argument
+@output_option("FILE", "The heads file to write, for use with --heads.")
 @click.option("--from-scratch", is_flag=True, help="Start from nothing, not from the shipped heads.")
-@click.option("--steps", type=POSITIVE, help="Default: 300 to fine-tune, 4500 from scratch.")
-@click.option("--batch-size", type=POSITIVE, help="Default: 8 to fine-tune, 64 from scratch.")
-@click.option("--seed", type=click.IntRange(0, 2**32), default=0)
+@click.option(
+    "--steps", type=POSITIVE, help="The number of training steps. Default: 300 to fine-tune, 4500 from scratch."
+)
+@click.option(
+    "--batch-size", type=POSITIVE, help="The number of images in a step. Default: 8 to fine-tune, 64 from scratch."
+)
+@click.option(
+    "--seed", type=click.IntRange(0, 2**32), default=0, show_default=True, help="The seed of every random choice."
+)
 @overwrite_option
 @backbone_option
-@device_option
+@device_option()
 def train(
     labels: tuple[Path, ...],
     output: Path,
@@ -40,7 +50,7 @@ def train(
 ) -> None:
     """Train or fine-tune the heads.
 
-    LABELS are COCO files, or folders with a labels.json.
+    LABELS are files of labelled images in COCO's format, or folders with a labels.json.
     """
     from firsthand.heads.train import train_heads
 
@@ -63,63 +73,77 @@ def train(
 @heads.command()
 @click.argument("references", type=PATH)
 @click.argument("data", type=PATH)
-@click.option("-o", "--output", required=True, type=PATH, metavar="DIR")
+@output_option("DIR", "The folder for the images and their labels.json.")
 @overwrite_option
 def extract(references: Path, data: Path, output: Path, overwrite: bool) -> None:
-    """Make a COCO folder, with masks from SAM 2.1.
+    """Make labelled images from boxes in footage.
 
-    REFERENCES point to the footage under DATA.
+    REFERENCES is a JSONL file that names frames of the footage under DATA, with their boxes. SAM 2.1 adds the masks,
+    and the result is a folder in COCO's format.
     """
     from firsthand.heads.references import extract_frames
 
     with progress_bar() as advance:
-        extract_frames(references, data, output, lambda done, total: advance("masks", done, total), overwrite=overwrite)
+        extract_frames(references, data, output, partial(advance, "masks"), overwrite=overwrite)
 
 
 @heads.command()
-@click.option("-o", "--output", required=True, type=PATH, metavar="DIR")
-@click.option("--frames", type=POSITIVE, default=250, show_default=True)
+@output_option("DIR", "The folder for the images and their labels.json.")
+@click.option("--frames", type=POSITIVE, default=250, show_default=True, help="The number of frames to render.")
 @overwrite_option
 def render(output: Path, frames: int, overwrite: bool) -> None:
-    """Make a COCO folder of frames of the rendered scene."""
+    """Make labelled images of the rendered scene.
+
+    The result is a folder in COCO's format.
+    """
     from firsthand.heads.rendered import render_frames
 
     render_frames(output, frames, overwrite=overwrite)
 
 
-def _shipped(fitter: Callable[[], Fit]) -> click.Command:
-    """A command that makes one of the smaller shipped files. `fitter` imports torch, so it is called late."""
+@heads.command()
+@labels_argument
+@output_option("FILE", "The safetensors file to write.")
+@overwrite_option
+def looks(labels: tuple[Path, ...], output: Path, overwrite: bool) -> None:
+    """Fit the projection for the search by photo.
 
-    @heads.command(fitter.__name__, help=fitter.__doc__)
-    @click.argument("labels", metavar="LABELS...", nargs=-1, required=True, type=PATH)
-    @click.option("-o", "--output", required=True, type=PATH, metavar="FILE")
-    @overwrite_option
-    def command(labels: tuple[Path, ...], output: Path, overwrite: bool) -> None:
-        with progress_bar() as advance:
-            fitter()(labels, output, advance, overwrite=overwrite)
-
-    return command
-
-
-@_shipped
-def looks() -> Fit:
-    """Fit the projection that ships for the search by photo."""
+    It takes the place of a file that ships with firsthand, in the folder that the variable FIRSTHAND_WEIGHTS names.
+    LABELS are as for `heads train`.
+    """
     from firsthand.heads.photo_projection import fit_photo_projection
 
-    return fit_photo_projection
+    with progress_bar() as advance:
+        fit_photo_projection(labels, output, advance, overwrite=overwrite)
 
 
-@_shipped
-def large() -> Fit:
-    """Fit the feature projections that ship for `index --large`."""
+@heads.command()
+@labels_argument
+@output_option("FILE", "The safetensors file to write.")
+@overwrite_option
+def large(labels: tuple[Path, ...], output: Path, overwrite: bool) -> None:
+    """Fit the projections for `index --large`.
+
+    It takes the place of a file that ships with firsthand, in the folder that the variable FIRSTHAND_WEIGHTS names.
+    LABELS are as for `heads train`.
+    """
     from firsthand.heads.train import fit_large_projections
 
-    return fit_large_projections
+    with progress_bar() as advance:
+        fit_large_projections(labels, output, advance, overwrite=overwrite)
 
 
-@_shipped
-def ranges() -> Fit:
-    """Measure the ranges that ship for the integer backbone."""
+@heads.command()
+@labels_argument
+@output_option("FILE", "The safetensors file to write.")
+@overwrite_option
+def ranges(labels: tuple[Path, ...], output: Path, overwrite: bool) -> None:
+    """Measure the ranges for the integer backbone.
+
+    It takes the place of a file that ships with firsthand, in the folder that the variable FIRSTHAND_WEIGHTS names.
+    LABELS are as for `heads train`.
+    """
     from firsthand.heads.ranges import fit_ranges
 
-    return fit_ranges
+    with progress_bar() as advance:
+        fit_ranges(labels, output, advance, overwrite=overwrite)

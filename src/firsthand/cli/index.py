@@ -1,17 +1,23 @@
 """The commands that write a memory."""
 
-import shlex
-import shutil
-import sys
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 import firsthand
-from firsthand.cli.options import PATH, LoadDetector, chosen_settings, detector_options, settings_options
-from firsthand.cli.show import show
+from firsthand.cli.options import (
+    PATH,
+    DetectorChoice,
+    chosen_settings,
+    detector_options,
+    memory_argument,
+    output_option,
+    settings_options,
+)
 from firsthand.cli.terminal import progress_bar, say
+from firsthand.indexing.outcome import name_of_files
 from firsthand.query.times import clock
 
 if TYPE_CHECKING:
@@ -20,19 +26,41 @@ if TYPE_CHECKING:
 
 @click.command()
 @click.argument("inputs", metavar="INPUT...", nargs=-1, required=True, type=PATH)
-@click.option("-o", "--output", required=True, type=PATH, metavar="MEMORY", help="The memory to make or add to.")
+@output_option("MEMORY", "The memory file to make, or to add to.")
 @click.option("--join", is_flag=True, help="Make the inputs, in the order given, one recording.")
-@click.option("--fps", type=float, help="The frame rate of frame folders and of streams without times.")
-@click.option("--rotate", type=int, default=0, metavar="DEGREES", help="Turn the picture clockwise: 90, 180 or 270.")
-@click.option("--mirror", is_flag=True, help="The video is mirrored, so that left and right are swapped.")
-@click.option("--workers", type=int, metavar="N", help="Look at the frames in N processes.")
-@click.option("--ray", metavar="ADDRESS", help="Use a Ray cluster; `local` starts one. Needs the ray extra.")
-@click.option("--tag", "tags", multiple=True, help="Tag the recordings, such as participant=P01. May be repeated.")
 @click.option(
-    "--sample-hz", type=float, help="Frames to look at in each second. Default: 4, or 2 while hands are steady."
+    "--fps", type=float, help="The frame rate of folders of frames and of raw streams. Files with timestamps ignore it."
 )
-@click.option("--detections", type=PATH, help="Another detector's hands and objects: a file, or a folder of them.")
-@click.option("--large", is_flag=True, help="Tell objects and places apart with DINOv2-base. Much slower.")
+@click.option(
+    "--rotate",
+    type=int,
+    default=0,
+    metavar="DEGREES",
+    help="Turn the picture clockwise by 90, 180 or 270, for files that do not say how the camera was mounted.",
+)
+@click.option("--mirror", is_flag=True, help="The video is mirrored: swap left and right, after any --rotate.")
+@click.option("--workers", type=int, metavar="N", help="Analyse the frames in N processes. The result is the same.")
+@click.option(
+    "--ray",
+    metavar="ADDRESS",
+    help="Analyse the frames on a Ray cluster; `local` starts one on this machine. Needs the ray extra.",
+)
+@click.option("--tag", "tags", multiple=True, help="Tag each recording, such as participant=P01. May be repeated.")
+@click.option(
+    "--sample-hz",
+    type=float,
+    metavar="N",
+    help="Analyse N evenly spaced frames in each second, from 1 to 60. More takes longer. "
+    "Default: as in the memory, or else 4, and 2 while the hands are steady.",
+)
+@click.option(
+    "--detections",
+    type=PATH,
+    help="Use another detector's hands and objects: a .json or .pkl file, or a folder with one for each video.",
+)
+@click.option(
+    "--large", is_flag=True, help="Tell objects and places apart with the larger DINOv2-base (350 MB). Much slower."
+)
 @settings_options
 @detector_options
 def index(
@@ -41,19 +69,19 @@ def index(
     large: bool,
     method: str | None,
     changes: tuple[str, ...],
-    load_detector: LoadDetector,
+    detector_choice: DetectorChoice,
     **options: Any,
 ) -> None:
     """Watch videos and add them to a memory.
 
-    An INPUT is a video, a folder of videos or a folder of frames.
+    An INPUT is a video, a folder of videos or a folder of frames. Each video becomes one recording, and the parts of
+    a camera's recording are joined. A video that the memory already holds is skipped. After Ctrl-C or a crash, the
+    same command goes on from where it stopped.
     """
-    from firsthand.indexing.outcome import name_of_files
-
     outcomes: list[Outcome] = []
+    load_detector = partial(detector_choice.load, large=large)
     # Models that the user names are loaded at once, so that they are compared with the memory's even for known video.
-    named = click.get_current_context().params
-    names_models = output.exists() and any(named.get(option) for option in ("large", "heads", "backbone"))
+    loads_at_once = output.exists() and any((large, detector_choice.heads, detector_choice.backbone))
 
     def report(outcome: "Outcome") -> None:
         if outcome.status != "left out":
@@ -66,15 +94,14 @@ def index(
                 inputs,
                 output,
                 settings=chosen_settings(output, method, changes),
-                detector=load_detector(large=large) if names_models else lambda: load_detector(large=large),
-                progress=lambda now: advance(Path(name_of_files(now.files)).name, now.done_s, now.total_s),
+                detector=load_detector() if loads_at_once else load_detector,
+                progress=lambda step: advance(Path(name_of_files(step.files)).name, step.done_s, step.total_s),
                 report=report,
                 **options,
             )
         except firsthand.IncompleteError:
-            bad = [name_of_files(one.files) for one in outcomes if not one.ok]
-            if outcomes[1:]:
-                say(f"{len(outcomes) - len(bad)} of {len(outcomes)} recordings are whole. Not whole: {', '.join(bad)}")
+            if len(outcomes) > 1:
+                _say_which_failed(outcomes)
             raise SystemExit(1) from None
         except KeyboardInterrupt:
             say("Stopped. The same command goes on from here.")
@@ -82,33 +109,20 @@ def index(
 
 
 @click.command()
-@click.argument("path", metavar="MEMORY", type=PATH)
+@memory_argument
 @settings_options
 def rebuild(path: Path, method: str | None, changes: tuple[str, ...]) -> None:
-    """Apply other settings to a memory, without the videos. Corrections stay, but ids may change."""
+    """Apply other settings to a memory.
+
+    It finds the interactions, visits, objects and places again from what the memory has stored, so the videos are not
+    needed. Your corrections stay, and so does the id of whatever is found again. `--method paper` needs every sampled
+    frame, so it is refused for a memory that left some out while the hands were steady.
+    """
     memory = firsthand.open(path)
     memory.rebuild(chosen_settings(path, method, changes))
     say(f"{path}: rebuilt with {len(memory.objects())} objects and {len(memory.places())} places")
 
 
-@click.command()
-@click.argument("video", required=False, type=PATH)
-@click.option("-o", "--output", "folder", default="demo", type=PATH, metavar="DIR", help="Default: demo.")
-@click.pass_context
-def demo(context: click.Context, video: Path | None, folder: Path) -> None:
-    """Index a rendered scene, or VIDEO, and show its memory."""
-    from firsthand.base.outputs import make_folder
-    from firsthand.scene.render import Scene
-    from firsthand.scene.script import demo_script
-
-    make_folder(folder)
-    if video is None:
-        video = folder / "rendered-scene.mp4"
-        if not video.exists():
-            say(f"Rendering {video}")
-            Scene(demo_script()).write_video(video)
-    memory = folder / f"{video.stem}.firsthand"
-    context.invoke(index, inputs=(video,), output=memory)
-    context.invoke(show, path=memory)
-    program = "firsthand" if shutil.which("firsthand") else shutil.which("firsthand", path=Path(sys.executable).parent)
-    say("To watch it and correct it: " + shlex.join([program or "firsthand", "view", str(memory)]))
+def _say_which_failed(outcomes: "list[Outcome]") -> None:
+    failed = [name_of_files(outcome.files) for outcome in outcomes if not outcome.ok]
+    say(f"{len(outcomes) - len(failed)} of {len(outcomes)} recordings are whole. Not whole: {', '.join(failed)}")

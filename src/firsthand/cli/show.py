@@ -1,15 +1,16 @@
-"""The commands that read a memory."""
+"""The command that sums up a memory."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import click
 
 import firsthand
-from firsthand.cli.options import PATH, json_option
-from firsthand.cli.terminal import print_json, printable
+from firsthand.cli.options import json_option, memory_argument
+from firsthand.cli.terminal import print_json, print_table
+from firsthand.indexing.outcome import name_of_files
 from firsthand.query.times import clock
 
 if TYPE_CHECKING:
@@ -19,81 +20,88 @@ if TYPE_CHECKING:
 FIRST_ROWS = 20
 
 
+class _TitledTable(NamedTuple):
+    title: str
+    header: list[str]
+    rows: list[list[object]]
+
+
 @click.command()
-@click.argument("path", metavar="MEMORY", type=PATH)
-@click.option("--all", "everything", is_flag=True, help=f"Print every row, not the first {FIRST_ROWS} of each table.")
+@memory_argument
+@click.option("--all", "all_rows", is_flag=True, help=f"Print every row, not the first {FIRST_ROWS} of each table.")
 @json_option
-def show(path: Path, everything: bool, as_json: bool) -> None:
-    """Sum up a memory: which object each hand held, when and where."""
+def show(path: Path, all_rows: bool, as_json: bool) -> None:
+    """Sum up what each hand held, when and where.
+
+    It prints the recordings of MEMORY, the totals for each hand, object and place, and the interactions. Time in which
+    both hands hold an object counts once for that object. The column "not seen" names a pick-up or a put-down that
+    happened out of view.
+    """
     from firsthand.query.summary import summarise
 
     timeline = firsthand.open(path).timeline()
     summary = summarise(timeline)
     if as_json:
-        print_json(asdict(summary) | {"recordings": [one.plain() for one in summary.recordings]})
+        print_json(asdict(summary) | {"recordings": [recording.plain() for recording in summary.recordings]})
         return
     for title, header, rows in _tables(timeline, summary):
-        if rows:
-            shown = rows if everything else rows[:FIRST_ROWS]
-            click.secho(
-                title if len(shown) == len(rows) else f"{title}, {len(shown)} of {len(rows)} (--all)", bold=True
-            )
-            click.echo(aligned([header, *shown]) + "\n")
+        if not rows:
+            continue
+        shown = rows if all_rows else rows[:FIRST_ROWS]
+        if len(shown) < len(rows):
+            title += f", {len(shown)} of {len(rows)} (--all)"
+        click.secho(title, bold=True)
+        print_table([header, *shown])
+        click.echo()
     if not timeline.interactions:
         click.echo("No interactions: no hand was seen holding anything.")
 
 
-def aligned(rows: Sequence[Sequence[object]]) -> str:
-    cells = [[printable(str(value)) for value in row] for row in rows]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    return "\n".join(("  " + "  ".join(map(str.ljust, row, widths))).rstrip() for row in cells)
-
-
-def not_seen(start_seen: bool | None, end_seen: bool | None) -> str:
-    """Name the ends of a hold that were cut off."""
+def unseen_ends(start_seen: bool | None, end_seen: bool | None) -> str:
+    """Name the ends of an interaction that were cut off."""
     return ", ".join(name for name, is_seen in (("pick-up", start_seen), ("put-down", end_seen)) if not is_seen)
 
 
-def _tables(timeline: "Timeline", summary: "Summary") -> list[tuple[str, list[str], list[list[object]]]]:
-    from firsthand.indexing.outcome import name_of_files
+def _tables(timeline: "Timeline", summary: "Summary") -> Iterator[_TitledTable]:
+    object_labels = {held.id: held.label for held in timeline.objects}
+    place_labels = {place.id: place.label for place in timeline.places}
+    places_by_interaction = timeline.places_by_interaction()
 
-    objects = {one.id: one.label for one in timeline.objects}
-    places = {one.id: one.label for one in timeline.places}
-    places_of = timeline.places_by_interaction()
+    def where(places: Iterable[int]) -> str:
+        return ", ".join(place_labels[place] for place in places) or "-"
 
-    def where(ids: Iterable[int]) -> str:
-        return ", ".join(places[id] for id in ids) or "-"
+    rows: list[list[object]] = []
+    for recording in summary.recordings:
+        note = "" if recording.complete else " (incomplete)"
+        rows.append([recording.id, clock(recording.duration_s), name_of_files(recording.files) + note])
+    yield _TitledTable("Recordings", ["id", "length", "files"], rows)
 
-    recordings: list[list[object]] = [
-        [one.id, clock(one.duration_s), name_of_files(one.files) + ("" if one.complete else " (incomplete)")]
-        for one in summary.recordings
-    ]
-    hands: list[list[object]] = [
-        [one.hand, one.interactions, clock(one.held_s), f"{one.held_s / summary.duration_s:.0%}"]
-        for one in summary.hands
-        if timeline.interactions
-    ]
-    held: list[list[object]] = [
-        [objects[one.id], one.interactions, clock(one.held_s), ", ".join(one.hands), where(one.places)]
-        for one in summary.objects
-    ]
-    visited: list[list[object]] = [[places[one.id], one.visits, clock(one.stayed_s)] for one in summary.places]
-    spans: list[list[object]] = [
-        [
-            hold.recording,
-            clock(hold.start_s),
-            clock(hold.end_s),
-            hold.hand,
-            objects[hold.object],
-            where(places_of[hold.id]),
-            not_seen(hold.start_seen, hold.end_seen) or "-",
+    if timeline.interactions:
+        rows = [
+            [total.hand, total.interactions, clock(total.held_s), f"{total.held_s / summary.duration_s:.0%}"]
+            for total in summary.hands
         ]
-        for hold in timeline.interactions
+        yield _TitledTable("Hands", ["hand", "interactions", "holding", "share"], rows)
+
+    rows = [
+        [object_labels[total.id], total.interactions, clock(total.held_s), ", ".join(total.hands), where(total.places)]
+        for total in summary.objects
     ]
-    return [
-        ("Recordings", ["id", "length", "files"], recordings),
-        ("Hands", ["hand", "interactions", "holding", "share"], hands),
-        ("Objects", ["object", "interactions", "held", "by", "where"], held),
-        ("Places", ["place", "visits", "stayed"], visited),
-        ("Interactions", ["recording", "from", "to", "hand", "object", "where", "not seen"], spans),
+    yield _TitledTable("Objects", ["object", "interactions", "held", "by", "where"], rows)
+
+    rows = [[place_labels[total.id], total.visits, clock(total.stayed_s)] for total in summary.places]
+    yield _TitledTable("Places", ["place", "visits", "stayed"], rows)
+
+    rows = [
+        [
+            interaction.recording,
+            clock(interaction.start_s),
+            clock(interaction.end_s),
+            interaction.hand,
+            object_labels[interaction.object],
+            where(places_by_interaction[interaction.id]),
+            unseen_ends(interaction.start_seen, interaction.end_seen) or "-",
+        ]
+        for interaction in timeline.interactions
     ]
+    yield _TitledTable("Interactions", ["recording", "from", "to", "hand", "object", "where", "not seen"], rows)

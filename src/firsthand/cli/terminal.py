@@ -1,15 +1,13 @@
-"""Results go to standard output; messages and progress go to standard error."""
+"""Printing. Results go to standard output, and messages and progress go to standard error."""
 
 import io
 import json
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
 import click
-
-Advance = Callable[[str, float, float], None]
 
 
 def prepare_streams() -> None:
@@ -20,41 +18,62 @@ def prepare_streams() -> None:
 
 
 def say(message: str) -> None:
+    """Print a message on standard error."""
     click.echo(printable(message), sys.stderr)
 
 
 def printable(text: str) -> str:
-    """A name may hold line breaks, terminal codes or undecodable bytes. Show them as escapes."""
-    return "".join(one if one.isprintable() else one.encode("unicode_escape").decode() for one in text)
+    """Return the text with its line breaks, terminal codes and undecodable bytes shown as escapes."""
+    return "".join(
+        character if character.isprintable() else character.encode("unicode_escape").decode() for character in text
+    )
 
 
 def print_json(value: Any) -> None:
+    """Print a value as one line of JSON, with its numbers rounded as in the exports."""
     from firsthand.exporters.text import rounded
 
     click.echo(json.dumps(rounded(value)))
 
 
+def print_table(rows: Sequence[Sequence[object]]) -> None:
+    """Print rows of equal length, indented and in left-aligned columns."""
+    cells = [[printable(str(value)) for value in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    lines = ["  " + "  ".join(map(str.ljust, row, widths)) for row in cells]
+    click.echo("\n".join(line.rstrip() for line in lines))
+
+
 @contextmanager
-def progress_bar(unit: Callable[[float], str] = "{:.0f}".format) -> Iterator[Advance]:
-    """Gives a function of (label, done, total). The bar is drawn only on a terminal."""
+def progress_bar(
+    format_amount: Callable[[float], str] = "{:.0f}".format,
+) -> Iterator[Callable[[str, float, float], None]]:
+    """Yield a function to call with (label, done, total). A total of 0 is unknown. Only a terminal shows the bar."""
     from rich.console import Console
-    from rich.progress import BarColumn, Progress, TextColumn, TimeRemainingColumn
+    from rich.progress import BarColumn, Progress, TaskID, TextColumn, TimeRemainingColumn
     from rich.table import Column
 
     console = Console(stderr=True)
-    name = TextColumn("{task.description}", markup=False, table_column=Column(max_width=32, no_wrap=True))
-    columns = name, BarColumn(), TextColumn("{task.fields[count]}"), TimeRemainingColumn()
-    shown: dict[str, Any] = {}
-    with Progress(
-        *columns, console=console, transient=True, disable=not console.is_terminal, refresh_per_second=4
-    ) as bar:
+    bar = Progress(
+        TextColumn("{task.description}", markup=False, table_column=Column(max_width=32, no_wrap=True)),
+        BarColumn(),
+        TextColumn("{task.fields[count]}"),
+        TimeRemainingColumn(),
+        console=console,
+        transient=True,
+        disable=not console.is_terminal,
+        refresh_per_second=4,
+    )
+    task_by_label: dict[str, TaskID] = {}  # only the latest
 
-        def advance(label: str, done: float, total: float) -> None:
-            if label not in shown:
-                if shown:
-                    bar.remove_task(shown.popitem()[1])
-                shown[label] = bar.add_task(printable(label), total=total or None, count="")
-            count = f"{unit(done)} of {unit(total)}" if total else unit(done)
-            bar.update(shown[label], completed=done, total=total or None, count=count)
+    def advance(label: str, done: float, total: float) -> None:
+        if label not in task_by_label:
+            if task_by_label:
+                _, finished_task = task_by_label.popitem()
+                bar.remove_task(finished_task)
+            task_by_label[label] = bar.add_task(printable(label), total=total or None, count="")
+        count = f"{format_amount(done)} of {format_amount(total)}" if total else format_amount(done)
+        bar.update(task_by_label[label], completed=done, total=total or None, count=count)
 
+    with bar:
         yield advance

@@ -11,12 +11,23 @@ from firsthand.cli.terminal import say
 
 @click.command()
 @click.argument("path", metavar="MEMORY_OR_VIDEO", type=PATH)
-@click.option("-o", "--output", type=PATH, metavar="MEMORY", help="For a video. Default: NAME.firsthand, here.")
-@click.option("--fps", type=float, help="The frame rate of a frame folder, or of a stream without times.")
-@click.option("--port", type=click.IntRange(0, 65535), help="Default: 8765, or any free one.")
-@click.option("--no-browser", is_flag=True, help="Only print the address.")
+@click.option(
+    "-o",
+    "--output",
+    type=PATH,
+    metavar="MEMORY",
+    help="For a video: the memory to make. Default: NAME.firsthand, in the current folder.",
+)
+@click.option("--fps", type=float, help="The frame rate of a folder of frames, or of a raw stream.")
+@click.option(
+    "--port", type=click.IntRange(0, 65535), help="The port to serve the page on. Default: 8765, or any free one."
+)
+@click.option("--no-browser", is_flag=True, help="Print the address, and do not open a browser.")
 def view(path: Path, output: Path | None, fps: float | None, port: int | None, no_browser: bool) -> None:
-    """Watch, search and correct a memory in the browser. A video is indexed meanwhile."""
+    """Watch, search and correct a memory in the browser.
+
+    Given a video, it indexes it while you watch. The page is served to this machine only. Ctrl-C stops it.
+    """
     from firsthand.viewer.launch import opened_in_browser
     from firsthand.viewer.server import Viewer
 
