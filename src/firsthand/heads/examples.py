@@ -22,6 +22,8 @@ UNKNOWN = 0.5
 
 
 class FrameTensors(NamedTuple):
+    """Labelled frames, all brought to one size."""
+
     pictures: Tensor  # [frame, 3, PICTURE_SIDE, PICTURE_SIDE] bytes, stretched to a square
     aspects: Tensor  # [frame] true width over height
     masks: Tensor  # [frame, slot, MASK_SIDE, MASK_SIDE] bytes
@@ -29,15 +31,19 @@ class FrameTensors(NamedTuple):
     holding: Tensor  # [frame, side]: 0, 1 or UNKNOWN
 
     def pick(self, indices: Tensor, device: torch.device) -> "FrameTensors":
+        """Return the frames at `indices`, on a device."""
         return FrameTensors(*(part[indices].to(device) for part in self))
 
 
 def load_examples(frames: Sequence[LabelledFrame]) -> FrameTensors:
+    """Read the pictures and masks of labelled frames into memory."""
     with ThreadPoolExecutor() as pool:
-        return FrameTensors(*map(torch.stack, zip(*pool.map(_example, frames), strict=True)))
+        examples = list(pool.map(_example, frames))
+    return FrameTensors(*(torch.stack(parts) for parts in zip(*examples, strict=True)))
 
 
 def _example(frame: LabelledFrame) -> FrameTensors:
+    """Return the tensors of one frame, without the frame axis."""
     masks = np.zeros((SLOTS, MASK_SIDE, MASK_SIDE), np.uint8)
     extremes = np.full((SLOTS, 4, 2), np.nan, np.float32)
     holding = torch.full((2,), UNKNOWN)
@@ -46,7 +52,8 @@ def _example(frame: LabelledFrame) -> FrameTensors:
             raise InputError(f"{frame.path}: a hand has no `side` attribute; training needs left or right")
         side = SIDES.index(hand.side)
         holding[side] = UNKNOWN if hand.held is None else float(bool(hand.held))
-        for slot, region in zip(range(side, SLOTS, 2), (hand.region, *(hand.held or ())), strict=False):
+        regions = (hand.region, *(hand.held or ()))
+        for slot, region in zip(range(side, SLOTS, 2), regions, strict=False):
             try:
                 whole = Image.fromarray(mask_of(region, frame.size)).convert("L")
             except (ValueError, TypeError, KeyError) as error:
@@ -60,7 +67,10 @@ def _example(frame: LabelledFrame) -> FrameTensors:
 
 
 def _extremes(mask: np.ndarray, region: Region) -> np.ndarray:
-    """The mask's outermost points, moved out to the labelled box, since a mask may miss a sleeve or a tip."""
+    """Return a mask's leftmost, top, rightmost and bottom points [4, 2].
+
+    They are moved out to the labelled box, since a mask may miss a sleeve or a tip.
+    """
     points = (np.argwhere(mask >= mask.max() / 2)[:, ::-1] + 0.5) / MASK_SIDE
     extremes = points[[*points.argmin(0), *points.argmax(0)]].clip(region.box[:2], region.box[2:])
     extremes[range(4), (0, 1, 0, 1)] = region.box

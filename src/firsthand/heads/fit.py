@@ -28,6 +28,8 @@ WARM_UP_SHARE = 0.05
 
 @dataclass(frozen=True)
 class Recipe:
+    """The hyperparameters of one training run."""
+
     steps: int = 4500
     batch_size: int = 64
     learning_rate: float = 1e-3
@@ -47,28 +49,36 @@ def fit_heads(
 ) -> None:
     """Train `heads` in place. `backbone` is left as it is."""
     torch.manual_seed(recipe.seed)
-    rng, device = random.Random(recipe.seed), hardware.device
+    rng = random.Random(recipe.seed)
+    device = hardware.device
     backbone = copy.deepcopy(backbone).to(device)
     anchors = math.ceil(recipe.batch_size / 4)  # the frames that are compared with the published model
-    _skip_branches(backbone, recipe.skip_chance, anchors)
+    _add_stochastic_depth(backbone, recipe.skip_chance, anchors)
     heads.to(device).train()
     examples = load_examples(frames).pick(torch.arange(len(frames)), device)
+
     # Frames of one clip or kitchen repeat each other, so a large group counts for less than its size.
     group_sizes = Counter(frame.group for frame in frames)
     chances = torch.tensor([max(group_sizes[frame.group], 20) ** -0.3 for frame in frames], device=device)
+
     optimiser = torch.optim.AdamW(heads.parameters(), recipe.learning_rate, weight_decay=0.05, fused=True)
-    schedule = torch.optim.lr_scheduler.LambdaLR(optimiser, lambda step: _pace((step + 1) / recipe.steps))
+    schedule = torch.optim.lr_scheduler.LambdaLR(
+        optimiser, lambda step: _learning_rate_factor((step + 1) / recipe.steps)
+    )
     for step in range(recipe.steps):
         rows, columns = patch_grid(rng.choice(ASPECTS))
         chosen = torch.multinomial(chances, recipe.batch_size, replacement=True)
         batch = augmented(examples.pick(chosen, device), rows, columns)
+
         weights = heads.adapted_weights(backbone)
         with hardware.autocast():
             taps = functional_call(backbone, weights, batch.pixels)
             prediction = heads(batch.pixels, taps)
             published = backbone(batch.pixels[:anchors])[-1]
         drift = 1 - F.cosine_similarity(taps[-1][:anchors].float(), published.float(), dim=-1)
-        loss = detection_loss(prediction, batch) + recipe.faithfulness * (drift.mean() + drift[:, 0].mean() / 4)
+        loss = detection_loss(prediction, batch)
+        loss = loss + recipe.faithfulness * (drift.mean() + drift[:, 0].mean() / 4)
+
         optimiser.zero_grad()
         loss.backward()
         torch.nn.utils.clip_grad_norm_(heads.parameters(), 1.0)
@@ -78,19 +88,23 @@ def fit_heads(
     heads.cpu().eval()
 
 
-def _skip_branches(backbone: Backbone, chance: float, spared: int) -> None:
-    """Stochastic depth, rising with the depth, for all but the first `spared` frames of a batch."""
+def _add_stochastic_depth(backbone: Backbone, chance: float, spared: int) -> None:
+    """Make blocks skip their branches at random, deeper ones more, for all but the first `spared` frames of a batch."""
 
-    def skip(own_chance: float, _layer: nn.Module, _inputs: object, output: Tensor) -> Tensor:
-        if len(output) <= spared or not own_chance:
+    def skip(block_chance: float, _layer: nn.Module, _inputs: object, output: Tensor) -> Tensor:
+        if len(output) <= spared or not block_chance:
             return output
-        kept = F.dropout(output.new_ones(len(output) - spared, 1, 1), own_chance)
+        kept = F.dropout(output.new_ones(len(output) - spared, 1, 1), block_chance)
         return output * F.pad(kept, (0, 0, 0, 0, spared, 0), value=1)
 
     for depth, block in enumerate(backbone.blocks):
+        hook = partial(skip, chance * depth / len(backbone.blocks))
         for name in ("mix", "reduce"):
-            block.get_submodule(name).register_forward_hook(partial(skip, chance * depth / len(backbone.blocks)))
+            block.get_submodule(name).register_forward_hook(hook)
 
 
-def _pace(done: float) -> float:
-    return min(done / WARM_UP_SHARE, 1.0) * (0.505 + 0.495 * math.cos(math.pi * done))
+def _learning_rate_factor(done: float) -> float:
+    """Return the schedule's factor when this share of the steps is done: a linear warm-up, and a cosine decay to 1%."""
+    warm_up = min(done / WARM_UP_SHARE, 1.0)
+    decay = 0.505 + 0.495 * math.cos(math.pi * done)
+    return warm_up * decay

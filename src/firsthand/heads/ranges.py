@@ -20,14 +20,14 @@ from firsthand.perception.weights import load_heads, trained_file, weights_bytes
 from firsthand.video.images import read_image
 
 FRAMES = 256
-# Of each frame's extremes. The very rarest are clipped, which makes the steps finer for all the rest.
+# The quantile of the frames' extremes that is covered. Clipping the rarest makes the steps finer for all the rest.
 KEPT = 0.95
 
 
 def fit_ranges(
     labels: Sequence[Path], output: Path, progress: Callable[[str, float, float], None], *, overwrite: bool = False
 ) -> None:
-    """The ranges of the shipped heads."""
+    """Measure the ranges of the shipped heads on a sample of the frames in COCO `labels`, and save them."""
     frames = [frame for path in labels for frame in read_coco(path)]
     save = checked_saver(output, overwrite, labels, frames, [backbone_file(), trained_file("heads")])
 
@@ -36,30 +36,37 @@ def fit_ranges(
     load_heads(trained_file("heads"), backbone).heads.adapt(backbone)
     files = [frame.path for frame in frames]
     chosen = random.Random(0).sample(files, min(FRAMES, len(files)))
-    save(weights_bytes(measure_ranges(backbone, chosen, partial(progress, "ranges")), made_for))
+    ranges = measure_ranges(backbone, chosen, partial(progress, "ranges"))
+    save(weights_bytes(ranges, made_for))
 
 
 @torch.no_grad()
 def measure_ranges(backbone: Backbone, files: Sequence[Path], progress: Callable[[int, int], None]) -> Ranges:
-    seen: defaultdict[nn.Module, list[Tensor]] = defaultdict(list)
+    """Run a backbone on picture files, and return the ranges of its layers' inputs. It keeps the measuring hooks."""
+    # For each layer and picture, [3, inputs]: the mean, lowest and highest value of each channel.
+    statistics: defaultdict[nn.Module, list[Tensor]] = defaultdict(list)
 
-    def note(layer: nn.Module, inputs: tuple[Tensor]) -> None:
+    def record(layer: nn.Module, inputs: tuple[Tensor]) -> None:
         tokens = inputs[0][0]
-        seen[layer].append(torch.stack([tokens.mean(0), *tokens.aminmax(dim=0)]))
+        statistics[layer].append(torch.stack([tokens.mean(0), *tokens.aminmax(dim=0)]))
 
     layers = [[block.get_submodule(name) for name in ADAPTED_LAYERS] for block in backbone.blocks]
-    for layer in (one for own in layers for one in own):
-        layer.register_forward_pre_hook(note)
+    for block_layers in layers:
+        for layer in block_layers:
+            layer.register_forward_pre_hook(record)
     for done, file in enumerate(files, start=1):
         picture = read_image(file)
         backbone(pixels_of([picture], *patch_grid(picture.width / picture.height)))
         progress(done, len(files))
+
     ranges = Ranges(backbone)
     for index, (*narrow, reduce) in enumerate(layers):
         for position, layer in enumerate(narrow):
-            means, lows, highs = torch.stack(seen[layer]).unbind(1)
-            mean = ranges.means[index, position] = means.mean(0)
+            means, lows, highs = torch.stack(statistics[layer]).unbind(1)
+            mean = means.mean(0)
+            ranges.means[index, position] = mean
             ranges.reaches[index, position] = torch.maximum(highs - mean, mean - lows).quantile(KEPT, dim=0)
-        means, _, highs = torch.stack(seen[reduce]).unbind(1)
-        ranges.hidden_means[index], ranges.hidden_tops[index] = means.mean(0), highs.amax(1).quantile(KEPT)
+        means, _, highs = torch.stack(statistics[reduce]).unbind(1)
+        ranges.hidden_means[index] = means.mean(0)
+        ranges.hidden_tops[index] = highs.amax(1).quantile(KEPT)
     return ranges

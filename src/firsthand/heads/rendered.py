@@ -13,7 +13,7 @@ from firsthand.base.run_lengths import run_lengths
 from firsthand.heads.coco_output import write_coco
 from firsthand.importers.coco import LABELS_FILE, LabelledFrame, LabelledHand, Region
 from firsthand.perception.boxes import mask_boxes
-from firsthand.scene.render import Scene
+from firsthand.scene.render import Scene, Shot
 from firsthand.scene.script import VIEW, random_script
 
 FIRST_SEED = 1000  # the demo and the tests use seeds below this
@@ -32,19 +32,29 @@ def render_frames(folder: Path, count: int, *, overwrite: bool = False) -> None:
             rng = random.Random(FIRST_SEED + number)
             scene = Scene(random_script(rng, SCENE_S), FIRST_SEED + number)
         shot = scene.shot(rng.uniform(0, SCENE_S))
-        regions = {name: _region(name, mask) for name, mask in shot.masks.items() if mask.any()}
-        hands = []
-        for side in SIDES:
-            if side in regions:
-                name = shot.held.get(side)
-                held = () if name is None else (regions[name],) if name in regions else None
-                hands.append(LabelledHand(side, regions[side], held))
         jpeg = io.BytesIO()
         shot.picture.save(jpeg, "JPEG", quality=85)
         save_file(path, jpeg.getvalue(), overwrite=overwrite)
-        frames.append(LabelledFrame(path, VIEW, f"rendered-{number // FRAMES_A_SCENE}", tuple(hands)))
+        frames.append(LabelledFrame(path, VIEW, f"rendered-{number // FRAMES_A_SCENE}", _labelled_hands(shot)))
     write_coco(frames, folder, overwrite=overwrite)
 
 
+def _labelled_hands(shot: Shot) -> tuple[LabelledHand, ...]:
+    """Return the visible hands. What a hand holds is unknown if its object is hidden."""
+    regions = {name: _region(name, mask) for name, mask in shot.masks.items() if mask.any()}
+    hands = []
+    for side in SIDES:
+        if side not in regions:
+            continue
+        held: tuple[Region, ...] | None = None
+        if side not in shot.held:
+            held = ()
+        elif shot.held[side] in regions:
+            held = (regions[shot.held[side]],)
+        hands.append(LabelledHand(side, regions[side], held))
+    return tuple(hands)
+
+
 def _region(name: str, mask: np.ndarray) -> Region:
-    return Region(clipped(mask_boxes(torch.from_numpy(mask)).tolist()), name, run_lengths(mask))
+    box = clipped(mask_boxes(torch.from_numpy(mask)).tolist())
+    return Region(box, name, run_lengths(mask))

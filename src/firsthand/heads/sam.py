@@ -21,12 +21,14 @@ SIDE = 512
 PromptPoint = tuple[float, float]
 
 
-class Segmenter:
+class SamSegmenter:
+    """Makes masks with SAM 2.1. It needs the `train` extra."""
+
     def __init__(self) -> None:
         try:
             from transformers import Sam2Config, Sam2Model
         except ImportError as error:
-            raise ModelError("making masks needs the `train` extra: pip install 'firsthand[train]'") from error
+            raise ModelError('making masks needs the `train` extra: pip install "firsthand[train]"') from error
         folder = hub_folder(MODEL, ("config.json", WEIGHTS_FILE), "masks cannot be made without it")
         config = Sam2Config.from_pretrained(folder)
         config.prompt_encoder_config.image_size = SIDE
@@ -36,7 +38,10 @@ class Segmenter:
 
     @torch.inference_mode()
     def masks(self, picture: Image.Image, boxes: Sequence[Box], points: Sequence[PromptPoint]) -> np.ndarray:
-        """Boolean [prompt, height, width]. Of SAM's proposals, each is the one that best fills its box."""
+        """Return a boolean mask [prompt, height, width] for each box and point, which are in 0..1 of the picture.
+
+        Of SAM's proposals, each is the one that best fills its box.
+        """
         device = self._hardware.device
         pixels = (np.asarray(picture.resize((SIDE, SIDE))) / 255 - PIXEL_MEAN) / PIXEL_STD
         corners = torch.tensor(boxes, device=device)

@@ -39,7 +39,10 @@ def train_heads(
     device: str | None = None,
     progress: Callable[[str, float, float], None] = lambda *_: None,
 ) -> None:
-    """Fine-tuning keeps the shipped projections, and with them the calibration of the default settings."""
+    """Train heads on COCO `labels`, from the shipped ones or from scratch, and save them as `output`.
+
+    Fine-tuning keeps the shipped projections, and with them the calibration of the default settings.
+    """
     frames = [frame for path in labels for frame in read_coco(path)]
     if not any(frame.hands for frame in frames):
         raise InputError(f"{labels[0]}: no hand of the wearer is labelled")
@@ -65,16 +68,15 @@ def train_heads(
 def fit_large_projections(
     labels: Sequence[Path], output: Path, progress: Callable[[str, float, float], None], *, overwrite: bool = False
 ) -> None:
-    """The projections of DINOv2-base's features, under the shipped heads' masks."""
+    """Fit the projections of DINOv2-base's features, under the shipped heads' masks, and save them as `output`."""
     frames = [frame for path in labels for frame in read_coco(path)]
     models = [backbone_file(), large_backbone_file(), trained_file("heads")]
     save = checked_saver(output, overwrite, labels, frames, models)
 
     published = load_backbone(backbone_file())
-    describer = load_backbone(large_backbone_file())
-    network = PerceptionNetwork(
-        published, load_heads(trained_file("heads"), published).heads, choose_hardware(), describer
-    )
-    projections = Projections(describer.width)
+    large_backbone = load_backbone(large_backbone_file())
+    heads = load_heads(trained_file("heads"), published).heads
+    network = PerceptionNetwork(published, heads, choose_hardware(), large_backbone)
+    projections = Projections(large_backbone.width)
     fit_projections(projections, network, frames, partial(progress, "features"))
     save(weights_bytes(projections))

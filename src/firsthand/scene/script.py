@@ -21,6 +21,8 @@ WALK_S = 1.5
 
 @dataclass(frozen=True)
 class ScriptedHold:
+    """The truth about one hold. It has no end while the hand still holds on."""
+
     hand: Side
     object: str
     start_s: float
@@ -29,6 +31,8 @@ class ScriptedHold:
 
 @dataclass(frozen=True)
 class ScriptedVisit:
+    """The truth about one visit. The last one has no end."""
+
     place: str
     start_s: float
     end_s: float = math.inf
@@ -38,9 +42,11 @@ class Route:
     """A point that eases from each waypoint to the next."""
 
     def __init__(self, point: Point) -> None:
-        self._times_s, self._points = [0.0], [point]
+        self._times_s = [0.0]
+        self._points = [point]
 
     def move(self, start_s: float, end_s: float, point: Point) -> None:
+        """Add a move from the last waypoint to `point`. Moves are added in time order."""
         self._times_s += [start_s, end_s]
         self._points += [self._points[-1], point]
 
@@ -55,7 +61,10 @@ class Route:
 
 
 class Script:
-    """Each action is appended at the end of the story so far. Two objects start at each place."""
+    """The movements of the scene, and the holds and visits that they make.
+
+    Each method appends its movement at the end of the script so far. Two objects start at each place.
+    """
 
     def __init__(self, objects: tuple[str, ...] = OBJECTS) -> None:
         self.duration_s = 0.0
@@ -67,20 +76,25 @@ class Script:
         self.lying = {name: Route(_in_world(*spot)) for name, spot in self._spots.items()}
 
     def held_by(self, hand: Side) -> str | None:
-        return next((one.object for one in self.holds if one.hand == hand and one.end_s == math.inf), None)
+        """Return the object that a hand holds at the end of the script so far, or None."""
+        return next((hold.object for hold in self.holds if hold.hand == hand and hold.end_s == math.inf), None)
 
     def objects_here(self) -> dict[str, int]:
+        """Return the objects that lie at the present place, each with its index in SPOTS."""
         return {name: spot for name, (place, spot) in self._spots.items() if place == self.visits[-1].place}
 
     def wait(self, seconds: float) -> None:
         self.duration_s += seconds
 
     def take(self, hand: Side, name: str) -> None:
-        self._reach(hand, SPOTS[self._spots.pop(name)[1]])
+        """Reach for an object that lies here, and lift it."""
+        _, spot = self._spots.pop(name)
+        self._reach(hand, SPOTS[spot])
         self.holds.append(ScriptedHold(hand, name, self.duration_s))
         self._reach(hand, WORKING[hand])
 
     def use(self, hand: Side) -> None:
+        """Move a hand to and fro."""
         x, y = WORKING[hand]
         for point in ((x - 25, y - 30), (x + 20, y + 10), (x, y)):
             self._reach(hand, point)
@@ -93,7 +107,8 @@ class Script:
 
     def hand_over(self, hand: Side) -> None:
         """ScriptedHold the object in both hands for a while, and then in the other one."""
-        name, taker = self.held_by(hand), other_side(hand)
+        name = self.held_by(hand)
+        taker = other_side(hand)
         assert name is not None
         apart = 28 if hand == "right" else -28
         self._reach(hand, (320 + apart, 205))
@@ -104,6 +119,7 @@ class Script:
         self._reach(taker, WORKING[taker])
 
     def put(self, hand: Side, spot: int) -> None:
+        """Put down what a hand holds, at an index in SPOTS."""
         name = self.held_by(hand)
         assert name is not None
         self._reach(hand, SPOTS[spot])
@@ -112,6 +128,7 @@ class Script:
         self._let_go(hand)
 
     def walk(self, place: str) -> None:
+        """Move the camera to another place, which ends one visit and starts the next."""
         self.visits[-1] = replace(self.visits[-1], end_s=self.duration_s)
         self.camera.move(self.duration_s, self.duration_s + WALK_S, (PLACES.index(place) * PLACE_WIDTH, 0))
         self.wait(WALK_S)
@@ -122,18 +139,19 @@ class Script:
         self.wait(REACH_S)
 
     def _let_go(self, hand: Side) -> None:
-        self.holds = [
-            replace(one, end_s=min(one.end_s, self.duration_s)) if one.hand == hand else one for one in self.holds
-        ]
+        for index, hold in enumerate(self.holds):
+            if hold.hand == hand:
+                self.holds[index] = replace(hold, end_s=min(hold.end_s, self.duration_s))
         self._reach(hand, RESTING[hand])
 
 
 def _in_world(place: str, spot: int) -> Point:
-    return PLACES.index(place) * PLACE_WIDTH + SPOTS[spot][0], SPOTS[spot][1]
+    x, y = SPOTS[spot]
+    return PLACES.index(place) * PLACE_WIDTH + x, y
 
 
 def demo_script() -> Script:
-    """45 seconds: four objects, three places with revisits, a carry, a hand-over, a hand out of view."""
+    """Return 45 seconds with four objects, three places with revisits, a carry, a hand-over and a hand out of view."""
     script = Script()
     script.wait(1.0)
     script.take("left", "mug")
@@ -163,9 +181,11 @@ def demo_script() -> Script:
 
 
 def random_script(rng: random.Random, seconds: float) -> Script:
+    """Return a script of random movements that lasts at least `seconds`."""
     script = Script(tuple(rng.sample(OBJECTS, len(OBJECTS))))
     while script.duration_s < seconds:
-        hand, here = rng.choice(SIDES), script.objects_here()
+        hand = rng.choice(SIDES)
+        here = script.objects_here()
         empty_spots = [spot for spot in range(len(SPOTS)) if spot not in here.values()]
         chance = rng.random()
         if chance < 0.15:

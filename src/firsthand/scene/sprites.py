@@ -18,14 +18,18 @@ SKINS = ((241, 196, 168), (224, 172, 130), (186, 130, 88), (134, 88, 58), (88, 5
 
 @dataclass(frozen=True)
 class Sprite:
+    """A drawing that is pasted into the scene."""
+
     picture: Image.Image  # RGBA
     anchor: tuple[float, float]  # the point that is placed, and turned about
 
 
 def object_sprite(kind: str, rng: random.Random) -> Sprite:
-    """An object of a random colour, anchored where a hand grips it."""
+    """Draw one of OBJECTS in a random colour, anchored where a hand grips it."""
     hue = rng.random()
-    main, dark, pale = _hsv(hue, 0.75, 0.85), _hsv(hue, 0.8, 0.4), _hsv(hue, 0.1, 0.97)
+    main = _hsv(hue, 0.75, 0.85)
+    dark = _hsv(hue, 0.8, 0.4)
+    pale = _hsv(hue, 0.1, 0.97)
     picture = Image.new("RGBA", (OBJECT_SIDE, OBJECT_SIDE))
     draw = ImageDraw.Draw(picture)
     grip = (75, 112)
@@ -61,25 +65,26 @@ def object_sprite(kind: str, rng: random.Random) -> Sprite:
             for x, y in np.ndindex(3, 5):
                 icon = (50 + 18 * x, 28 + 19 * y, 63 + 18 * x, 41 + 19 * y)
                 draw.rounded_rectangle(icon, 3, _hsv(rng.random(), 0.6, 1.0))
-    return Sprite(_rounded(picture, 7), grip)
+    return Sprite(_shaded(picture, 7), grip)
 
 
 def hand_sprite(skin: Rgb, sleeve: Rgb | None, *, gripping: bool, left: bool) -> Sprite:
-    """The back of a hand and its forearm, pointing up."""
+    """Draw the back of a hand and its forearm, pointing up."""
     picture = Image.new("RGBA", HAND_SIZE)
     draw = ImageDraw.Draw(picture)
     crease = (skin[0] * 3 // 4, skin[1] * 2 // 3, skin[2] * 2 // 3)
     draw.polygon([(58, 130), (104, 130), (128, HAND_SIZE[1]), (36, HAND_SIZE[1])], skin)
     tips = ((60, 62), (75, 56), (90, 60), (104, 70)) if gripping else ((48, 26), (72, 14), (96, 22), (122, 46))
     fingers = [((58 + 15 * index, 92), tip) for index, tip in enumerate(tips)]
-    for (x0, y0), (x1, y1) in [*fingers, ((62, 126), (38, 76) if gripping else (18, 92))]:
+    thumb = ((62, 126), (38, 76) if gripping else (18, 92))
+    for (x0, y0), (x1, y1) in [*fingers, thumb]:
         draw.line((x0, y0, x1, y1), crease, 17)
         draw.line((x0, y0, x1, y1), skin, 13)
         draw.circle((x1, y1), 7, skin)
     draw.rounded_rectangle((49, 78, 112, 146), 24, skin)
     if sleeve:
         draw.polygon([(48, 200), (114, 200), (138, HAND_SIZE[1]), (26, HAND_SIZE[1])], sleeve)
-    picture = _rounded(picture, 8)
+    picture = _shaded(picture, 8)
     if left:
         mirrored = picture.transpose(Image.Transpose.FLIP_LEFT_RIGHT)
         return Sprite(mirrored, (HAND_SIZE[0] - HAND_GRIP[0], HAND_GRIP[1]))
@@ -87,9 +92,10 @@ def hand_sprite(skin: Rgb, sleeve: Rgb | None, *, gripping: bool, left: bool) ->
 
 
 def backdrop(place: str, size: tuple[int, int], rng: random.Random) -> Image.Image:
-    """A wall over a work surface, with the fixtures that make the place what it is."""
+    """Draw one of PLACES: a wall over a work surface, with the fixtures that tell it from the others."""
     width, height = size
-    wall_end, middle = int(0.36 * height), width // 2
+    wall_end = int(0.36 * height)
+    middle = width // 2
     picture = Image.new("RGB", size, _hsv(rng.random(), 0.15, 0.9))
     draw = ImageDraw.Draw(picture)
     match place:
@@ -104,16 +110,19 @@ def backdrop(place: str, size: tuple[int, int], rng: random.Random) -> Image.Ima
         case "desk":
             draw.rectangle((0, wall_end, width, height), (150, 102, 60))
             for _ in range(160):
-                x, y = rng.randrange(-200, width), rng.randrange(wall_end, height)
+                x = rng.randrange(-200, width)
+                y = rng.randrange(wall_end, height)
                 draw.line((x, y, x + 260, y + rng.randint(-3, 3)), _hsv(0.07, 0.62, rng.uniform(0.45, 0.66)))
             draw.rectangle((middle - 14, wall_end - 20, middle + 14, wall_end + 16), (40, 40, 44))
             draw.rectangle((middle - 150, 14, middle + 150, wall_end - 16), (60, 120, 200), (20, 20, 24), 9)
             for x, y in np.ndindex(14, 3):
-                left, top = middle - 126 + 18 * x, wall_end + 26 + 15 * y
+                left = middle - 126 + 18 * x
+                top = wall_end + 26 + 15 * y
                 draw.rectangle((left, top, left + 17, top + 14), (52, 52, 58), (16, 16, 18), 2)
         case "workshop":
             for row, column in np.ndindex(wall_end // 26 + 1, width // 70 + 2):
-                left, top = 70 * column - 35 * (row % 2), 26 * row
+                left = 70 * column - 35 * (row % 2)
+                top = 26 * row
                 brick = _hsv(0.03, 0.62, rng.uniform(0.5, 0.72))
                 draw.rectangle((left, top, left + 70, top + 26), brick, (196, 188, 176), 2)
             draw.rectangle((0, wall_end, width, height), (44, 104, 84))
@@ -129,7 +138,7 @@ def _hsv(hue: float, saturation: float, value: float) -> Rgb:
     return red, green, blue
 
 
-def _rounded(picture: Image.Image, radius: float) -> Image.Image:
+def _shaded(picture: Image.Image, radius: float) -> Image.Image:
     """Darken a flat drawing towards its outline, so that it looks solid."""
     pixels = np.array(picture)
     depth = np.asarray(picture.getchannel("A").filter(ImageFilter.GaussianBlur(radius))) / 255
