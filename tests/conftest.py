@@ -34,6 +34,7 @@ def scene():
 
 @pytest.fixture(scope="session")
 def scene_memory(tmp_path_factory, scene, detector):
+    """The demo scene, indexed. All tests share it, so none may change it."""
     folder = tmp_path_factory.mktemp("scene")
     scene.write_video(folder / "scene.mp4")
     return firsthand.index(folder / "scene.mp4", folder / "scene.firsthand", detector=detector)
@@ -63,6 +64,7 @@ def clip(scene, tmp_path):
 
 @pytest.fixture
 def run():
+    """Runs the command line in this process, with arguments of any type."""
     return lambda *arguments: CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
 
 
@@ -78,6 +80,6 @@ def watched_network(detector):
     with ThreadingTCPServer(("127.0.0.1", 0), Proxy) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
         proxies = dict.fromkeys(("http_proxy", "https_proxy"), f"http://127.0.0.1:{server.server_address[1]}")
-        own = {name: value for name, value in os.environ.items() if not name.lower().endswith("_proxy")}
-        yield SimpleNamespace(requests=requests, environment=own | proxies | {"no_proxy": "127.0.0.1,localhost"})
+        inherited = {name: value for name, value in os.environ.items() if not name.lower().endswith("_proxy")}
+        yield SimpleNamespace(requests=requests, environment=inherited | proxies | {"no_proxy": "127.0.0.1,localhost"})
         server.shutdown()

@@ -1,5 +1,5 @@
 import pytest
-from support import during, folded, look, memory_of, observations, thing
+from support import basis_feature, during, folded, memory_of, observations, thing
 
 from firsthand import PAPER, Settings
 from firsthand.base.observation import unit
@@ -8,9 +8,9 @@ from firsthand.fold.fold import Galleries
 CUP, KNIFE, LID = thing(0), thing(1), thing(2)
 
 
-def holds(*phases, settings=None, knowledge=None):
-    found, _ = folded(observations(*phases), settings, knowledge)
-    return [(one.hand, one.start_s, one.end_s, one.object) for one in found]
+def holds(*phases, settings=None, galleries=None):
+    found, _ = folded(observations(*phases), settings, galleries)
+    return [(span.hand, span.start_s, span.end_s, span.object) for span in found]
 
 
 @pytest.mark.parametrize("settings", [Settings(), PAPER])
@@ -75,19 +75,19 @@ def test_the_tracker_carries_the_box_while_the_hand_is_out_of_view():
     unseen = [during(0.25, sighted=[at(step)]) for step in range(1, 13)]
     seen = observations(during(2, right=[at(0)]), *unseen, during(2, right=[at(12)]))
     (carried,), _ = folded(seen, PAPER)
-    assert [box[0] for box in carried.boxes] == [one.time_s for one in seen]
+    assert [box[0] for box in carried.boxes] == [observation.time_s for observation in seen]
     assert len(folded(seen, PAPER.changed(use_tracker=False))[0]) == 2
 
 
-def test_a_tracker_overrides_a_changed_look():
-    turned = thing(0, feature=unit(0.45 * look(0) + look(5)))
+def test_a_tracker_overrides_a_changed_appearance():
+    turned = thing(0, feature=unit(0.45 * basis_feature(0) + basis_feature(5)))
     phases = during(2, right=[CUP]), during(4, right=[], sighted=[CUP]), during(2, right=[turned])
     assert [hold[3] for hold in holds(*phases)] == [1, 1]
     assert [hold[3] for hold in holds(*phases, settings=Settings(use_tracker=False))] == [1, 2]
 
 
 def test_a_hand_over_keeps_the_object_whatever_it_looks_like():
-    other_view = thing(0, feature=look(5))
+    other_view = thing(0, feature=basis_feature(5))
     phases = (
         during(2, left=[CUP]),
         during(1, left=[CUP], right=[other_view]),
@@ -97,7 +97,7 @@ def test_a_hand_over_keeps_the_object_whatever_it_looks_like():
 
 
 def test_pieces_of_one_hold_are_rejoined():
-    jumped = thing(3, feature=unit(0.45 * look(0) + 0.9 * look(5)))
+    jumped = thing(3, feature=unit(0.45 * basis_feature(0) + 0.9 * basis_feature(5)))
     phases = during(3, right=[CUP]), during(3, right=[jumped])
     assert holds(*phases, settings=Settings(object_similarity=0.4)) == [("right", 0, 6, 1)]
     assert len(holds(*phases, settings=Settings(object_similarity=0.4, rejoin_s=0))) == 2
@@ -108,21 +108,25 @@ def test_a_flicker_to_a_neighbour_starts_nothing():
 
 
 def test_twins_that_are_seen_at_once_are_two_objects():
-    phase = during(3, left=[CUP], right=[thing(3, feature=look(0))])
+    phase = during(3, left=[CUP], right=[thing(3, feature=basis_feature(0))])
     assert [hold[3] for hold in holds(phase)] == [1, 2]
     assert [hold[3] for hold in holds(phase, settings=PAPER)] == [1, 1]
 
 
 def test_assignment_uses_the_mean_similarity_and_not_the_nearest_member():
-    knowledge = Galleries()
-    for identity, feature in ((1, look(0)), (1, look(7)), (2, unit(look(0) + 0.8 * look(8)))):
-        knowledge.objects.add(identity, feature)
-    assert holds(during(2, right=[CUP]), knowledge=knowledge)[0][3] == 2
+    galleries = Galleries()
+    for identity, feature in (
+        (1, basis_feature(0)),
+        (1, basis_feature(7)),
+        (2, unit(basis_feature(0) + 0.8 * basis_feature(8))),
+    ):
+        galleries.objects.add(identity, feature)
+    assert holds(during(2, right=[CUP]), galleries=galleries)[0][3] == 2
 
 
 @pytest.mark.parametrize(("likeness", "room", "same"), [(0.7, 0, True), (0.7, 1, False), (0.9, 1, True)])
 def test_between_recordings_a_doubtful_likeness_needs_the_same_room(tmp_path, likeness, room, same):
-    alike = thing(0, feature=likeness * look(0) + (1 - likeness**2) ** 0.5 * look(1))
+    alike = thing(0, feature=likeness * basis_feature(0) + (1 - likeness**2) ** 0.5 * basis_feature(1))
     memory_of(tmp_path / "m", observations(during(3, right=[thing(0)])))
     memory = memory_of(tmp_path / "m", observations(during(3, right=[alike], place=room)))
     for _ in range(2):

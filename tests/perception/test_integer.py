@@ -1,9 +1,8 @@
-"""What makes perception fast must not change what it finds."""
+"""The integer backbone must find what the float one does."""
 
 import os
 import subprocess
 import sys
-from itertools import pairwise
 
 import pytest
 import torch
@@ -18,10 +17,7 @@ from firsthand.perception import integer
 from firsthand.perception.backbone import load_backbone
 from firsthand.perception.models import backbone_file
 from firsthand.perception.network import pixels_of
-from firsthand.perception.observer import observe
 from firsthand.perception.weights import load_ranges
-from firsthand.store.reader import reading
-from firsthand.video.frame import Frame
 
 # Not by `has_integers`: a torch whose operators fail the check must fail these tests, and not skip them.
 needs_integers = pytest.mark.skipif(
@@ -46,11 +42,6 @@ def likeness(tokens, others):
     return float(F.cosine_similarity(tokens.float(), others, dim=-1).mean())
 
 
-def looked_at_s(pictures, detector):
-    frames = [Frame(number / 4, picture) for number, picture in enumerate(pictures)]
-    return [one.time_s for stretch in observe(frames, detector, is_paced=True) for one in stretch.observations]
-
-
 @needs_integers
 def test_integers_give_the_tokens_of_floats_even_on_strange_pictures(scene, exact):
     pictures = [scene.shot(5.0).picture, noise(1, (300, 500))[0], Image.new("RGB", (64, 48), "white")]
@@ -62,7 +53,8 @@ def test_integers_give_the_tokens_of_floats_even_on_strange_pictures(scene, exac
 
 @needs_integers
 def test_integers_do_not_overflow_on_a_cpu_with_avx2_only(scene, exact, tmp_path):
-    (picture := scene.shot(5.0).picture).save(tmp_path / "a.png")
+    picture = scene.shot(5.0).picture
+    picture.save(tmp_path / "a.png")
     older = os.environ | {"ONEDNN_MAX_CPU_ISA": "AVX2", "ATEN_CPU_CAPABILITY": "avx2"}
     subprocess.run([sys.executable, "-c", TOKENS, tmp_path / "a.png", tmp_path / "tokens"], env=older, check=True)
     assert 0.98 < likeness(torch.load(tmp_path / "tokens"), exact.perceive([picture])[0].tokens) < 0.9999
@@ -89,37 +81,15 @@ def test_the_shipped_ranges_serve_the_shipped_heads_alone(detector):
 @pytest.mark.parametrize("shift", [0, 400, -400])
 def test_attention_bears_logits_that_would_overflow(shift):
     qkv = torch.randn(3, 1, 2, 9, 64, generator=torch.Generator().manual_seed(0)).mul(0.2).bfloat16()
-    qkv[0, ..., 0], qkv[1, ..., 0], qkv[2] = 1, shift, 1 + qkv[2] / 4
+    qkv[0, ..., 0] = 1
+    qkv[1, ..., 0] = shift
+    qkv[2] = 1 + qkv[2] / 4
     torch.testing.assert_close(integer._attend(qkv).float(), integer._attend(qkv.float()), atol=0.05, rtol=0)
 
 
 def test_a_view_does_not_depend_on_the_rest_of_its_batch(scene):
-    network, picture = firsthand.Detector(device="cpu").network, scene.shot(5.0).picture
-    assert torch.equal(
-        network.perceive([picture])[0].tokens, network.perceive([noise(1, picture.size)[0], picture])[1].tokens
-    )
-
-
-def test_a_steady_hold_is_sampled_half_as_often_and_anew_in_each_stretch(scene, detector):
-    times_s = looked_at_s([scene.shot(5.0).picture] * 44, detector)
-    assert times_s == sorted([0.25, 10.25, *(number / 2 for number in range(22))])
-
-
-def test_a_change_of_hold_brings_back_every_sample_and_no_choice_sees_the_future(scene, detector):
-    holding, free = scene.shot(5.0).picture, scene.shot(0.5).picture
-    assert looked_at_s([holding] * 4 + [free] * 4, detector) == [0, 0.25, 0.5, 1, 1.25, 1.5]
-
-
-def test_a_named_sample_rate_is_kept_evenly_and_stays_with_the_memory(clip, detector, tmp_path):
-    def longest_steps_s(memory):
-        with reading(memory.path) as reader:
-            times_s = ([one.time_s for one in reader.observations(each.id)] for each in reader.recordings())
-            return [max(later - earlier for earlier, later in pairwise(own)) for own in times_s]
-
-    first, second = clip("a.mp4", 3, 5.5), clip("b.mp4", 3.25, 5.5)
-    assert longest_steps_s(firsthand.index(first, tmp_path / "paced", detector=detector)) == [0.5]
-    firsthand.index(first, tmp_path / "even", detector=detector, sample_hz=4)
-    assert longest_steps_s(firsthand.index(second, tmp_path / "even", detector=detector)) == [0.25, 0.25]
-    assert longest_steps_s(firsthand.index(first, tmp_path / "paper", detector=detector, settings=firsthand.PAPER)) == [
-        0.25
-    ]
+    network = firsthand.Detector(device="cpu").network
+    picture = scene.shot(5.0).picture
+    (alone,) = network.perceive([picture])
+    _, in_batch = network.perceive([noise(1, picture.size)[0], picture])
+    assert torch.equal(alone.tokens, in_batch.tokens)
