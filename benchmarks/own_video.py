@@ -19,9 +19,9 @@ from statistics import mean
 from accuracy import indexed, print_table
 
 import firsthand
-from firsthand.next_object.moments import known_at
-from firsthand.next_object.routine import AHEAD_S, habits_of
-from firsthand.next_object.routine import guesses as guesses_of
+from firsthand.next_object.habits import AHEAD_S, habits_of
+from firsthand.next_object.past import known_at
+from firsthand.next_object.ranking import rank_objects
 from firsthand.scene.render import Scene
 from firsthand.scene.script import Script
 
@@ -93,7 +93,7 @@ def next_objects(memories):
                 if not habits.uses[one.id]:
                     new += 1
                     continue
-                best = next(one._asdict() for one in guesses_of(past, taken.recording, at_s) if one.object)
+                best = next(one._asdict() for one in rank_objects(past, taken.recording, at_s) if one.object)
                 known = [id for id in habits.picked if id]
                 guesses = {"ours": best["object"], "most frequent": Counter(known).most_common(1)[0][0]}
                 hits.update(rule for rule, id in (guesses | {"same as last": known[-1]}).items() if id == one.id)

@@ -392,7 +392,8 @@ class Memory:
         `next` actions after the time `at`, by default the end, and "dense" the `segments` of the `horizon_s` seconds
         after it. `progress` is called with (stage, done, total).
         """
-        from firsthand.next_object.anticipation import anticipate, routine_weights
+        from firsthand.next_object.anticipation import anticipate
+        from firsthand.next_object.routine import routine_weights
 
         weights = routine_weights(Path(model))
         if weights is not None:
@@ -502,7 +503,7 @@ class Memory:
         return read_label_files(self.path, files, tier)
 
     def _train_next_object(self, output: Path, overwrite: bool, inputs: Sequence[Path]) -> dict[str, Any]:
-        from firsthand.next_object.anticipation import train_routine
+        from firsthand.next_object.routine import train_routine
 
         count, figures = train_routine(self.path, output, overwrite=overwrite, inputs=inputs)
         caveat = None if figures else f"{count} pick-ups are too few to judge the model by"

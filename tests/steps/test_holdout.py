@@ -5,9 +5,9 @@ import pytest
 
 from firsthand import SettingError
 from firsthand.actions import Dataset, Segment, Video
-from firsthand.next_object.moments import PastSpan
-from firsthand.next_object.routine import MOST_CANDIDATES, examples
+from firsthand.next_object.habits import MOST_CANDIDATES, pick_ups
 from firsthand.steps import holdout
+from firsthand.store.past_spans import PastSpan
 
 
 def split_of(tags, key=None, labels=None):
@@ -69,6 +69,6 @@ def test_nobody_is_on_both_sides_whatever_the_key_is_called(seed):
 
 def test_a_known_thing_that_is_no_candidate_is_still_scored():
     owners = [*range(1, MOST_CANDIDATES + 3), 1]
-    *_, last = examples([PastSpan(1, 10 * step, 10 * step + 1, "left", owner) for step, owner in enumerate(owners)])
+    *_, last = pick_ups([PastSpan(1, 10 * step, 10 * step + 1, "left", owner) for step, owner in enumerate(owners)])
     assert last.is_known
     assert last.answer == len(last.cues) - 1

@@ -9,8 +9,7 @@ from firsthand.base.outputs import Write
 from firsthand.base.progress import Progress
 from firsthand.base.records import Recording
 from firsthand.query.names import Reference, find, find_recording
-from firsthand.query.summary import by_recording
-from firsthand.query.timeline import Timeline
+from firsthand.query.timeline import Timeline, by_recording
 from firsthand.store.kinds import OBJECTS
 from firsthand.store.reader import reading
 

@@ -9,10 +9,11 @@ from typing import Any
 from firsthand.base.errors import SettingError
 from firsthand.base.observation import Observation
 from firsthand.live.events import Event
-from firsthand.next_object.anticipation import next_objects, routine_weights
-from firsthand.next_object.moments import PastSpan
-from firsthand.next_object.routine import fitted
+from firsthand.next_object.anticipation import next_objects
+from firsthand.next_object.ranking import fit_weights
+from firsthand.next_object.routine import routine_weights
 from firsthand.steps.features import LONGEST_CONTEXT_S, FeatureExtractor, FrameFeatures, model_modalities
+from firsthand.store.past_spans import PastSpan
 from firsthand.store.reader import Reader
 
 PREDICT_EVERY_S = 1.0
@@ -29,7 +30,7 @@ class LiveAnticipator:
     def __init__(self, reader: Reader, model: Path | None) -> None:
         weights = routine_weights(model) if model else None
         self._reader = reader
-        self._weights = fitted([]) if weights is None else weights
+        self._weights = fit_weights([]) if weights is None else weights
         self._action_model = _RollingActionModel(reader, model) if model and weights is None else None
         self._best_labels: dict[str, str] = {}  # by the event's name
 

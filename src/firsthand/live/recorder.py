@@ -23,7 +23,7 @@ from firsthand.fold.settings import Settings
 from firsthand.indexing.consistency import store_or_check_models, store_or_check_settings
 from firsthand.live.anticipation import LiveAnticipator
 from firsthand.live.events import Event, EventDetector, stored_event
-from firsthand.next_object.moments import stored_past, with_unfinished
+from firsthand.next_object.past import stored_past, with_unfinished
 from firsthand.perception.adaptive_sampling import AdaptiveSampler
 from firsthand.perception.detector import Detector
 from firsthand.perception.observer import FrameObserver

@@ -15,33 +15,33 @@ IF_MOVED = "`firsthand index NEW_PATH -o MEMORY` notes a moved video's new locat
 
 
 def footage(recording: Recording) -> SeekableRecording:
-    """A part is opened when it is needed, and must then be the file that was indexed."""
+    """Return a recording's video. Each file is opened when it is needed, and must be the one that was indexed."""
     return SeekableRecording(
-        [TimelineFile(part.offset_s, part.duration_s, partial(_opened, part)) for part in recording.parts]
+        [TimelineFile(part.offset_s, part.duration_s, partial(_open_file, part)) for part in recording.parts]
     )
 
 
 def frame_rate(part: RecordedFile) -> float | None:
     """Return a file's frames a second, or None if the video is not at hand."""
     try:
-        return part.fps or round(1 / _opened(part).step_s, 6)
+        return part.fps or round(1 / _open_file(part).step_s, 6)
     except InputError:
         return None
 
 
-def _opened(part: RecordedFile) -> Seekable:
+def _open_file(part: RecordedFile) -> Seekable:
     if part.fingerprint.endswith(":"):
         raise InputError(f"{part.path}: the video of a live recording is not kept")
     try:
         status = Path(part.path).stat()
-        return _checked(part, (status.st_size, status.st_mtime_ns))
+        return _open_and_check(part, (status.st_size, status.st_mtime_ns))
     except OSError as error:
         raise InputError(f"{part.path}: {error.strerror}; {IF_MOVED}") from error
 
 
 @lru_cache(maxsize=64)
-def _checked(part: RecordedFile, version: tuple[int, int]) -> Seekable:
-    """`version` is only the cache's key: a file that changes is checked again."""
+def _open_and_check(part: RecordedFile, version: tuple[int, int]) -> Seekable:
+    """Open a file and check its fingerprint. `version` is only the cache's key, so that a change is noticed."""
     path = Path(part.path)
     fingerprint = part.fingerprint.rpartition(":")[2]
     try:
@@ -50,5 +50,5 @@ def _checked(part: RecordedFile, version: tuple[int, int]) -> Seekable:
         raise InputError(f"{error}; {IF_MOVED}") from error
     if opened.fingerprint().hex() != fingerprint:
         raise InputError(f"{path}: this is no longer the video that was indexed; {IF_MOVED}")
-    turn = Orientation(part.rotate, part.mirror)
-    return opened if turn == AS_IT_IS else cast(Seekable, ReorientedVideo(opened, turn))
+    orientation = Orientation(part.rotate, part.mirror)
+    return opened if orientation == AS_IT_IS else cast(Seekable, ReorientedVideo(opened, orientation))

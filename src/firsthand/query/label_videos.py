@@ -7,6 +7,7 @@ from firsthand.importers.labels.videos import Videos
 
 
 def label_videos(recordings: Sequence[Recording]) -> Videos:
+    """Return the recordings as the label importers take them. A video is opened only to learn its frame rate."""
     return Videos(recordings, _frame_rate)
 
 

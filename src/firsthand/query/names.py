@@ -1,4 +1,4 @@
-"""Finding objects, places and recordings by what a user calls them."""
+"""Finding objects, places, actions and recordings by what a user calls them."""
 
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
@@ -6,99 +6,123 @@ from pathlib import PurePosixPath
 
 from firsthand.base.errors import SettingError
 from firsthand.base.geometry import SIDES, Side
-from firsthand.base.names import clean_label, one_line
+from firsthand.base.names import clean_label, name_key, one_line
 from firsthand.base.records import Recording
+from firsthand.store.bare_spans import owner_with_number
+from firsthand.store.identities import name_of
 from firsthand.store.kinds import Kind
 from firsthand.store.reader import Reader
 
-Reference = int | str
-NEAREST = 5
+Reference = int | str  # an id or a name
+MOST_HINTS = 5
 
 
 def find(reader: Reader, kind: Kind, reference: Reference) -> int:
-    """The id for an id, for "object 4", or for a name in any letter case."""
-    text = _folded(str(reference))
+    """Return the id of the object or place that is given by its id, as "object 4", or by name in any letter case."""
+    key = name_key(str(reference))
     names = reader.names(kind)
-    ids = [id for id, name in names.items() if _folded(name) == text]
-    if not ids and (number := text.removeprefix(f"{kind.identity} ")).isdecimal():
-        ids = [id for id, _ in reader.identities(kind, "id = ?", [number])]
-        if not ids:
-            raise SettingError(f"there is no {kind.identity} {number}")
+    ids = [id for id, name in names.items() if name_key(name) == key]
     if len(ids) > 1:
         listed = ", ".join(map(str, ids))
         raise SettingError(f"the {kind.identities} {listed} are all called {reference!r}; give an id, or merge them")
-    if not ids:
-        hint = nearest(text, names.values()) or f"no {kind.identity} has a name yet"
+    if ids:
+        return ids[0]
+
+    digits = key.removeprefix(f"{kind.identity} ")
+    if not digits.isdecimal():
+        hint = nearest(key, names.values()) or f"no {kind.identity} has a name yet"
         raise SettingError(f"no {kind.identity} is called {reference!r}; {hint}")
-    return ids[0]
+    id = owner_with_number(reader, kind, digits)
+    if id is None:
+        raise SettingError(f"there is no {kind.identity} {digits}")
+    return id
 
 
 def label_of(reader: Reader, kind: Kind, id: int) -> str:
-    (name,) = reader.execute(f"SELECT name FROM {kind.identities} WHERE id = ?", (id,)).fetchone() or (None,)
-    return name or f"{kind.identity} {id}"
+    """Return the name of an object or a place or, if it has none, such as "object 4"."""
+    return name_of(reader, kind, id) or f"{kind.identity} {id}"
+
+
+def find_label(reader: Reader, label: str) -> str:
+    """Return an action's label as the memory spells it."""
+    spellings = {name_key(known): known for known in reader.action_labels()}
+    if name_key(label) not in spellings:
+        hint = nearest(label, spellings.values()) or "the memory has none"
+        raise SettingError(f"no action is called {label!r}; {hint}")
+    return spellings[name_key(label)]
 
 
 def find_recording(recordings: Sequence[Recording], reference: Reference) -> Recording:
-    """By id, or by the name of any of its files."""
-    found = [one for one in recordings if str(one.id) == str(reference).strip()]
+    """Return the recording that is given by its id, or by the name of any of its files."""
+    found = [recording for recording in recordings if str(recording.id) == str(reference).strip()]
     if not found and not isinstance(reference, int):
         name = plain_path(str(reference))
-        found = [one for one in recordings if any(name in file_names(file) for file in one.files)]
+        found = [recording for recording in recordings if _has_file(recording, name)]
     if len(found) > 1:
-        raise SettingError(f"{reference!r} fits recordings {', '.join(str(one.id) for one in found)}; give an id")
+        listed = ", ".join(str(recording.id) for recording in found)
+        raise SettingError(f"{reference!r} fits recordings {listed}; give an id")
     if not found:
-        hint = nearest(str(reference), (f"{one.name} ({one.id})" for one in recordings)) or "the memory has none"
+        known = [f"{recording.name} ({recording.id})" for recording in recordings]
+        hint = nearest(str(reference), known) or "the memory has none"
         raise SettingError(f"there is no recording {reference!r}; {hint}")
     return found[0]
 
 
+def _has_file(recording: Recording, name: str) -> bool:
+    return any(name in file_names(file) for file in recording.files)
+
+
 def file_names(path: str) -> list[str]:
-    """Each ending of the path, and the bare name, as `plain_path` gives them."""
+    """Return all that a file may be called: each ending of its plain path, and its name without the suffix."""
     plain = PurePosixPath(plain_path(path))
-    return [*(str(PurePosixPath(*plain.parts[first:])) for first in range(len(plain.parts))), plain.stem]
+    endings = [str(PurePosixPath(*plain.parts[first:])) for first in range(len(plain.parts))]
+    return [*endings, plain.stem]
 
 
 def plain_path(name: str) -> str:
+    """Return a path in lower case with forward slashes, so that those of different systems can be compared."""
     return name.casefold().replace("\\", "/").removeprefix("./")
 
 
+def has_tag(recording: Recording, wanted: str) -> bool:
+    """Return whether a recording has a tag, in any letter case. "P01" finds "participant=P01" too."""
+    for tag in map(name_key, recording.tags):
+        _, _, value = tag.partition("=")
+        if name_key(wanted) in (tag, value.strip()):
+            return True
+    return False
+
+
 def nearest(text: str, known: Iterable[str]) -> str:
-    spelled = {_folded(one): one for one in known}
-    containing = [one for one in spelled if _folded(text) in one]
-    close = list(dict.fromkeys(containing + get_close_matches(_folded(text), spelled, NEAREST, cutoff=0)))[:NEAREST]
-    return (
-        f"the nearest {'are' if close[1:] else 'is'} {', '.join(repr(spelled[one]) for one in close)}" if close else ""
-    )
+    """Return a hint for an error message that lists the known names most like the text, or "" if there are none."""
+    key = name_key(text)
+    spellings = {name_key(name): name for name in known}
+    containing = [known_key for known_key in spellings if key in known_key]
+    similar = get_close_matches(key, spellings, MOST_HINTS, cutoff=0)
+    closest = list(dict.fromkeys(containing + similar))[:MOST_HINTS]
+    if not closest:
+        return ""
+    verb = "are" if len(closest) > 1 else "is"
+    listed = ", ".join(repr(spellings[close_key]) for close_key in closest)
+    return f"the nearest {verb} {listed}"
 
 
 def clean_name(name: str | None) -> str | None:
-    if (cleaned := one_line(name or "", "name")).isdecimal():
+    """Return a name for an object or a place as it is stored, or None for a blank one."""
+    cleaned = one_line(name or "", "name")
+    if cleaned.isdecimal():
         raise SettingError(f"the name {cleaned!r} would be taken for an id; add a word to it")
     return cleaned or None
 
 
 def clean_tags(tags: str | Iterable[str]) -> list[str]:
-    return [clean_label(tag, "tag") for tag in ([tags] if isinstance(tags, str) else tags)]
-
-
-def find_label(reader: Reader, label: str) -> str:
-    """An action's label as the memory spells it."""
-    known = {_folded(one): one for one in reader.action_labels()}
-    if _folded(label) not in known:
-        raise SettingError(f"no action is called {label!r}; {nearest(label, known.values()) or 'the memory has none'}")
-    return known[_folded(label)]
-
-
-def has_tag(recording: Recording, tag: str) -> bool:
-    """ "P01" finds "participant=P01" too."""
-    return any(_folded(tag) in (own, own.partition("=")[2].strip()) for own in map(_folded, recording.tags))
+    """Return one tag, or several, as they are stored."""
+    if isinstance(tags, str):
+        tags = [tags]
+    return [clean_label(tag, "tag") for tag in tags]
 
 
 def checked_hand(hand: Side | None) -> Side | None:
     if hand not in (None, *SIDES):
         raise SettingError(f"hand must be 'left' or 'right', not {hand!r}")
     return hand
-
-
-def _folded(text: str) -> str:
-    return " ".join(text.casefold().split())

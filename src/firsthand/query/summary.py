@@ -10,6 +10,8 @@ from firsthand.query.timeline import Timeline
 
 @dataclass(frozen=True)
 class HandUse:
+    """How often, and for how long, one hand held anything."""
+
     hand: Side
     interactions: int
     held_s: float
@@ -17,6 +19,8 @@ class HandUse:
 
 @dataclass(frozen=True)
 class ObjectUse:
+    """How often, for how long and where one object was held. Time in both hands counts once."""
+
     id: int
     name: str | None
     interactions: int
@@ -27,6 +31,8 @@ class ObjectUse:
 
 @dataclass(frozen=True)
 class PlaceUse:
+    """How often, and for how long, one place was visited."""
+
     id: int
     name: str | None
     visits: int
@@ -35,7 +41,7 @@ class PlaceUse:
 
 @dataclass(frozen=True)
 class Summary:
-    """Objects and places are listed with the most used first."""
+    """The totals of a memory. Objects and places are listed with the most used first."""
 
     duration_s: float
     recordings: list[Recording]
@@ -45,32 +51,37 @@ class Summary:
 
 
 def summarise(timeline: Timeline) -> Summary:
-    recordings, places_of = timeline.recordings, timeline.places_by_interaction()
-    by_hand = grouped(timeline.interactions, lambda one: one.hand)
-    by_object = grouped(timeline.interactions, lambda one: one.object)
-    by_place = grouped(timeline.visits, lambda one: one.place)
-    objects = []
-    for one in timeline.objects:
-        uses = by_object[one.id]
-        hands = tuple(side for side in SIDES if any(use.hand == side for use in uses))
-        where = tuple(dict.fromkeys(place for use in uses for place in places_of[use.id]))
-        objects.append(ObjectUse(one.id, one.name, len(uses), covered_s(uses), hands, where))
-    places = [PlaceUse(one.id, one.name, len(by_place[one.id]), covered_s(by_place[one.id])) for one in timeline.places]
     return Summary(
-        sum(recording.duration_s for recording in recordings),
-        recordings,
-        [HandUse(side, len(by_hand[side]), covered_s(by_hand[side])) for side in SIDES],
-        sorted(objects, key=lambda one: -one.held_s),
-        sorted(places, key=lambda one: -one.stayed_s),
+        duration_s=sum(recording.duration_s for recording in timeline.recordings),
+        recordings=timeline.recordings,
+        hands=_hand_uses(timeline),
+        objects=_object_uses(timeline),
+        places=_place_uses(timeline),
     )
 
 
-def by_recording(timeline: Timeline) -> list[Timeline]:
-    """One timeline for each recording. All of them list every object and place."""
-    interactions = grouped(timeline.interactions, lambda one: one.recording)
-    visits = grouped(timeline.visits, lambda one: one.recording)
-    actions = grouped(timeline.actions, lambda one: one.recording)
-    return [
-        Timeline([one], interactions[one.id], visits[one.id], timeline.objects, timeline.places, actions[one.id])
-        for one in timeline.recordings
-    ]
+def _hand_uses(timeline: Timeline) -> list[HandUse]:
+    by_hand = grouped(timeline.interactions, lambda hold: hold.hand)
+    return [HandUse(side, len(by_hand[side]), covered_s(by_hand[side])) for side in SIDES]
+
+
+def _object_uses(timeline: Timeline) -> list[ObjectUse]:
+    by_object = grouped(timeline.interactions, lambda hold: hold.object)
+    places_of = timeline.places_by_interaction()
+    uses = []
+    for object in timeline.objects:
+        holds = by_object[object.id]
+        sides = {hold.hand for hold in holds}
+        hands = tuple(side for side in SIDES if side in sides)
+        places = dict.fromkeys(place for hold in holds for place in places_of[hold.id])
+        uses.append(ObjectUse(object.id, object.name, len(holds), covered_s(holds), hands, tuple(places)))
+    return sorted(uses, key=lambda use: -use.held_s)
+
+
+def _place_uses(timeline: Timeline) -> list[PlaceUse]:
+    by_place = grouped(timeline.visits, lambda visit: visit.place)
+    uses = []
+    for place in timeline.places:
+        visits = by_place[place.id]
+        uses.append(PlaceUse(place.id, place.name, len(visits), covered_s(visits)))
+    return sorted(uses, key=lambda use: -use.stayed_s)

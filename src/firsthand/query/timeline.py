@@ -3,12 +3,13 @@
 from dataclasses import dataclass, field
 
 from firsthand.base.records import Action, Interaction, Object, Place, Recording, Visit
+from firsthand.base.spans import grouped
 from firsthand.store.reader import Reader
 
 
 @dataclass(frozen=True)
 class Timeline:
-    """Interactions, visits and actions are in order of recording and start."""
+    """All the records of a memory. Interactions, visits and actions are in order of recording and start."""
 
     recordings: list[Recording]
     interactions: list[Interaction]
@@ -18,22 +19,46 @@ class Timeline:
     actions: list[Action] = field(default_factory=list)
 
     def places_by_interaction(self) -> dict[int, list[int]]:
-        """The places that were visited during each interaction, in order."""
+        """Return the ids of the places that were visited during each interaction, in order, by its id."""
         places: dict[int, list[int]] = {}
         first = 0  # visits do not overlap, so those over before one interaction are over before the next
-        for one in self.interactions:
-            while first < len(self.visits) and _end(self.visits[first]) <= (one.recording, one.start_s):
+        for interaction in self.interactions:
+            while first < len(self.visits) and _end(self.visits[first]) <= _start(interaction):
                 first += 1
             last = first
-            while last < len(self.visits) and _start(self.visits[last]) < _end(one):
+            while last < len(self.visits) and _start(self.visits[last]) < _end(interaction):
                 last += 1
-            places[one.id] = list(dict.fromkeys(visit.place for visit in self.visits[first:last]))
+            places[interaction.id] = list(dict.fromkeys(visit.place for visit in self.visits[first:last]))
         return places
 
 
 def read_timeline(reader: Reader) -> Timeline:
-    spans = reader.interactions(), reader.visits()
-    return Timeline(reader.recordings(), *spans, reader.objects(), reader.places(), reader.actions())
+    return Timeline(
+        recordings=reader.recordings(),
+        interactions=reader.interactions(),
+        visits=reader.visits(),
+        objects=reader.objects(),
+        places=reader.places(),
+        actions=reader.actions(),
+    )
+
+
+def by_recording(timeline: Timeline) -> list[Timeline]:
+    """Return one timeline for each recording. All of them list every object and place."""
+    interactions = grouped(timeline.interactions, lambda interaction: interaction.recording)
+    visits = grouped(timeline.visits, lambda visit: visit.recording)
+    actions = grouped(timeline.actions, lambda action: action.recording)
+    return [
+        Timeline(
+            recordings=[recording],
+            interactions=interactions[recording.id],
+            visits=visits[recording.id],
+            objects=timeline.objects,
+            places=timeline.places,
+            actions=actions[recording.id],
+        )
+        for recording in timeline.recordings
+    ]
 
 
 def _start(span: Interaction | Visit) -> tuple[int, float]:

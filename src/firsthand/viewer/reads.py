@@ -10,8 +10,9 @@ from firsthand.exporters.registry import FORMATS
 from firsthand.exporters.text import rounded
 from firsthand.query.names import find_recording
 from firsthand.query.questions.cut_off import end_note, start_note
-from firsthand.query.scope import BareSpan, Scope
+from firsthand.query.scope import Scope
 from firsthand.query.search.subjects import Photo, VideoBox
+from firsthand.store.bare_spans import BareSpan
 from firsthand.store.connection import file_version
 from firsthand.store.kinds import KINDS, OBJECTS, PLACES
 from firsthand.store.reader import Reader, reading

@@ -6,7 +6,8 @@ from firsthand.base.geometry import Side
 from firsthand.base.spans import union
 from firsthand.query.questions.results import totals_of
 from firsthand.query.questions.rules import INSTANT_S, QUESTIONS, Hit, QuestionArguments
-from firsthand.query.scope import BareSpan, Scope
+from firsthand.query.scope import Scope
+from firsthand.store.bare_spans import BareSpan
 from firsthand.store.kinds import OBJECTS, PLACES, Kind
 
 

@@ -13,6 +13,8 @@ from firsthand.store.reader import reading
 
 @dataclass(frozen=True)
 class _ObjectOrPlace:
+    """The fields that a match and a total share."""
+
     kind: str  # "object" or "place"
     id: int
     name: str | None
@@ -34,17 +36,18 @@ class _ObjectOrPlace:
 
 @dataclass(frozen=True)
 class Match(_ObjectOrPlace):
-    """An object or a place. The `score` is at most 1, and is 1 where it was named."""
+    """An object or a place that fits a question's subject. The `score` is at most 1, and is 1 where it was named."""
 
     score: float
 
     def plain(self) -> dict[str, Any]:
+        """Return it as in the JSON output."""
         return {self.kind: self.id, "name": self.name, "score": self.score}
 
 
 @dataclass(frozen=True)
 class Result:
-    """A stretch of one recording. What does not apply, or is not known, is None."""
+    """A time in one recording that answers a question. What does not apply, or is not known, is None."""
 
     recording: int
     start_s: float
@@ -67,18 +70,20 @@ class Result:
     _scene_s: float | None = field(repr=False, compare=False)  # where the answer is a place
 
     def picture(self) -> bytes | None:
-        """A small JPEG of the object or, where the answer is a place, of the view. The video is not needed."""
+        """Return a small JPEG of the object or, where the answer is a place, of the view. It needs no video."""
         with reading(self._memory) as reader:
             if self._scene_s is None and self.interaction:
                 return span_picture(reader, OBJECTS, self.interaction)
-            return scene_picture(reader, self.recording, self.start_s if self._scene_s is None else self._scene_s)
+            time_s = self.start_s if self._scene_s is None else self._scene_s
+            return scene_picture(reader, self.recording, time_s)
 
     def plain(self) -> dict[str, Any]:
-        return {
-            name: value.isoformat(timespec="milliseconds") if isinstance(value, datetime) else value
-            for name, value in vars(self).items()
-            if not name.startswith("_")
-        }
+        """Return it as in the JSON output."""
+        fields = {name: value for name, value in vars(self).items() if not name.startswith("_")}
+        for name in ("started_at", "ended_at"):
+            if fields[name] is not None:
+                fields[name] = fields[name].isoformat(timespec="milliseconds")
+        return fields
 
 
 @dataclass(frozen=True)
@@ -88,11 +93,16 @@ class Total(_ObjectOrPlace):
     times: int
     seconds: float
 
+    def plain(self) -> dict[str, Any]:
+        """Return it as in the JSON output."""
+        return {self.kind: self.id, "name": self.name, "times": self.times, "seconds": self.seconds}
+
 
 @dataclass(frozen=True)
 class Answer:
-    """`match` is None when the question has no subject, or when the memory holds nothing like it.
+    """The results of a question, in order, with their totals.
 
+    `match` is None when the question has no subject, or when the memory holds nothing like it.
     `alternatives` match too, though less well: one thing may have been given several ids.
     `undated_recordings` could not be searched by the day or the time of day that was asked for.
     """
@@ -105,13 +115,12 @@ class Answer:
     undated_recordings: list[int] = field(default_factory=list)
 
     def plain(self) -> dict[str, Any]:
+        """Return it as in the JSON output."""
         return {
             "question": self.question,
-            "match": self.match and self.match.plain(),
-            "alternatives": [one.plain() for one in self.alternatives],
-            "results": [one.plain() for one in self.results],
-            "totals": [
-                {one.kind: one.id, "name": one.name, "times": one.times, "seconds": one.seconds} for one in self.totals
-            ],
+            "match": self.match.plain() if self.match else None,
+            "alternatives": [match.plain() for match in self.alternatives],
+            "results": [result.plain() for result in self.results],
+            "totals": [total.plain() for total in self.totals],
             "undated_recordings": self.undated_recordings,
         }

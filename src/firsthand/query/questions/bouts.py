@@ -1,9 +1,9 @@
-"""Joining an object's interactions into handlings, each from picking it up to putting it down."""
+"""Joining an object's interactions into bouts, each from picking it up to putting it down."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from firsthand.query.scope import BareSpan
+from firsthand.store.bare_spans import BareSpan
 
 # A thing that changes hands, or is gripped anew, within this long was not put down.
 REGRIP_S = 1.0
@@ -12,7 +12,7 @@ TOGETHER_S = 0.5
 
 
 @dataclass(frozen=True)
-class Handling:
+class Bout:
     """The time for which one object stayed in the hands, through hand-overs and new grips.
 
     `opening` and `closing` have the interaction of each hand that held it at the start and at the end. One that was
@@ -24,31 +24,31 @@ class Handling:
     closing: list[BareSpan]
 
 
-def handlings_of(uses: Iterable[BareSpan], gap_s: float = REGRIP_S) -> list[Handling]:
+def join_into_bouts(holds: Iterable[BareSpan], gap_s: float = REGRIP_S) -> list[Bout]:
     """Join one object's interactions, given in order of recording and start, across gaps of up to `gap_s`."""
     groups: list[list[BareSpan]] = []
     end_s = 0.0
-    for use in uses:
-        if groups and groups[-1][0].recording == use.recording and use.start_s <= end_s + gap_s:
-            groups[-1].append(use)
-            end_s = max(end_s, use.end_s)
+    for hold in holds:
+        if groups and groups[-1][0].recording == hold.recording and hold.start_s <= end_s + gap_s:
+            groups[-1].append(hold)
+            end_s = max(end_s, hold.end_s)
         else:
-            groups.append([use])
-            end_s = use.end_s
-    return [_handling(group) for group in groups]
+            groups.append([hold])
+            end_s = hold.end_s
+    return [_bout_of(group) for group in groups]
 
 
-def _handling(uses: list[BareSpan]) -> Handling:
-    if len(uses) == 1:
-        return Handling(uses[0], uses, uses)
+def _bout_of(holds: list[BareSpan]) -> Bout:
+    if len(holds) == 1:
+        return Bout(holds[0], holds, holds)
 
-    by_end = sorted(uses, key=lambda use: use.end_s)
-    span = uses[0]._replace(end_s=by_end[-1].end_s)
-    first_of_hand = {use.hand: use for use in reversed(uses)}
-    last_of_hand = {use.hand: use for use in by_end}
+    by_end = sorted(holds, key=lambda hold: hold.end_s)
+    span = holds[0]._replace(end_s=by_end[-1].end_s)
+    first_of_hand = {hold.hand: hold for hold in reversed(holds)}
+    last_of_hand = {hold.hand: hold for hold in by_end}
 
-    opening = [use for use in first_of_hand.values() if use.start_s <= span.start_s + TOGETHER_S]
-    closing = [use for use in last_of_hand.values() if use.end_s >= span.end_s - TOGETHER_S]
-    opening.sort(key=lambda use: (use.start_seen, use.start_s))
-    closing.sort(key=lambda use: (use.end_seen, -use.end_s))
-    return Handling(span, opening, closing)
+    opening = [hold for hold in first_of_hand.values() if hold.start_s <= span.start_s + TOGETHER_S]
+    closing = [hold for hold in last_of_hand.values() if hold.end_s >= span.end_s - TOGETHER_S]
+    opening.sort(key=lambda hold: (hold.start_seen, hold.start_s))
+    closing.sort(key=lambda hold: (hold.end_seen, -hold.end_s))
+    return Bout(span, opening, closing)

@@ -2,7 +2,7 @@
 
 from firsthand.base.records import Recording
 from firsthand.fold.coverage import IN_VIEW_S
-from firsthand.query.scope import BareSpan
+from firsthand.store.bare_spans import BareSpan
 
 # A hold that is cut off this near to a recording's edge, or to a gap, was cut off by it.
 NEAR_S = IN_VIEW_S

@@ -1,4 +1,4 @@
-"""Findings as an answer: with names, wall-clock times and totals."""
+"""Turning a rule's hits into the results and totals of an answer, with names and wall-clock times."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -9,54 +9,63 @@ from firsthand.base.spans import covered_s
 from firsthand.query.questions.answers import Result, Total
 from firsthand.query.questions.cut_off import end_note, start_note
 from firsthand.query.questions.rules import Hit
-from firsthand.query.scope import BareSpan, Scope
+from firsthand.query.scope import Scope
+from firsthand.store.bare_spans import BareSpan
 from firsthand.store.kinds import OBJECTS, PLACES, Kind
 
 
-def results_of(scope: Scope, findings: Sequence[Hit], memory: Path) -> list[Result]:
-    objects, places = (scope.reader.names(kind) for kind in (OBJECTS, PLACES))
-    return [
-        _result(finding, scope.recordings[finding.during.recording], objects, places, memory) for finding in findings
+def results_of(scope: Scope, hits: Sequence[Hit], memory: Path) -> list[Result]:
+    """Return a result for each hit. Their pictures are read from the file `memory` when they are asked for."""
+    object_names = scope.reader.names(OBJECTS)
+    place_names = scope.reader.names(PLACES)
+    return [_result(hit, scope.recordings[hit.during.recording], object_names, place_names, memory) for hit in hits]
+
+
+def totals_of(scope: Scope, hits: Sequence[Hit], kind: Kind) -> list[Total]:
+    """Return the count and the time of each object, or each place, among the hits, the longest first.
+
+    Time in both hands counts once, and a pick-up or a put-down that was not seen not at all.
+    """
+    spans_by_owner = defaultdict[int, list[BareSpan]](list)
+    for hit in hits:
+        owned = hit.interaction if kind is OBJECTS else hit.visit
+        if owned and hit.is_counted:
+            spans_by_owner[owned.owner].append(hit.during)
+
+    names = scope.reader.names(kind)
+    totals = [
+        Total(kind.identity, id, names.get(id), times=len(spans), seconds=covered_s(sorted(spans)))
+        for id, spans in spans_by_owner.items()
     ]
+    return sorted(totals, key=lambda total: -total.seconds)
 
 
 def _result(
-    finding: Hit, recording: Recording, objects: dict[int, str], places: dict[int, str], memory: Path
+    hit: Hit, recording: Recording, object_names: dict[int, str], place_names: dict[int, str], memory: Path
 ) -> Result:
-    during = finding.during
-    use = finding.interaction
-    visit = finding.visit
-    opening = finding.handling.opening[0] if finding.handling else use
-    closing = finding.handling.closing[0] if finding.handling else use
+    during = hit.during
+    hold = hit.interaction
+    visit = hit.visit
+    opening = hit.bout.opening[0] if hit.bout else hold
+    closing = hit.bout.closing[0] if hit.bout else hold
     return Result(
         recording=recording.id,
         start_s=during.start_s,
         end_s=during.end_s,
         started_at=recording.clock_at(during.start_s),
         ended_at=recording.clock_at(during.end_s),
-        hand=use.hand if use else None,
-        object=use.owner if use else None,
-        object_name=objects.get(use.owner) if use else None,
-        interaction=use.id if use else None,
+        hand=hold.hand if hold else None,
+        object=hold.owner if hold else None,
+        object_name=object_names.get(hold.owner) if hold else None,
+        interaction=hold.id if hold else None,
         place=visit.owner if visit else None,
-        place_name=places.get(visit.owner) if visit else None,
+        place_name=place_names.get(visit.owner) if visit else None,
         visit=visit.id if visit else None,
-        action=finding.action.label if finding.action else None,
+        action=hit.action.label if hit.action else None,
         start_seen=bool(opening.start_seen) if opening else None,
         end_seen=bool(closing.end_seen) if closing else None,
         start_note=start_note(recording, opening) if opening else None,
         end_note=end_note(recording, closing) if closing else None,
         _memory=memory,
-        _scene_s=finding.scene_s,
+        _scene_s=hit.scene_s,
     )
-
-
-def totals_of(scope: Scope, findings: Sequence[Hit], kind: Kind) -> list[Total]:
-    """The longest first. Time in both hands counts once, and a pick-up or put-down that was not seen not at all."""
-    spans, names = defaultdict[int, list[BareSpan]](list), scope.reader.names(kind)
-    for finding in findings:
-        owned = finding.interaction if kind is OBJECTS else finding.visit
-        if owned and finding.is_counted:
-            spans[owned.owner].append(finding.during)
-    totals = [Total(kind.identity, id, names.get(id), len(own), covered_s(sorted(own))) for id, own in spans.items()]
-    return sorted(totals, key=lambda one: -one.seconds)

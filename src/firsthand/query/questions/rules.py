@@ -1,13 +1,18 @@
-"""The questions, each as a rule over spans. The paper's templates are in brackets."""
+"""Every question that a memory can be asked. The numbers in brackets are those of AMEGO's question templates.
+
+To add a question, write its rule here, a function from `QuestionArguments` to `Hit`s, and enter it in `QUESTIONS` at
+the end of this file. `Memory.ask` and `firsthand ask` then answer it, and a test reminds you to list it in their help.
+"""
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from firsthand.base.geometry import Side
 from firsthand.base.records import Action
-from firsthand.query.questions.bouts import Handling, handlings_of
-from firsthand.query.scope import BareSpan, Scope
+from firsthand.query.questions.bouts import Bout, join_into_bouts
+from firsthand.query.scope import Scope
+from firsthand.store.bare_spans import BareSpan
 from firsthand.store.kinds import OBJECTS, PLACES, Kind
 
 # A visit starts once the camera is still and ends when the head turns, so it may just miss a grasp.
@@ -15,175 +20,214 @@ NEARBY_S = 2.0
 INSTANT_S = 1e-6
 
 
+@dataclass(frozen=True)
+class QuestionArguments:
+    """What a rule is given: the user's arguments, checked and turned into ids and seconds."""
+
+    scope: Scope
+    kind: Kind  # of the subject
+    subject: int | None  # the id of an object or a place
+    hand: Side | None
+    moments: list[tuple[int, float]] | None  # the time that was given, as pairs of recording and seconds
+    label: str | None = None  # where the subject is an action
+
+    def subject_spans(self) -> list[BareSpan]:
+        """Return the subject's visits, or its interactions with the given hand, in order. With no subject, all."""
+        hand = self.hand if self.kind is OBJECTS else None
+        return self.scope.spans(self.kind, self.subject, hand)
+
+    def holds_during(self, span: BareSpan) -> list[BareSpan]:
+        """Return the interactions of the given hand, or of both, that overlap a span."""
+        return [hold for hold in self.scope.interactions_during(span) if self.hand in (None, hold.hand)]
+
+
 class Hit(NamedTuple):
-    """The time that answers, with what was held and where."""
+    """What a rule gives: a time that answers the question, with what was held and where. It becomes a `Result`."""
 
     during: BareSpan
     interaction: BareSpan | None
     visit: BareSpan | None
-    scene_s: float | None = None  # set where the answer is a place: the moment to picture
+    scene_s: float | None = None  # the moment to picture, where the answer is a place rather than an object
     action: Action | None = None
-    handling: Handling | None = None  # set where the answer is a pick-up or a put-down
+    bout: Bout | None = None  # where the answer is a pick-up or a put-down
     is_counted: bool = True  # in the totals
 
 
-@dataclass(frozen=True)
-class QuestionArguments:
-    scope: Scope
-    kind: Kind
-    subject: int | None
-    hand: Side | None
-    moments: list[tuple[int, float]] | None
-    label: str | None = None  # where the subject is an action
-
-    def uses(self) -> list[BareSpan]:
-        return self.scope.spans(self.kind, self.subject, self.hand if self.kind is OBJECTS else None)
-
-    def held(self, interaction: BareSpan, during: BareSpan | None = None) -> Hit:
-        span = interaction.within(during) if during else interaction
-        return Hit(span, interaction, next(iter(self.scope.visits_during(span)), None))
-
-
 def when(asked: QuestionArguments) -> Iterable[Hit]:
-    """[Q7, Q8], and with no subject the sequence of objects [Q1]."""
+    """When was the object used [Q7], the place visited [Q8] or the action done? With no subject, every hold [Q1]."""
     if asked.label:
-        return map(_done, asked.scope.actions(asked.label))
-    return map(asked.held if asked.kind is OBJECTS else _stayed, asked.uses())
+        return [_action_hit(action) for action in asked.scope.actions(asked.label)]
+    if asked.kind is OBJECTS:
+        return [_hold_hit(asked.scope, hold) for hold in asked.subject_spans()]
+    return [Hit(visit, None, visit, scene_s=_middle_s(visit)) for visit in asked.subject_spans()]
 
 
 def after(asked: QuestionArguments) -> Iterable[Hit]:
-    """[Q2]"""
-    return _neighbours(asked, asked.scope.next_other)
+    """What was used after the object? [Q2]"""
+    return _neighbours(asked, asked.scope.next_with_other_object)
 
 
 def before(asked: QuestionArguments) -> Iterable[Hit]:
-    """[Q3]"""
-    return _neighbours(asked, asked.scope.previous_other)
+    """What was used before the object? [Q3]"""
+    return _neighbours(asked, asked.scope.previous_with_other_object)
 
 
-def taken(asked: QuestionArguments) -> Iterable[Hit]:
-    """[Q4]"""
-    return (_at_the_edge(asked.scope, *edge, is_end=False) for edge in _edges(asked, is_end=False))
+def taken(asked: QuestionArguments) -> Iterator[Hit]:
+    """Where was the object picked up? [Q4]"""
+    for bout, hold in _bout_edges(asked, at_end=False):
+        yield _edge_hit(asked.scope, bout, hold, at_end=False)
 
 
-def left(asked: QuestionArguments) -> Iterable[Hit]:
-    """[Q4]"""
-    return (_at_the_edge(asked.scope, *edge, is_end=True) for edge in _edges(asked, is_end=True))
+def left(asked: QuestionArguments) -> Iterator[Hit]:
+    """Where was the object put down? [Q4]"""
+    for bout, hold in _bout_edges(asked, at_end=True):
+        yield _edge_hit(asked.scope, bout, hold, at_end=True)
 
 
-def last_left(asked: QuestionArguments) -> Iterable[Hit]:
-    edges = {handling.span: (handling, use) for handling, use in _edges(asked, is_end=True)}
-    if not edges:
-        return []
-    return [_at_the_edge(asked.scope, *edges[asked.scope.latest(list(edges))], is_end=True)]
+def last_left(asked: QuestionArguments) -> Iterator[Hit]:
+    """Where was the object put down last, or last seen in a hand?"""
+    edges = {bout.span: (bout, hold) for bout, hold in _bout_edges(asked, at_end=True)}
+    if edges:
+        bout, hold = edges[asked.scope.latest(list(edges))]
+        yield _edge_hit(asked.scope, bout, hold, at_end=True)
 
 
 def used_with(asked: QuestionArguments) -> Iterator[Hit]:
-    """[Q5]"""
-    for handling in handlings_of(asked.uses(), gap_s=0):
-        for other in asked.scope.interactions_during(handling.span):
+    """What was used together with the object? [Q5]"""
+    for bout in join_into_bouts(asked.subject_spans(), gap_s=0):
+        for other in asked.scope.interactions_during(bout.span):
             if other.owner != asked.subject:
-                yield asked.held(other, handling.span)
+                yield _hold_hit(asked.scope, other, within=bout.span)
 
 
 def where(asked: QuestionArguments) -> Iterator[Hit]:
-    """[Q6]"""
-    for use in asked.uses():
-        for visit in asked.scope.visits_during(use):
-            shared = use.within(visit)
-            yield Hit(shared, use, visit, (shared.start_s + shared.end_s) / 2)
+    """Where was the object used? [Q6]"""
+    for hold in asked.subject_spans():
+        for visit in asked.scope.visits_during(hold):
+            shared = hold.within(visit)
+            yield Hit(shared, hold, visit, scene_s=_middle_s(shared))
 
 
 def used_at(asked: QuestionArguments) -> Iterator[Hit]:
-    for visit in asked.uses():
-        for use in asked.scope.interactions_during(visit):
-            if asked.hand in (None, use.hand):
-                yield Hit(use.within(visit), use, visit)
+    """What was used at the place?"""
+    for visit in asked.subject_spans():
+        for hold in asked.holds_during(visit):
+            yield Hit(hold.within(visit), hold, visit)
 
 
 def during(asked: QuestionArguments) -> Iterator[Hit]:
+    """What was used during the action?"""
     for action in asked.scope.actions(str(asked.label)):
-        for use in asked.scope.interactions_during(span := _done(action).during):
-            if asked.hand in (None, use.hand):
-                yield asked.held(use, span)._replace(action=action)
+        span = _span_of(action)
+        for hold in asked.holds_during(span):
+            yield _hold_hit(asked.scope, hold, within=span)._replace(action=action)
 
 
 def happening(asked: QuestionArguments) -> Iterator[Hit]:
+    """What was held, where, and in which action, at the given time?"""
     for recording, time_s in asked.moments or ():
-        instant = BareSpan(recording, time_s, time_s + INSTANT_S, 0, 0, None)
-        visit = next(iter(asked.scope.visits_during(instant)), None)
-        for use in asked.scope.interactions_during(instant):
-            if asked.hand in (None, use.hand):
-                yield Hit(use, use, visit)
+        instant = BareSpan(recording, time_s, time_s + INSTANT_S)
+        visit = _first_visit(asked.scope, instant)
+        for hold in asked.holds_during(instant):
+            yield Hit(hold, hold, visit)
         if visit:
-            yield Hit(visit, None, visit, time_s)
-        actions = asked.scope.reader.actions(recording=recording)
-        yield from (_done(one) for one in actions if one.start_s <= time_s < one.end_s)
+            yield Hit(visit, None, visit, scene_s=time_s)
+        for action in asked.scope.reader.actions(recording=recording):
+            if action.start_s <= time_s < action.end_s:
+                yield _action_hit(action)
 
 
-def _done(action: Action) -> Hit:
-    span = BareSpan(action.recording, action.start_s, action.end_s, action.id, 0, None)
-    return Hit(span, None, None, (action.start_s + action.end_s) / 2, action)
+def _hold_hit(scope: Scope, hold: BareSpan, within: BareSpan | None = None) -> Hit:
+    """Return a hold, or its part `within` another span, with the first place that was visited meanwhile."""
+    span = hold.within(within) if within else hold
+    return Hit(span, hold, _first_visit(scope, span))
 
 
-def _stayed(visit: BareSpan) -> Hit:
-    return Hit(visit, None, visit, (visit.start_s + visit.end_s) / 2)
+def _action_hit(action: Action) -> Hit:
+    span = _span_of(action)
+    return Hit(span, None, None, scene_s=_middle_s(span), action=action)
+
+
+def _span_of(action: Action) -> BareSpan:
+    return BareSpan(action.recording, action.start_s, action.end_s, action.id)
+
+
+def _middle_s(span: BareSpan) -> float:
+    return (span.start_s + span.end_s) / 2
+
+
+def _first_visit(scope: Scope, span: BareSpan) -> BareSpan | None:
+    visits = scope.visits_during(span)
+    return visits[0] if visits else None
 
 
 def _neighbours(
-    asked: QuestionArguments, neighbour_of: Callable[[BareSpan, Side | None], list[BareSpan]]
-) -> Iterable[Hit]:
-    """For each use of the subject, or for the first one from the given time on, the next other object."""
-    uses = asked.scope.spans(OBJECTS, asked.subject)
+    asked: QuestionArguments, neighbour_of: Callable[[BareSpan, Side | None], BareSpan | None]
+) -> list[Hit]:
+    """Return the neighbour of each hold of the subject or, if a time is given, of the first hold from then on."""
+    holds = asked.scope.spans(OBJECTS, asked.subject)
     if asked.moments is not None:
-        uses = [one for one in uses if any(one.recording == id and one.end_s > at_s for id, at_s in asked.moments)]
-    uses = [one for one in uses if one.hand == asked.hand] or uses
-    found: dict[BareSpan, None] = {}
-    for use in uses if asked.moments is None else uses[:1]:
-        found |= dict.fromkeys(neighbour_of(use, asked.hand or use.hand))
-    return map(asked.held, found)
+        holds = [hold for hold in holds if _ends_after_any(hold, asked.moments)]
+    # The hand is the neighbour's. If it never held the subject, the other hand's holds stand in.
+    holds = [hold for hold in holds if hold.hand == asked.hand] or holds
+    if asked.moments is not None:
+        holds = holds[:1]
+    neighbours = dict.fromkeys(neighbour_of(hold, asked.hand or hold.hand) for hold in holds)
+    return [_hold_hit(asked.scope, neighbour) for neighbour in neighbours if neighbour]
 
 
-def _edges(asked: QuestionArguments, is_end: bool) -> Iterator[tuple[Handling, BareSpan]]:
-    """Yield each handling of the subject, with the interaction that opens or closes it.
+def _ends_after_any(hold: BareSpan, moments: list[tuple[int, float]]) -> bool:
+    return any(hold.recording == recording and hold.end_s > time_s for recording, time_s in moments)
 
-    The hand and the days are applied last, or a hand-over would look like a put-down.
+
+def _bout_edges(asked: QuestionArguments, at_end: bool) -> Iterator[tuple[Bout, BareSpan]]:
+    """Yield each bout of the subject, with the hold that opens or closes it.
+
+    The hand and the days are applied last, or a hand-over would pass for a put-down.
     """
-    for handling in handlings_of(asked.scope.all_uses(asked.subject)):
-        for use in handling.closing if is_end else handling.opening:
-            if asked.hand in (None, use.hand) and asked.scope.includes(use):
-                yield handling, use
+    for bout in join_into_bouts(asked.scope.holds_on_any_day(asked.subject)):
+        holds = bout.closing if at_end else bout.opening
+        for hold in holds:
+            if asked.hand in (None, hold.hand) and asked.scope.includes(hold):
+                yield bout, hold
                 break
 
 
-def _at_the_edge(scope: Scope, handling: Handling, use: BareSpan, is_end: bool) -> Hit:
-    """The place is unknown where no visit is near: one that lies further off may be another."""
-    whole = handling.span
-    time_s = whole.end_s - INSTANT_S if is_end else whole.start_s + INSTANT_S
-    near = scope.visits_during(whole._replace(start_s=time_s - NEARBY_S, end_s=time_s + NEARBY_S))
-    visit = min(near, key=lambda one: max(one.start_s - time_s, time_s - one.end_s), default=None)
-    is_seen = handling.closing[0].end_seen if is_end else handling.opening[0].start_seen
-    return Hit(whole, use, visit, time_s, handling=handling, is_counted=is_seen)
+def _edge_hit(scope: Scope, bout: Bout, hold: BareSpan, at_end: bool) -> Hit:
+    """Return a pick-up or a put-down. Its place is unknown if no visit is near: one further off may be elsewhere."""
+    if at_end:
+        time_s = bout.span.end_s - INSTANT_S
+        is_seen = bout.closing[0].end_seen
+    else:
+        time_s = bout.span.start_s + INSTANT_S
+        is_seen = bout.opening[0].start_seen
+    nearby = scope.visits_during(BareSpan(hold.recording, time_s - NEARBY_S, time_s + NEARBY_S))
+    nearest = min(nearby, key=lambda visit: max(visit.start_s - time_s, time_s - visit.end_s), default=None)
+    return Hit(bout.span, hold, nearest, scene_s=time_s, bout=bout, is_counted=is_seen)
 
 
 class QuestionType(NamedTuple):
+    """A question's rule, what it may be asked about, and how its results are totalled."""
+
     rule: Callable[[QuestionArguments], Iterable[Hit]]
-    subjects: tuple[Kind, ...]  # what it can be about; the first is what a photo or words are taken for
-    sums: Kind | None  # what its results are totalled by
+    subjects: tuple[Kind, ...] = ()  # a photo or words are taken to show the first of these
+    takes_action: bool = False  # as its subject
+    time: Literal["refused", "optional", "required"] = "refused"
+    totals_by: Kind | None = None
 
 
 QUESTIONS = {
-    "sequence": QuestionType(when, (), OBJECTS),
-    "after": QuestionType(after, (OBJECTS,), OBJECTS),
-    "before": QuestionType(before, (OBJECTS,), OBJECTS),
-    "taken": QuestionType(taken, (OBJECTS,), PLACES),
-    "left": QuestionType(left, (OBJECTS,), PLACES),
-    "last-left": QuestionType(last_left, (OBJECTS,), None),
-    "with": QuestionType(used_with, (OBJECTS,), OBJECTS),
-    "where": QuestionType(where, (OBJECTS,), PLACES),
-    "when": QuestionType(when, (OBJECTS, PLACES), None),
-    "visited": QuestionType(when, (PLACES,), None),
-    "used-at": QuestionType(used_at, (PLACES,), OBJECTS),
-    "during": QuestionType(during, (), OBJECTS),
-    "at": QuestionType(happening, (), None),
+    "sequence": QuestionType(when, totals_by=OBJECTS),
+    "after": QuestionType(after, subjects=(OBJECTS,), time="optional", totals_by=OBJECTS),
+    "before": QuestionType(before, subjects=(OBJECTS,), time="optional", totals_by=OBJECTS),
+    "taken": QuestionType(taken, subjects=(OBJECTS,), totals_by=PLACES),
+    "left": QuestionType(left, subjects=(OBJECTS,), totals_by=PLACES),
+    "last-left": QuestionType(last_left, subjects=(OBJECTS,)),
+    "with": QuestionType(used_with, subjects=(OBJECTS,), totals_by=OBJECTS),
+    "where": QuestionType(where, subjects=(OBJECTS,), totals_by=PLACES),
+    "when": QuestionType(when, subjects=(OBJECTS, PLACES), takes_action=True),
+    "visited": QuestionType(when, subjects=(PLACES,)),
+    "used-at": QuestionType(used_at, subjects=(PLACES,), totals_by=OBJECTS),
+    "during": QuestionType(during, takes_action=True, totals_by=OBJECTS),
+    "at": QuestionType(happening, time="required"),
 }

@@ -7,51 +7,80 @@ import numpy as np
 
 from firsthand.base.observation import unit
 from firsthand.query.search.mean_views import mean_views
-from firsthand.query.search.views import CountCallback, Views
+from firsthand.query.search.views import CountCallback, ViewVectors
 from firsthand.store.codec import decode_features
 from firsthand.store.connection import file_version
 
 MEANS_AT_ONCE = 1024
 
 
-class Compared(NamedTuple):
+class Similarities(NamedTuple):
+    """How like some query vectors each of some objects or places is."""
+
     ids: np.ndarray
     cosines: np.ndarray  # [ids, queries], between those of its best view and of its mean view
     pictured: int  # how many the whole memory has with a picture
 
 
-class Embedded:
-    """Keeps what it has read until the file changes. It stays as stored: making room for floats costs the most."""
+class VectorIndex:
+    """Compares queries first with every mean view, and then with the single views of the nearest.
 
-    def __init__(self, views: Views) -> None:
+    What it has read is kept until the file changes. The vectors stay in 16 bits, as they are stored, since making
+    room for all of them in 32 would take longer than the comparison.
+    """
+
+    def __init__(self, views: ViewVectors) -> None:
         self._views = views
-        self._version: object = None
-        self._records: np.ndarray | None = None
-        self._stored: dict[int, bytes] = {}  # the views that were last compared
+        self._file_version: object = None
+        self._records: np.ndarray | None = None  # as `mean_views` returns them
+        self._views_by_id: dict[int, bytes] = {}  # those that were last compared
 
     def compare(
         self, queries: np.ndarray, progress: CountCallback, among: Collection[int] | None, most_spans: float
-    ) -> Compared:
-        """With those that have a picture or, if they have over `most_spans`, with those of the nearest mean view."""
-        use, version = self._views.use, file_version(self._views.path)
-        if self._records is None or self._version != version:
-            self._records = mean_views(self._views, queries.shape[1], self._records, progress)
-            self._stored, self._version = {}, version
-        ids, means = self._records["id"], self._records["mean"]
-        blocks = np.array_split(means, len(means) // MEANS_AT_ONCE + 1)
-        rough = np.concatenate([block.astype(np.float32) @ queries.T for block in blocks])
-        is_pictured = means.view(np.uint16).any(1)
-        chosen = np.flatnonzero(is_pictured if among is None else is_pictured & np.isin(ids, list(among)))
-        if use.mean_share == 1:
-            return Compared(ids[chosen], rough[chosen], int(is_pictured.sum()))
-        nearest = chosen[np.argsort(-rough[chosen].max(1), kind="stable")]
-        wanted = ids[nearest[self._records["spans"][nearest].clip(max=use.spans).cumsum() <= most_spans]].tolist()
-        kept = {id: self._stored[id] for id in wanted if id in self._stored}
-        self._stored = kept | dict(self._views.of([id for id in wanted if id not in kept], progress))
-        cosines = {id: self._cosines(own, queries) for id, own in sorted(self._stored.items()) if own}
-        table = np.array(list(cosines.values())).reshape(-1, len(queries))
-        return Compared(np.array(list(cosines), int), table, int(is_pictured.sum()))
+    ) -> Similarities:
+        """Compare [queries, size] unit vectors with all that have a picture, or with those `among` some ids.
 
-    def _cosines(self, stored: bytes, queries: np.ndarray) -> np.ndarray:
-        vectors, share = decode_features([stored], queries.shape[1]), self._views.use.mean_share
-        return (1 - share) * (vectors @ queries.T).max(0) + share * queries @ unit(vectors.sum(0))
+        If they have over `most_spans` spans in all, only those with the nearest mean views are compared and returned.
+        """
+        sampling = self._views.sampling
+        records = self._current_records(queries.shape[1], progress)
+        ids = records["id"]
+        means = records["mean"]
+        blocks = np.array_split(means, len(means) // MEANS_AT_ONCE + 1)
+        mean_cosines = np.concatenate([block.astype(np.float32) @ queries.T for block in blocks])
+
+        is_pictured = means.view(np.uint16).any(1)
+        pictured = int(is_pictured.sum())
+        is_allowed = is_pictured if among is None else is_pictured & np.isin(ids, list(among))
+        rows = np.flatnonzero(is_allowed)
+        if sampling.mean_share == 1:
+            return Similarities(ids[rows], mean_cosines[rows], pictured)
+
+        nearest_first = rows[np.argsort(-mean_cosines[rows].max(1), kind="stable")]
+        spans_so_far = records["spans"][nearest_first].clip(max=sampling.spans).cumsum()
+        self._load_views(ids[nearest_first[spans_so_far <= most_spans]].tolist(), progress)
+        compared_ids = sorted(id for id, vectors in self._views_by_id.items() if vectors)
+        cosines = np.array([self._cosines(self._views_by_id[id], queries) for id in compared_ids])
+        return Similarities(np.array(compared_ids, int), cosines.reshape(-1, len(queries)), pictured)
+
+    def _current_records(self, size: int, progress: CountCallback) -> np.ndarray:
+        version = file_version(self._views.path)
+        if self._records is None or self._file_version != version:
+            self._records = mean_views(self._views, size, self._records, progress)
+            self._views_by_id = {}
+            self._file_version = version
+        return self._records
+
+    def _load_views(self, ids: list[int], progress: CountCallback) -> None:
+        """Keep the views of these ids and of no others, reading only those that are not kept already."""
+        kept = {id: self._views_by_id[id] for id in ids if id in self._views_by_id}
+        missing = [id for id in ids if id not in kept]
+        self._views_by_id = kept | dict(self._views.read(missing, progress))
+
+    def _cosines(self, stored_vectors: bytes, queries: np.ndarray) -> np.ndarray:
+        """Return [queries] cosines with one object or place: a blend of those with its best and its mean view."""
+        vectors = decode_features([stored_vectors], queries.shape[1])
+        mean_share = self._views.sampling.mean_share
+        best_view_cosines = (vectors @ queries.T).max(0)
+        mean_view = unit(vectors.sum(0))
+        return (1 - mean_share) * best_view_cosines + mean_share * queries @ mean_view

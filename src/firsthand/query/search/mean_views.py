@@ -1,67 +1,62 @@
 """The mean view of each object or place. A large memory keeps them, so that a search need not read every view."""
 
-import hashlib
 from contextlib import suppress
 
 import numpy as np
 
 from firsthand.base.errors import MemoryFileError
 from firsthand.base.observation import unit
-from firsthand.query.search.views import CountCallback, Views
+from firsthand.query.search.views import CountCallback, ViewVectors
 from firsthand.store.codec import decode_features
-from firsthand.store.reader import Reader, reading
-from firsthand.store.schema import OF_NO_SPAN
+from firsthand.store.reader import reading
+from firsthand.store.view_vectors import StoredMeans, history_digest, read_means, save_means, span_checksums
 from firsthand.store.writer import writing
 
 WORTH_KEEPING = 1000  # spans; fewer are read again in a few milliseconds
-SPANS = [("id", "<i8"), ("spans", "<i8"), ("stamp", "<f8")]
+CHECKSUM_FIELDS = [("id", "<i8"), ("spans", "<i8"), ("checksum", "<f8")]
 
 
-def mean_views(views: Views, size: int, known: np.ndarray | None, progress: CountCallback) -> np.ndarray:
-    """Records in order of `id`, with its number of `spans` and its `mean`, which is zero if it has no picture.
+def mean_views(views: ViewVectors, size: int, known: np.ndarray | None, progress: CountCallback) -> np.ndarray:
+    """Return a structured array with a record for each object or place, in order of id.
 
-    Only those whose spans differ from the `known` records, or else from the file's, are worked out.
+    A record has the `id`, the number of `spans`, their `checksum`, and the `mean` view: [size] 16-bit floats of unit
+    length, or zeros if there is no picture. A mean is worked out only where the spans differ from those of the
+    `known` records or, without any, from those of the records in the file.
     """
-    kind, record = views.kind, np.dtype([*SPANS, ("mean", "<f2", size)])
-    name = f"{views.encoder.id} {kind.identities}"
+    record_type = np.dtype([*CHECKSUM_FIELDS, ("mean", "<f2", size)])
     with reading(views.path) as reader:
-        row = reader.execute("SELECT feature, vectors FROM looks WHERE model = ?", (name,)).fetchone()
-        kept_for, content = row if row and not len(row[1]) % record.itemsize else (None, b"")
-        kept, history = np.frombuffer(content, record), _history(reader)
-        if kept_for == history:
-            return kept
-        # The sum changes with any span that comes, goes or is trimmed, and an index alone gives it.
-        query = f"SELECT {kind.identity}, count(*), total(id + start_s + 3.14159 * end_s) FROM {kind.spans} GROUP BY 1"
-        now = np.array(reader.execute(query).fetchall(), SPANS)
-    records, stale = _carried_over(kept if known is None else known, now)
-    for owner, vectors in views.of(stale, progress):
-        records["mean"][np.searchsorted(now["id"], owner)] = unit(decode_features([vectors], size).sum(0))
-    if now["spans"].sum() > WORTH_KEEPING and not views.unsaved:
-        _keep(views, name, history, records.tobytes())
+        history = history_digest(reader)
+        stored = read_means(reader, views.kind, views.encoder.id)
+        if stored is None or len(stored.content) % record_type.itemsize:
+            stored = StoredMeans(history=b"", content=b"")
+        stored_records = np.frombuffer(stored.content, record_type)
+        if stored.history == history:
+            return stored_records
+        checksums = np.array(span_checksums(reader, views.kind), CHECKSUM_FIELDS)
+
+    records, stale_ids = _carry_over(stored_records if known is None else known, checksums)
+    for owner, stored_vectors in views.read(stale_ids, progress):
+        vectors = decode_features([stored_vectors], size)
+        records["mean"][np.searchsorted(checksums["id"], owner)] = unit(vectors.sum(0))
+    if checksums["spans"].sum() > WORTH_KEEPING and not views.unsaved:
+        _try_to_save(views, StoredMeans(history, records.tobytes()))
     return records
 
 
-def _history(reader: Reader) -> bytes:
-    """Spans change by indexing and by corrections, which show here. A rebuild also drops the kept means."""
-    digest = hashlib.sha256(ascii(reader.meta("settings")).encode())
-    for query in ("SELECT id, duration_s, status FROM recordings", "SELECT id FROM corrections"):
-        digest.update(ascii(reader.execute(f"{query} ORDER BY id").fetchall()).encode())
-    return digest.digest()
+def _carry_over(known: np.ndarray, checksums: np.ndarray) -> tuple[np.ndarray, list[int]]:
+    """Return a record for each of the present checksums, and the ids whose means are not among the `known`."""
+    if len(known) == 0:
+        known = np.zeros(1, known.dtype)
+    positions = np.searchsorted(known["id"], checksums["id"]).clip(max=len(known) - 1)
+    records = known[positions]
+    fields = [name for name, _ in CHECKSUM_FIELDS]
+    is_stale = records[fields] != checksums
+    records[fields] = checksums
+    return records, checksums["id"][is_stale].tolist()
 
 
-def _carried_over(known: np.ndarray, now: np.ndarray) -> tuple[np.ndarray, list[int]]:
-    """Records for the spans as they are `now`, and the ids whose means are not among the `known`."""
-    known = known if len(known) else np.zeros(1, known.dtype)
-    records, columns = known[np.searchsorted(known["id"], now["id"]).clip(max=len(known) - 1)], list(dict(SPANS))
-    stale = now["id"][records[columns] != now].tolist()
-    records[columns] = now
-    return records, stale
-
-
-def _keep(views: Views, name: str, history: bytes, content: bytes) -> None:
+def _try_to_save(views: ViewVectors, means: StoredMeans) -> None:
     with suppress(MemoryFileError), writing(views.path, wait_s=0) as writer:
-        if _history(writer) == history:  # or it might hold what was forgotten meanwhile
-            writer.execute("DELETE FROM looks WHERE model = ?", (name,))
-            row = name, OF_NO_SPAN, history, content
-            writer.execute("INSERT INTO looks SELECT ?, min(id), ?, ?, ? FROM recordings", row)
+        if history_digest(writer) == means.history:  # or they might hold what was forgotten meanwhile
+            save_means(writer, views.kind, views.encoder.id, means)
             writer.commit()

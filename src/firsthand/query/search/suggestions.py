@@ -2,17 +2,19 @@
 
 from dataclasses import dataclass
 
-from firsthand.query.search.matching import WORDS_USE, Search, word_encoder
+from firsthand.query.search.matching import WORDS_SAMPLING, Search, word_encoder
 from firsthand.query.search.views import CountCallback
-from firsthand.query.search.vocabulary import shares, vocabulary
+from firsthand.query.search.vocabulary import text_probabilities, vocabulary
 from firsthand.store.kinds import KINDS
 from firsthand.store.reader import reading
 
-SURE_ENOUGH = 0.25
+LEAST_PROBABILITY = 0.25
 
 
 @dataclass(frozen=True)
 class Suggestion:
+    """A guess at the name of an object or a place. The `score` is its probability among the everyday names."""
+
     kind: str  # "object" or "place"
     id: int
     suggested_name: str
@@ -20,16 +22,16 @@ class Suggestion:
 
 
 def suggest_names(search: Search, progress: CountCallback) -> list[Suggestion]:
-    """For what has no name yet."""
+    """Return the likeliest name of each object and place that has none yet, where it is likely enough."""
+    encoder = word_encoder()
     suggestions = []
     for kind in KINDS.values():
-        names, vectors = vocabulary(word_encoder(), kind)
-        ids, cosines, _ = search.compare(kind, word_encoder(), WORDS_USE, vectors, progress)
+        names, vectors = vocabulary(encoder, kind)
+        found = search.compare(kind, encoder, WORDS_SAMPLING, vectors, progress)
         with reading(search.path) as reader:
             named = reader.names(kind)
-        suggestions += [
-            Suggestion(kind.identity, int(id), names[own.argmax()], float(own.max()))
-            for id, own in zip(ids, shares(cosines), strict=True)
-            if id not in named and own.max() >= SURE_ENOUGH
-        ]
+        for id, probabilities in zip(found.ids.tolist(), text_probabilities(found.cosines), strict=True):
+            best = probabilities.argmax()
+            if id not in named and probabilities[best] >= LEAST_PROBABILITY:
+                suggestions.append(Suggestion(kind.identity, id, names[best], float(probabilities[best])))
     return suggestions

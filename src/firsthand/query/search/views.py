@@ -1,5 +1,9 @@
-"""The thumbnails of objects or places as vectors. They are made when first needed, and kept in the file."""
+"""The views of objects or places, which are their thumbnails, as vectors.
 
+The vectors are made when a search first needs them, and are kept in the memory file.
+"""
+
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -14,92 +18,117 @@ from firsthand.perception.thumbnails import opened
 from firsthand.query.pictures import views_of
 from firsthand.store.kinds import Kind
 from firsthand.store.reader import Reader, reading
+from firsthand.store.view_vectors import SpanVectors, VectorsKey, save_span_vectors, vectors_of_longest_spans
 from firsthand.store.writer import writing
 
-CountCallback = Callable[[float, float], None]
-Key = tuple[int, float, bytes]  # a span's recording, start and feature: the same again after a rebuild
+CountCallback = Callable[[float, float], None]  # is told how much is done, and of how much
 SAVED_EVERY = 128  # pictures
 READ_AT_ONCE = 500  # objects, so as not to hold up a writer
 
 
 class PictureEncoder(Protocol):
+    """A model that turns pictures into vectors. Its vectors are stored under its `id`."""
+
     id: str
 
     def embed(self, pictures: Sequence[Image.Image]) -> np.ndarray:
-        """[pictures, size], of unit length."""
+        """Return [pictures, size] vectors of unit length."""
 
 
-class Use(NamedTuple):
+class ViewSampling(NamedTuple):
+    """Which views stand for an object or a place, and how their cosines are combined."""
+
     spans: int  # of each object, the longest
     views: int  # of each span
     mean_share: float  # the mean view outvotes a stray crop, and the best one finds a rare pose
 
 
-class Views:
-    def __init__(self, path: Path, kind: Kind, encoder: PictureEncoder, use: Use) -> None:
-        self.path, self.kind, self.encoder, self.use = path, kind, encoder, use
-        self.unsaved: dict[Key, bytes] = {}  # while the file is read-only, or someone else is writing to it
+class ViewVectors:
+    """Reads, and where need be makes, one encoder's vectors of a memory's objects or places."""
 
-    def of(self, owners: Sequence[int], progress: CountCallback) -> Iterator[tuple[int, bytes]]:
-        """Each owner with its vectors as stored, in any order. One without a picture has none."""
-        missing, waiting = [], []
-        for owner, spans in self._spans(owners):
-            if own := [(id, key) for id, key, vectors in spans if vectors is None]:
-                missing += own
-                waiting.append(owner)
+    def __init__(self, path: Path, kind: Kind, encoder: PictureEncoder, sampling: ViewSampling) -> None:
+        self.path = path
+        self.kind = kind
+        self.encoder = encoder
+        self.sampling = sampling
+        self.unsaved: dict[VectorsKey, bytes] = {}  # while the file is read-only, or someone else is writing to it
+
+    def read(self, owners: Sequence[int], progress: CountCallback) -> Iterator[tuple[int, bytes]]:
+        """Yield each object or place with its vectors as stored, in any order. One without a picture has b""."""
+        missing: list[SpanVectors] = []
+        incomplete_owners = []
+        for owner, spans in self._spans_by_owner(owners):
+            without_vectors = [span for span in spans if span.vectors is None]
+            if without_vectors:
+                missing += without_vectors
+                incomplete_owners.append(owner)
             else:
-                yield owner, b"".join(vectors or b"" for _, _, vectors in spans)
-        self._embed(missing, progress)
-        for owner, spans in self._spans(waiting):
-            yield owner, b"".join(vectors or b"" for _, _, vectors in spans)
+                yield owner, _joined_vectors(spans)
 
-    def _spans(self, owners: Sequence[int]) -> Iterator[tuple[int, list[tuple[int, Key, bytes | None]]]]:
+        self._embed(missing, progress)
+        for owner, spans in self._spans_by_owner(incomplete_owners):
+            yield owner, _joined_vectors(spans)
+
+    def _spans_by_owner(self, owners: Sequence[int]) -> Iterator[tuple[int, list[SpanVectors]]]:
         for first in range(0, len(owners), READ_AT_ONCE):
             with reading(self.path) as reader:
-                some = [(owner, self._longest(reader, owner)) for owner in owners[first : first + READ_AT_ONCE]]
-            yield from some
+                batch = [(owner, self._longest_spans(reader, owner)) for owner in owners[first : first + READ_AT_ONCE]]
+            yield from batch
 
-    def _longest(self, reader: Reader, owner: int) -> list[tuple[int, Key, bytes | None]]:
-        spans, identity = self.kind.spans, self.kind.identity
-        query = f"""SELECT id, recording, start_s, feature, (SELECT vectors FROM looks
-                        WHERE model = ? AND (recording, start_s, feature) = (own.recording, own.start_s, own.feature))
-                    FROM {spans} own
-                    WHERE id IN (SELECT id FROM {spans} WHERE {identity} = ? ORDER BY start_s - end_s, id LIMIT ?)"""
-        rows = reader.execute(query, (self.encoder.id, owner, self.use.spans))
-        return [(row[0], row[1:4], self.unsaved.get(row[1:4], row[4])) for row in rows]
+    def _longest_spans(self, reader: Reader, owner: int) -> list[SpanVectors]:
+        spans = vectors_of_longest_spans(reader, self.kind, owner, self.encoder.id, self.sampling.spans)
+        if not self.unsaved:
+            return spans
+        return [span._replace(vectors=self.unsaved.get(span.key, span.vectors)) for span in spans]
 
-    def _embed(self, missing: Sequence[tuple[int, Key]], progress: CountCallback) -> None:
-        done, may_save = 0, True
-        while done < len(missing):
-            progress(done, len(missing))
-            views: dict[Key, list[Image.Image]] = {}
-            with reading(self.path) as reader:
-                while done < len(missing) and sum(map(len, views.values())) < SAVED_EVERY:
-                    (id, key), done = missing[done], done + 1
-                    views[key] = list(_readable(_spread(views_of(reader, self.kind, id), self.use.views)))
-            pictures = [view for own in views.values() for view in own]
-            vectors = map(feature_bytes, self.encoder.embed(pictures) if pictures else ())
-            self.unsaved |= {key: b"".join(next(vectors) for _ in own) for key, own in views.items()}
-            may_save = may_save and self._saved()  # trying on could slip in between an indexer's commits
+    def _embed(self, spans: Sequence[SpanVectors], progress: CountCallback) -> None:
+        """Make the vectors of the spans a batch at a time, and save each batch if the file allows it."""
+        waiting = deque(spans)
+        may_save = True
+        while waiting:
+            progress(len(spans) - len(waiting), len(spans))
+            pictures_by_key = self._take_batch(waiting)
+            all_pictures = [picture for pictures in pictures_by_key.values() for picture in pictures]
+            vectors = iter(self.encoder.embed(all_pictures) if all_pictures else [])
+            for key, pictures in pictures_by_key.items():
+                self.unsaved[key] = b"".join(feature_bytes(next(vectors)) for _ in pictures)
+            if may_save:  # after a refusal, another try could slip in between an indexer's commits
+                may_save = self._try_to_save()
 
-    def _saved(self) -> bool:
-        query = "REPLACE INTO looks SELECT ?, id, ?3, ?4, ?5 FROM recordings WHERE id = ?2"
+    def _take_batch(self, waiting: deque[SpanVectors]) -> dict[VectorsKey, list[Image.Image]]:
+        """Take spans from the queue until they have a batch of pictures, and return the pictures of each."""
+        pictures_by_key: dict[VectorsKey, list[Image.Image]] = {}
+        with reading(self.path) as reader:
+            while waiting and sum(map(len, pictures_by_key.values())) < SAVED_EVERY:
+                span = waiting.popleft()
+                views = _spread_over_time(views_of(reader, self.kind, span.span), self.sampling.views)
+                pictures_by_key[span.key] = list(_readable_pictures(views))
+        return pictures_by_key
+
+    def _try_to_save(self) -> bool:
         with suppress(MemoryFileError), writing(self.path, wait_s=0) as writer:
-            for key, vectors in self.unsaved.items():
-                writer.execute(query, (self.encoder.id, *key, vectors))
+            save_span_vectors(writer, self.encoder.id, self.unsaved)
             writer.commit()
             self.unsaved = {}
         return not self.unsaved
 
 
-def _readable(views: list[Thumbnail]) -> Iterator[Image.Image]:
-    """One damaged picture must not stand in the way of every search."""
+def _joined_vectors(spans: Sequence[SpanVectors]) -> bytes:
+    return b"".join(span.vectors or b"" for span in spans)
+
+
+def _readable_pictures(views: list[Thumbnail]) -> Iterator[Image.Image]:
+    """Yield the views as pictures. A damaged one is passed over, or it would stand in the way of every search."""
     for view in views:
         with suppress(OSError, Image.DecompressionBombError):
             yield opened(view)
 
 
-def _spread(views: list[Thumbnail], most: int) -> list[Thumbnail]:
-    """The surest of each of `most` equal parts."""
-    parts = (views[len(views) * part // most : len(views) * (part + 1) // most] for part in range(most))
-    return [max(part, key=lambda view: view.score) for part in parts if part]
+def _spread_over_time(views: list[Thumbnail], most: int) -> list[Thumbnail]:
+    """Cut the views into `most` equal parts, and return the one with the best score of each."""
+    chosen = []
+    for number in range(most):
+        part = views[len(views) * number // most : len(views) * (number + 1) // most]
+        if part:
+            chosen.append(max(part, key=lambda view: view.score))
+    return chosen

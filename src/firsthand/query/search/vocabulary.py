@@ -19,24 +19,29 @@ SHARPNESS = 100.0  # about SigLIP's own scale
 
 
 @cache
-def vocabulary(words: "WordEncoder", kind: Kind) -> tuple[list[str], np.ndarray]:
-    """The vectors take seconds to make, and hold nothing private, so they are kept beside the model."""
+def vocabulary(encoder: "WordEncoder", kind: Kind) -> tuple[list[str], np.ndarray]:
+    """Return the everyday names of objects, or of places, and their [names, size] vectors.
+
+    The vectors take seconds to make, and hold nothing private, so they are cached beside the model.
+    """
     from huggingface_hub import cached_assets_path
 
-    text = Path(__file__).with_name(f"{kind.identity}-names.txt").read_text()
+    text = Path(__file__).with_name(f"{kind.identity}-names.txt").read_text(encoding="utf-8")
     names = [name for line in text.splitlines() for name in line.split(", ")]
-    file = None
+    digest = hashlib.sha256((encoder.id + text).encode()).hexdigest()
+    cache_file = None
     with suppress(OSError):
-        file = cached_assets_path("firsthand") / hashlib.sha256((words.id + text).encode()).hexdigest()
-        return names, np.fromfile(file, np.float32).reshape(len(names), -1)
-    vectors = words.embed_texts(names)
-    with suppress(OutputError):
-        if file:
-            save_cache(file, vectors.tobytes())
+        cache_file = cached_assets_path("firsthand") / digest
+        return names, np.fromfile(cache_file, np.float32).reshape(len(names), -1)
+
+    vectors = encoder.embed_texts(names)
+    if cache_file:
+        with suppress(OutputError):
+            save_cache(cache_file, vectors.tobytes())
     return names, vectors
 
 
-def shares(cosines: np.ndarray) -> np.ndarray:
-    """[things, texts]: how each thing's belief is shared out. A raw cosine says more of the blur than of the thing."""
+def text_probabilities(cosines: np.ndarray) -> np.ndarray:
+    """Return a softmax over the texts of [things, texts] cosines. A raw cosine says more of blur than of the thing."""
     weights = np.exp(SHARPNESS * (cosines - cosines.max(1, keepdims=True)))
     return weights / weights.sum(1, keepdims=True)

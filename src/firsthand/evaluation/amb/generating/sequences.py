@@ -10,7 +10,7 @@ from itertools import islice, permutations
 from firsthand.evaluation.amb.generating.stems import CLEAR_S
 from firsthand.evaluation.amb.lookup import Recall
 from firsthand.evaluation.amb.questions.question import OPTIONS
-from firsthand.query.scope import BareSpan
+from firsthand.store.bare_spans import BareSpan
 from firsthand.store.kinds import OBJECTS
 
 Order = tuple[int, ...]

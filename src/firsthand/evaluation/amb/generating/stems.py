@@ -11,7 +11,7 @@ from firsthand.evaluation.amb.generating.distractors import Fact, Option
 from firsthand.evaluation.amb.ground_truth import ROUNDING_S
 from firsthand.evaluation.amb.lookup import Recall
 from firsthand.evaluation.amb.questions.question import TEMPLATES, meant, minutes
-from firsthand.query.scope import BareSpan
+from firsthand.store.bare_spans import BareSpan
 from firsthand.store.kinds import OBJECTS, PLACES, Kind
 
 CLEAR_S = 1.0  # labels do not settle the order of closer moments, or whether so short an overlap is one

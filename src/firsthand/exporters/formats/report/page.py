@@ -10,7 +10,7 @@ from firsthand.exporters.job import ExportJob
 from firsthand.exporters.lanes import LaneLabels
 from firsthand.exporters.text import legible
 from firsthand.query.statistics import statistics
-from firsthand.query.summary import by_recording
+from firsthand.query.timeline import by_recording
 
 if TYPE_CHECKING:
     from jinja2 import Environment
