@@ -26,7 +26,18 @@ def xlsx(**sheets):
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 def test_short_text_in_each_encoding(read, encoding):
-    for label in ("café", "Tür", "añadir", "ação", "røre på", "5°", "l\u2019écrou \u2013 à fond", "ÉCROU", "plain"):
+    for label in (
+        "café",
+        "Tür",
+        "añadir",
+        "ação",
+        "røre på",
+        "5°",
+        "l\u2019écrou \u2013 à fond",
+        "ÉCROU",
+        "Tuçvâbä",
+        "plain",
+    ):
         for text in (f"1\t4\t{label}", f"{HEADER}1,4,{label}\r\n"):
             assert read(text.encode(encoding), ids=[1]) == [(1, 1, 4, label)]
 

@@ -6,19 +6,10 @@ alphabets come out as words that no Western European language has: the Russian w
 
 import re
 
-# The letters beyond ASCII in each language. Left out are Icelandic's, which Turkish comes out as, and the rare
+# The letters beyond ASCII that may share a word. Left out are Icelandic's, which Turkish comes out as, and the rare
 # š, ž and ÿ, which the vowels of an old Mac come out as.
-ALPHABETS = {
-    "Catalan": "àçèéíïòóúü",
-    "Danish and Norwegian": "åæøéèêóòô",
-    "Dutch": "áèéêëíïóöúü",
-    "Finnish and Swedish": "åäéöü",
-    "French": "àâæçèéêëîïôœùûü",
-    "German": "äéößü",
-    "Italian": "àèéìíîòóùú",
-    "Portuguese": "àáâãçéêíóôõúüªº",
-    "Spanish": "áéíñóúüªº",
-}
+NORDIC_LETTERS = "åæøäöüéèêóòô"
+OTHER_WESTERN_LETTERS = "àáâãäæçèéêëìíîïñòóôõöœùúûüßªº"
 LONGEST_RUN = 3  # of such letters in one word
 # Quotation marks, dashes and signs that may touch a word.
 PUNCTUATION = "\u2018\u2019\u201c\u201d\u201e«»\u2013\u2014…•·°±\u00d7€£§®™¡\u00b4\u00a0\u00ad"
@@ -46,4 +37,4 @@ def _is_western(word: str) -> bool:
     if UNLIKELY.search(word) or not re.search("[a-z]", word):
         return False
     accented = {letter for letter in word if not letter.isascii()}
-    return any(accented <= set(alphabet) for alphabet in ALPHABETS.values())
+    return accented <= set(NORDIC_LETTERS) or accented <= set(OTHER_WESTERN_LETTERS)
