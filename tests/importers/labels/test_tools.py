@@ -168,3 +168,9 @@ def test_boris_needs_a_choice_only_between_what_is_coded_at_once(read):
 def test_what_is_unclear_is_refused(read, content, cause):
     with pytest.raises(InputError, match=cause):
         read(content, ids=[1])
+
+
+def test_a_boris_row_without_its_time_offset_has_that_of_its_observation(read):
+    header = "Observation id,Time offset (s),Behavior,Start (s),Stop (s)\n"
+    rows = "desk,,fold,4,7\ndesk,3,stack,8,9\nyard,,sweep,1,2\n"
+    assert read(header + rows) == [(1, 1, 4, "fold"), (1, 5, 6, "stack"), (4, 1, 2, "sweep")]

@@ -64,10 +64,13 @@ def fits(header: Header) -> bool:
 def read(table: Table, header: Header, _: object) -> Iterator[Annotation]:
     # BORIS 7 writes the observation's facts above its tabular events, one to a row.
     above = {column_key(row.cells[0]): row.cell(1) for row in table.head if row.line < header.row.line}
+    offsets = _stated_offsets(table, header)
     annotations = []
     events = []
     for row in table.rows_under(header):
         cells = above | dict(zip(header.keys, row.cells, strict=False))
+        if not cells.get("time_offset_s"):
+            cells["time_offset_s"] = offsets.get(cells.get("observation_id", ""), "")
         status = (cells.get("status") or cells.get("behavior_type", "")).lower()
         if status == "point":
             continue
@@ -105,6 +108,15 @@ def read_project(path: Path, document: Any) -> Iterator[Annotation]:
                 by_modifier[modifier].append((event, None))
         for events in by_modifier.values():
             yield from pair_events(events)
+
+
+def _stated_offsets(table: Table, header: Header) -> dict[str, str]:
+    """Return each observation's time offset, for the rows in which that cell was left empty."""
+    offset = header.find("time_offset_s")
+    if offset is None:
+        return {}
+    observation = header.find("observation_id")
+    return {row.cell(observation): row.cell(offset) for row in table.rows_under(header) if row.cell(offset)}
 
 
 def _from_row(table: Table, row: NumberedRow, cells: dict[str, str]) -> Annotation:
