@@ -2,27 +2,30 @@ import json
 import subprocess
 import sys
 
+import click
 import pytest
 from PIL import Image
 from support import greys, write_video
 
+from firsthand.cli import main
+
 
 def test_index_show_and_export(run, clip, tmp_path):
-    memory = tmp_path / "my memory?.firsthand"
+    name = "my memory#.firsthand" if sys.platform == "win32" else "my memory?.firsthand"  # either ends a URI's path
+    memory = tmp_path / name
     indexed = run("index", clip("[bold]a.mp4", 0, 6), "-o", memory)
     assert (indexed.exit_code, indexed.stdout) == (0, "")
     assert "[bold]a.mp4: indexed as recording 1" in indexed.stderr
-    assert ["left", "object", "1", "place", "1"] in [
-        line.split()[3:8] for line in run("show", memory).stdout.splitlines()
-    ]
-    assert [hand["interactions"] for hand in json.loads(run("show", memory, "--json").stdout)["hands"]] == [
-        1,
-        1,
-    ]
+
+    lines = run("show", memory).stdout.splitlines()
+    assert ["left", "object", "1", "place", "1"] in [line.split()[3:8] for line in lines]
+    summary = json.loads(run("show", memory, "--json").stdout)
+    assert [hand["interactions"] for hand in summary["hands"]] == [1, 1]
+
     run("export", memory, "-o", tmp_path / "a.JSON")
     run("export", memory, "-o", tmp_path / "a.txt", "--format", "csv")
-    assert len(json.loads((tmp_path / "a.JSON").read_text())["interactions"]) == 2
-    assert (tmp_path / "a.txt").read_text().count("interaction,") == 2
+    assert len(json.loads((tmp_path / "a.JSON").read_text(encoding="utf-8"))["interactions"]) == 2
+    assert (tmp_path / "a.txt").read_text(encoding="utf-8").count("interaction,") == 2
 
 
 def test_a_video_without_hands_says_so(run, tmp_path):
@@ -54,7 +57,8 @@ def test_a_fault_is_one_line_and_changes_nothing(run, own_memory, monkeypatch, c
     result = run(*call.split())
     assert (result.exit_code, result.stdout, result.stderr.count("\n")) == (status, "", 1)
     assert cause in result.stderr
-    assert list(own_memory.path.parent.iterdir()) == [own_memory.path] and own_memory.path.read_bytes() == before
+    assert list(own_memory.path.parent.iterdir()) == [own_memory.path]
+    assert own_memory.path.read_bytes() == before
 
 
 def test_rebuild_changes_only_what_is_named(run, small_memory):
@@ -82,9 +86,25 @@ def test_the_demo_takes_a_video(run, clip, tmp_path):
     assert "object 1" in result.stdout and (tmp_path / "out" / "a.firsthand").exists()
 
 
-def test_help_loads_no_numpy():
-    code = "import sys, firsthand.cli; assert 'numpy' not in sys.modules"
-    subprocess.run([sys.executable, "-c", code], check=True)
+@pytest.mark.parametrize("command", ["", "index", "actions train"])
+def test_help_loads_no_numpy(command):
+    code = f"""import sys, firsthand.cli
+firsthand.cli.main({[*command.split(), "--help"]!r}, standalone_mode=False)
+assert "numpy" not in sys.modules"""
+    subprocess.run([sys.executable, "-c", code], check=True, capture_output=True)
+
+
+def commands_under(command):
+    yield command
+    for subcommand in getattr(command, "commands", {}).values():
+        yield from commands_under(subcommand)
+
+
+def test_every_command_and_option_has_help():
+    for command in commands_under(main):
+        assert command.help, command.name
+        options = [parameter for parameter in command.params if isinstance(parameter, click.Option)]
+        assert [option.name for option in options if not option.help] == [], command.name
 
 
 def test_reading_a_memory_loads_neither_torch_nor_the_decoder(scene_memory):

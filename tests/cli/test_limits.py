@@ -1,7 +1,6 @@
 """The stated limits. What is over one is refused in a line, by a process that has too little memory to read it."""
 
 import os
-import resource
 import subprocess
 import sys
 
@@ -16,12 +15,17 @@ from firsthand.video.images import read_image
 CAP = 400 << 20
 HEADER = "start_s,end_s,label\n"
 
+caps_memory = pytest.mark.skipif(sys.platform == "win32", reason="Windows has no resource limits")
+
 
 def refusal(*arguments, cap=CAP):
+    """Run a command with at most `cap` bytes of memory, and return its one line of error."""
+    import resource
+
     result = subprocess.run(
         [sys.executable, "-m", "firsthand", *arguments],
         capture_output=True,
-        text=True,
+        encoding="utf-8",
         env=os.environ | {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"},  # each thread's stack counts
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_DATA, (cap, cap)),
     )
@@ -29,6 +33,7 @@ def refusal(*arguments, cap=CAP):
     return result.stderr
 
 
+@caps_memory
 @pytest.mark.parametrize(
     ("name", "piece", "times", "cause"),
     [
@@ -41,7 +46,9 @@ def refusal(*arguments, cap=CAP):
     ],
 )
 def test_labels_over_a_limit(small_memory, tmp_path, name, piece, times, cause):
-    (file := tmp_path / name).write_text((HEADER if name == "a.csv" else "<a>") + piece * times)
+    file = tmp_path / name
+    start = HEADER if name == "a.csv" else "<a>"
+    file.write_text(start + piece * times, encoding="utf-8")
     if not piece:
         os.truncate(file, times)
     before = small_memory.path.read_bytes()
@@ -51,7 +58,8 @@ def test_labels_over_a_limit(small_memory, tmp_path, name, piece, times, cause):
 
 
 def test_a_table_at_the_limits_is_read(small_memory, tmp_path, monkeypatch):
-    (file := tmp_path / "a.csv").write_bytes(b"start_s,end_s,label\r\n0,1,a\r\n1,2,b\r\n")
+    file = tmp_path / "a.csv"
+    file.write_bytes(b"start_s,end_s,label\r\n0,1,a\r\n1,2,b\r\n")
     for limit, value in {"MOST_ROWS": 2, "LARGEST_FILE": file.stat().st_size, "LONGEST_LINE": len(HEADER) - 1}.items():
         module = files if limit == "LARGEST_FILE" else table
         monkeypatch.setattr(module, limit, value - 1)
@@ -61,16 +69,21 @@ def test_a_table_at_the_limits_is_read(small_memory, tmp_path, monkeypatch):
         assert small_memory.import_actions(file) == 2
 
 
+@caps_memory
 def test_a_video_over_the_limit(tmp_path):
-    (video := tmp_path / "a.y4m").write_bytes(b"YUV4MPEG2 W16000 H16000 F10:1 C420\nFRAME\n")
+    video = tmp_path / "a.y4m"
+    video.write_bytes(b"YUV4MPEG2 W16000 H16000 F10:1 C420\nFRAME\n")
     os.truncate(video, 400_000_000)
     assert "over the limit of 8192x8192" in refusal("index", video, "-o", tmp_path / "m")
     assert not (tmp_path / "m").exists()
 
 
+@caps_memory
 def test_an_image_over_the_limit_alone_or_among_frames(small_memory, tmp_path):
-    (frames := tmp_path / "frames").mkdir()
-    Image.new("1", (13000, 13000)).save(image := frames / "1.png")
+    frames = tmp_path / "frames"
+    frames.mkdir()
+    image = frames / "1.png"
+    Image.new("1", (13000, 13000)).save(image)
     for call in (
         ("ask", small_memory.path, "when", "--image", image),
         ("index", frames, "--fps", "4", "-o", tmp_path / "m"),

@@ -12,7 +12,7 @@ def frames(run, tmp_path):
 
 @pytest.mark.parametrize("command", ["train", "looks", "ranges"])
 def test_training_is_refused_before_it_starts(run, frames, tmp_path, command):
-    (tmp_path / "notes").write_text("mine")
+    (tmp_path / "notes").write_text("mine", encoding="utf-8")
     refusals = {
         "the file exists": [tmp_path / "notes"],
         "this is an input": [frames / "labels.json", "--overwrite"],
@@ -22,17 +22,17 @@ def test_training_is_refused_before_it_starts(run, frames, tmp_path, command):
     for cause, arguments in refusals.items():
         result = run("heads", command, frames, "-o", *arguments)
         assert result.exit_code == 1 and cause in result.stderr
-    assert (tmp_path / "notes").read_text() == "mine"
+    assert (tmp_path / "notes").read_text(encoding="utf-8") == "mine"
 
 
 def test_corrected_labels_outlast_rendering_and_extracting(run, frames, tmp_path):
-    (tmp_path / "references.jsonl").write_text("")
+    (tmp_path / "references.jsonl").write_text("", encoding="utf-8")
     for command in (["render", "--frames", "1"], ["extract", tmp_path / "references.jsonl", tmp_path]):
-        (frames / "labels.json").write_text("corrected")
+        (frames / "labels.json").write_text("corrected", encoding="utf-8")
         assert "has changed" in run("heads", *command, "-o", frames).stderr
-        assert (frames / "labels.json").read_text() == "corrected"
+        assert (frames / "labels.json").read_text(encoding="utf-8") == "corrected"
         assert run("heads", *command, "-o", frames, "--overwrite").exit_code == 0
-        assert "annotations" in (frames / "labels.json").read_text()
+        assert "annotations" in (frames / "labels.json").read_text(encoding="utf-8")
 
 
 def test_drawings_replace_neither_each_other_nor_an_image_nor_an_edit(run, tmp_path):
@@ -44,7 +44,7 @@ def test_drawings_replace_neither_each_other_nor_an_image_nor_an_edit(run, tmp_p
     drawings = sorted(set(tmp_path.iterdir()) - set(images))
     assert [path.name for path in drawings] == ["a.detected-2.jpg", "a.detected-3.jpg", "a.detected.detected.jpg"]
 
-    drawings[1].write_text("edited")
+    drawings[1].write_text("edited", encoding="utf-8")
     assert "has changed" in run(*command).stderr
     assert run(*command, "--overwrite").exit_code == 0
     assert sorted(set(tmp_path.iterdir()) - set(images)) == drawings

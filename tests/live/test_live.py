@@ -27,34 +27,39 @@ def rows(memory, table):
 
 
 def test_pushed_frames_give_the_files_memory_and_timely_events(scene_memory, detector, tmp_path):
-    told = []
+    timed_events = []
     with (
         av.open(scene_memory.recordings()[0].files[0]) as video,
         firsthand.Live(tmp_path / "m", detector=detector) as live,
     ):
         for frame in video.decode(video=0):
-            told += [(frame.time, event) for event in live.push(frame, frame.time)]
+            timed_events += [(frame.time, event) for event in live.push(frame, frame.time)]
             if frame.time == 30:
                 assert firsthand.open(tmp_path / "m").ask("last-left", object=1).results
     memory = firsthand.open(tmp_path / "m")
     for table in ("observations", "thumbnails"):
         assert rows(memory, table) == rows(scene_memory, table)
     assert memory.interactions() == scene_memory.interactions()
-    assert [one.place for one in memory.visits()] == [one.place for one in scene_memory.visits()]
+    assert [visit.place for visit in memory.visits()] == [visit.place for visit in scene_memory.visits()]
+
     for name, edge in (("picked_up", "start_s"), ("put_down", "end_s")):
-        events = {(one["hand"], one["time_s"]): now_s for now_s, one in told if one["event"] == name}
-        for hold in memory.interactions():
-            assert events[hold.hand, getattr(hold, edge)] - getattr(hold, edge) < 1.25
-    again = [one for _, one in told if one["event"] == "picked_up"][-1]
-    assert again["object"] == memory.interactions()[-1].object
-    assert {"arrived", "left", "stored", "next_object"} < {one["event"] for _, one in told}
+        reported_s = {
+            (event["hand"], event["time_s"]): now_s for now_s, event in timed_events if event["event"] == name
+        }
+        for interaction in memory.interactions():
+            true_s = getattr(interaction, edge)
+            assert reported_s[interaction.hand, true_s] - true_s < 1.25
+    events = [event for _, event in timed_events]
+    pick_ups = [event for event in events if event["event"] == "picked_up"]
+    assert pick_ups[-1]["object"] == memory.interactions()[-1].object
+    assert {"arrived", "left", "stored", "next_object"} < {event["event"] for event in events}
 
 
 def test_a_gap_ends_what_goes_on_and_outlasts_a_rebuild(scene, detector, tmp_path):
     with firsthand.Live(tmp_path / "m", detector=detector) as live:
         for time_s in np.arange(2, 4, 0.25):
             live.push(np.asarray(scene.shot(time_s).picture), time_s)
-        assert "put_down" in [one["event"] for one in live.gap()]
+        assert "put_down" in [event["event"] for event in live.gap()]
         for time_s in np.arange(5, 7, 0.25):
             live.push(scene.shot(time_s).picture, time_s)
         with pytest.raises(SettingError, match="before the last"):
@@ -63,7 +68,7 @@ def test_a_gap_ends_what_goes_on_and_outlasts_a_rebuild(scene, detector, tmp_pat
             live.push(np.zeros((4, 4)), 7)
     memory = firsthand.open(tmp_path / "m")
     before = memory.timeline()
-    assert [(one.start_s, round(one.end_s)) for one in memory.interactions(hand="left")] == [(2, 4), (5, 7)]
+    assert [(hold.start_s, round(hold.end_s)) for hold in memory.interactions(hand="left")] == [(2, 4), (5, 7)]
     memory.rebuild()
     assert memory.timeline() == before
 
@@ -71,10 +76,12 @@ def test_a_gap_ends_what_goes_on_and_outlasts_a_rebuild(scene, detector, tmp_pat
 def test_next_actions_are_told_with_a_model(own_memory, scene, detector, tmp_path):
     for number in range(8):
         own_memory.add_action(1, 5 * number, 5 * number + 5, "ab"[number % 2])
-    own_memory.train_actions("next", model := tmp_path / "model", members=1, epochs=1, epoch_steps=5)
+    model = tmp_path / "model"
+    own_memory.train_actions("next", model, members=1, epochs=1, epoch_steps=5)
     with firsthand.Live(own_memory.path, model=model, detector=detector) as live:
-        (event,) = [one for one in live.push(scene.shot(0).picture, 0) if one["event"] == "next_action"]
-    assert {one["label"] for one in event["next"]} == {"a", "b"}
+        events = live.push(scene.shot(0).picture, 0)
+    (anticipation,) = [event for event in events if event["event"] == "next_action"]
+    assert {guess["label"] for guess in anticipation["next"]} == {"a", "b"}
 
 
 def test_no_frame_leaves_no_file(detector, tmp_path):
@@ -92,7 +99,8 @@ def camera(frames_a_connection):
             self.send_header("Content-Type", "multipart/x-mixed-replace; boundary=frame")
             self.end_headers()
             for picture in noise(frames_a_connection):
-                picture.save(jpeg := io.BytesIO(), "JPEG")
+                jpeg = io.BytesIO()
+                picture.save(jpeg, "JPEG")
                 head = f"--frame\r\nContent-Type: image/jpeg\r\nContent-Length: {jpeg.tell()}\r\n\r\n"
                 try:
                     self.wfile.write(head.encode() + jpeg.getvalue() + b"\r\n")
@@ -109,11 +117,12 @@ def camera(frames_a_connection):
         server.shutdown()
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows cannot send SIGINT to one process")
 def test_a_broken_stream_reconnects_ctrl_c_closes_and_no_password_is_kept(tmp_path):
     with camera(50) as host:
         address = f"http://admin:s3cret@{host}/s3cret?token=s3cret"
         command = [sys.executable, "-m", "firsthand", "watch", address, "-o", tmp_path / "m"]
-        with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
+        with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, encoding="utf-8") as process:
             lines = []
             while sum('"disconnected"' in line for line in lines) < 2 and process.poll() is None:
                 lines.append(process.stdout.readline())
@@ -126,7 +135,7 @@ def test_a_broken_stream_reconnects_ctrl_c_closes_and_no_password_is_kept(tmp_pa
     assert events[:3] == ["started", "disconnected", "reconnected"] and events[-1] == "stopped"
     memory = firsthand.open(tmp_path / "m")
     assert (memory.recordings()[0].complete, memory.recordings()[0].files) == (True, (f"http://{host}",))
-    assert max(b[1] - a[1] for a, b in pairwise(rows(memory, "observations"))) > 0.3
+    assert max(later[1] - earlier[1] for earlier, later in pairwise(rows(memory, "observations"))) > 0.3
     assert b"s3cret" not in memory.path.read_bytes() + "".join([*lines, rest, str(refusal.value)]).encode()
 
 
@@ -136,11 +145,13 @@ def test_a_slow_reader_gets_the_latest_frames_and_not_all(tmp_path):
     next(items)
     while not stream.end_s:
         time.sleep(0.05)
-    assert [round(one.time_s, 1) for one in items if isinstance(one, Frame)] == [1.8, 1.9] and stream.dropped
+    assert [round(frame.time_s, 1) for frame in items if isinstance(frame, Frame)] == [1.8, 1.9]
+    assert stream.dropped
 
 
 def test_a_watched_file_can_be_played_and_can_still_be_indexed(clip, detector, tmp_path):
-    events = list(firsthand.Watch(video := clip("a.mp4", 2, 4), tmp_path / "m", detector=detector))
+    video = clip("a.mp4", 2, 4)
+    events = list(firsthand.Watch(video, tmp_path / "m", detector=detector))
     assert (events[-1]["event"], events[-1]["time_s"]) == ("stopped", 2)
     memory = firsthand.index(video, tmp_path / "m", detector=detector)
     assert len(memory.recordings()) == 2 and memory.export(tmp_path / "b.mp4", recording=1)

@@ -16,27 +16,42 @@ QUICK = {"members": 1, "epochs": 4, "epoch_steps": 25}
 
 def write_labels(path, recording, steps):
     rows = [f"{recording},{start_s},{end_s},{label}" for start_s, end_s, label in steps]
-    path.write_text("\n".join(["recording,start_s,end_s,label", *rows]))
+    path.write_text("\n".join(["recording,start_s,end_s,label", *rows]), encoding="utf-8")
     return path
 
 
 @pytest.fixture
 def work(tmp_path):
-    """Two recordings of one routine. Only the first 15 cycles of the first are labelled."""
-    (first, steps), (second, later_steps) = routine(18), routine(3, seed=1)
-    return memory_of(tmp_path / "m", first, second), write_labels(tmp_path / "l.csv", 1, steps[:45]), later_steps
+    """Two recordings of one routine. Only the first 15 cycles of the first are labelled.
+
+    Returns the memory, the label file, and the true steps of the second recording.
+    """
+    first, first_steps = routine(18)
+    second, second_steps = routine(3, seed=1)
+    memory = memory_of(tmp_path / "m", first, second)
+    labels = write_labels(tmp_path / "l.csv", 1, first_steps[:45])
+    return memory, labels, second_steps
 
 
-def test_from_a_few_labels_to_the_time_of_each_step(run, work, tmp_path):
+@pytest.fixture
+def model(tmp_path):
+    """Where a test saves its model."""
+    return tmp_path / "model"
+
+
+def test_from_a_few_labels_to_the_time_of_each_step(run, work, model):
     memory, labels, truth = work
     options = "--labels", labels, "--task", "segment", "--set", "members=1", "--set", "epochs=6", "--json"
-    trained = json.loads(run("actions", "train", memory.path, "-o", model := tmp_path / "model", *options).stdout)
+    trained = json.loads(run("actions", "train", memory.path, "-o", model, *options).stdout)
     assert trained["held_out"]["accuracy"] > 85 > 50 > trained["held_out"]["baseline"]["accuracy"]
-    marked = memory.add_action(2, 0, 1, "mine")
+
+    labelled_id = memory.add_action(2, 0, 1, "mine")
     segments = json.loads(run("actions", "predict", model, memory.path, "--recording", 2, "--json").stdout)["segments"]
-    assert [one["label"] for one in segments] == [label for _, _, label in truth]
-    assert [one["end_s"] for one in segments] == pytest.approx([end_s for _, end_s, _ in truth], abs=2)  # the idle time
-    assert [(one.id == marked, one.predicted) for one in memory.actions()] == [(True, False)] + [(False, True)] * 9
+    assert [segment["label"] for segment in segments] == [label for _, _, label in truth]
+    true_ends_s = [end_s for _, end_s, _ in truth]
+    assert [segment["end_s"] for segment in segments] == pytest.approx(true_ends_s, abs=2)  # the idle time
+    stored = [(action.id == labelled_id, action.predicted) for action in memory.actions()]
+    assert stored == [(True, False)] + [(False, True)] * 9
     assert memory.ask("during", action="STIR").totals[0].id == 2
     scored = run("actions", "evaluate", model, memory.path, "--labels", write_labels(labels, 2, truth))
     assert ["f1_50", "100.0"] in [line.split()[:2] for line in scored.stdout.splitlines()] and not scored.stderr
@@ -44,29 +59,32 @@ def test_from_a_few_labels_to_the_time_of_each_step(run, work, tmp_path):
     memory.change_action(memory.actions()[2].id, label="Whisk")
     memory.predict_actions(model)
     memory.rebuild()
-    assert [one.label for one in memory.actions(predicted=False)] == ["mine", "Whisk"]
+    assert [action.label for action in memory.actions(predicted=False)] == ["mine", "Whisk"]
     while memory.undo():
         pass
     assert memory.actions() == []
 
 
-def test_marked_actions_are_learned_from_and_too_few_are_said_to_be(work, tmp_path):
+def test_marked_actions_are_learned_from_and_too_few_are_said_to_be(work, model):
     memory, labels, truth = work
     with pytest.raises(InputError, match="no action is labelled"):
-        memory.train_actions("recognise", model := tmp_path / "model")
+        memory.train_actions("recognise", model)
     assert memory.import_actions(write_labels(labels, 2, truth[:6])) == 6
     trained = memory.train_actions("recognise", model, **QUICK)
     assert trained["held_out"] is None and "too few" in trained["caveat"]
-    named = memory.predict_actions(model, labels=write_labels(labels, 2, [(*one[:2], "?") for one in truth[6:]]))
-    assert [one["label"] for one in named["segments"]] == [label for _, _, label in truth]
+    unnamed = [(start_s, end_s, "?") for start_s, end_s, _ in truth[6:]]
+    named = memory.predict_actions(model, labels=write_labels(labels, 2, unnamed))
+    assert [segment["label"] for segment in named["segments"]] == [label for _, _, label in truth]
 
 
 @pytest.mark.parametrize("task", ["next", "dense"])
-def test_an_anticipation_is_the_same_with_or_without_later_video(work, tmp_path, task):
+def test_an_anticipation_is_the_same_with_or_without_later_video(work, model, tmp_path, task):
     memory, labels, truth = work
-    memory.train_actions(task, model := tmp_path / "model", labels, **QUICK)
+    memory.train_actions(task, model, labels, **QUICK)
     at_s = truth[3][1] - 1
-    cut = memory_of(tmp_path / "cut", routine(18)[0], [one for one in routine(3, seed=1)[0] if one.time_s < at_s])
+    first, _ = routine(18)
+    second, _ = routine(3, seed=1)
+    cut = memory_of(tmp_path / "cut", first, [observation for observation in second if observation.time_s < at_s])
     answer = memory.predict_actions(model, recording=2, at=at_s)
     assert answer == cut.predict_actions(model)
     if task == "next":
@@ -75,18 +93,18 @@ def test_an_anticipation_is_the_same_with_or_without_later_video(work, tmp_path,
         assert answer["segments"][0]["start_s"] == at_s
 
 
-def test_a_model_is_refused_on_other_features(work, tmp_path):
+def test_a_model_is_refused_on_other_features(work, model):
     memory, labels, _ = work
-    memory.train_actions("segment", model := tmp_path / "model", labels, members=1, epochs=1, epoch_steps=1)
+    memory.train_actions("segment", model, labels, members=1, epochs=1, epoch_steps=1)
     with closing(sqlite3.connect(memory.path)) as database, database:
         database.execute("""UPDATE meta SET value = '"other"' WHERE key = 'features'""")
     with pytest.raises(ModelError, match="another backbone"):
         memory.predict_actions(model)
 
 
-def test_with_no_labels_it_learns_what_is_picked_up_next_and_where(run, work, tmp_path):
+def test_with_no_labels_it_learns_what_is_picked_up_next_and_where(run, work, model):
     memory, _, truth = work
-    trained = memory.train_actions("next", model := tmp_path / "model")
+    trained = memory.train_actions("next", model)
     assert "Held out" in run("actions", "train", memory.path, "--task", "next", "-o", model).stdout
     assert trained["held_out"]["accuracy"] == 100 > 50 > trained["held_out"]["baseline"]["accuracy"]
     for step, object, place in [(0, 2, 2), (1, 3, 2), (2, 1, 1)]:
@@ -107,7 +125,7 @@ def test_objects_are_anticipated_from_identities_as_they_were_known(tmp_path, se
 
 def test_a_sample_that_was_left_out_repeats_the_one_before_even_at_the_cut(scene_memory):
     with reading(scene_memory.path) as reader:
-        slots = {slot_of(one.time_s, 4) for one in reader.observations(1)}
+        slots = {slot_of(observation.time_s, 4) for observation in reader.observations(1)}
     spared = next(slot for slot in range(max(slots)) if slot not in slots)
     for until_s in ((spared + 1) / 4, (spared + 4) / 4):
         video = video_of(scene_memory.path, scene_memory.recordings()[0], ["scene"], 4, [], until_s=until_s)

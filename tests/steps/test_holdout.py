@@ -16,7 +16,7 @@ def split_of(tags, key=None, labels=None):
         Video(str(number), 1, segments=[Segment(start, start + 1, "ab"[start % 2]) for start in range(count)])
         for number, count in enumerate(labels or [20] * len(tags))
     ]
-    chosen = holdout.person_tags({str(number): own.split() for number, own in enumerate(tags)}, key)
+    chosen = holdout.person_tags({str(number): words.split() for number, words in enumerate(tags)}, key)
     data = holdout.with_groups(Dataset(videos), chosen)
     split = holdout.choose_split(data, chosen)
     if not split:
