@@ -15,7 +15,7 @@ from firsthand.actions.aggregates.inputs import SnippetBatch
 from firsthand.actions.aggregates.network import AggregatesNetwork
 from firsthand.actions.aggregates.snippets import snippet_counts
 from firsthand.actions.model_card import ModelCard
-from firsthand.actions.train.recipes import choose_settings
+from firsthand.actions.training.recipes import choose_settings
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests" / "actions"))
 from literal_attention import literal

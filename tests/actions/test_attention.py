@@ -7,7 +7,7 @@ from firsthand.actions.aggregates.blocks import NonLocalBlock
 from firsthand.actions.aggregates.encoder import AggregatesEncoder
 from firsthand.actions.aggregates.low_rank_attention import attend
 from firsthand.actions.aggregates.snippets import snippet_counts
-from firsthand.actions.train.recipes import PRESETS
+from firsthand.actions.training.recipes import PRESETS
 
 
 def outputs_and_gradients(network, *inputs):

@@ -10,7 +10,7 @@ from action_samples import CLASSES, TINY, write_mstcn, write_rulstm
 from support import ROOT
 
 from firsthand.actions import Settings
-from firsthand.actions.train import recipes
+from firsthand.actions.training import recipes
 
 SMALL = [word for name, value in TINY.items() for word in ("--set", f"{name}={value}")]
 CELLS = [f"obs{observed}_pred{predicted}" for observed in (20, 30) for predicted in (10, 20, 30, 50)]

@@ -8,7 +8,7 @@ from firsthand.actions import Segment, Settings, Video
 from firsthand.actions.aggregates.snippets import past_snippets, surrounding_snippets, windows_of
 from firsthand.actions.data.feature_table import CHUNK_NUMBERS, FeatureTable, feature_scale
 from firsthand.actions.data.label_table import LabelTable
-from firsthand.actions.train.recipes import PAPER_MARGINS, PRESETS
+from firsthand.actions.training.recipes import PAPER_MARGINS, PRESETS
 
 
 def random_spans(rng, frames, shape):

@@ -6,7 +6,7 @@ import pytest
 from action_samples import TINY, cooking, tiny_model, write_mstcn, write_rulstm
 
 from firsthand import OutputError, actions
-from firsthand.actions.train import checkpoint, training
+from firsthand.actions.training import checkpoint, train
 
 SMALL = " ".join(f"--set {name}={value}" for name, value in TINY.items())
 
@@ -75,7 +75,7 @@ def test_training_on_a_memory_spares_its_labels_and_any_video(run, scene_memory,
 
 def test_the_library_refuses_before_it_trains(tmp_path, monkeypatch):
     folder = write_mstcn(tmp_path / "data")
-    monkeypatch.setattr(training, "NetworkTrainer", None)
+    monkeypatch.setattr(train, "NetworkTrainer", None)
     with pytest.raises(OutputError, match="is an input"):
         actions.train(actions.read_dataset(folder), "next", folder / "mapping.txt", overwrite=True)
 

@@ -15,7 +15,7 @@ from firsthand.actions.segmenter.grammar import segment_statistics
 from firsthand.actions.segmenter.semi_markov import SampledPaths, SemiMarkovModel, drawn_paths
 from firsthand.actions.segmenter.smoothing import smoothed
 from firsthand.actions.segmenter.step_features import changes_of
-from firsthand.actions.train.recipes import choose_settings
+from firsthand.actions.training.recipes import choose_settings
 
 
 @pytest.mark.parametrize("seed", range(3))

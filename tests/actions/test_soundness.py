@@ -12,7 +12,7 @@ from action_samples import cooking, tiny_model
 from firsthand import ModelError
 from firsthand.actions import evaluate, load
 from firsthand.actions.aggregates.network import AggregatesNetwork
-from firsthand.actions.train import checkpoint, trainer
+from firsthand.actions.training import checkpoint, trainer
 from firsthand.base.hardware import Hardware
 
 

@@ -10,9 +10,9 @@ from action_samples import FPS, QUICK, TINY, cooking, tiny_model
 from firsthand.actions import Dataset, Segment, Video, evaluate, load, train
 from firsthand.actions.aggregates.snippets import windows_of
 from firsthand.actions.model_card import ModelCard
-from firsthand.actions.train import checkpoint
-from firsthand.actions.train.examples import WindowExamples
-from firsthand.actions.train.recipes import choose_settings
+from firsthand.actions.training import checkpoint
+from firsthand.actions.training.examples import WindowExamples
+from firsthand.actions.training.recipes import choose_settings
 from firsthand.base.errors import InputError, ModelError, OutputError, SettingError
 
 UNSEEN = cooking(2, seed=1)

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from firsthand.actions.scoring.cross_validation import benchmark
     from firsthand.actions.scoring.evaluation import Evaluation, evaluate
     from firsthand.actions.scoring.submission import epic_submission
-    from firsthand.actions.train.training import train
+    from firsthand.actions.training.train import train
 
 # Loaded on first use, so that building or reading a data set needs no torch.
 _LAZY = {
@@ -23,7 +23,7 @@ _LAZY = {
     "Model": "model",
     "load": "model",
     "epic_submission": "scoring.submission",
-    "train": "train.training",
+    "train": "training.train",
 }
 
 __all__ = [

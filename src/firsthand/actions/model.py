@@ -26,7 +26,7 @@ from firsthand.actions.segmenter.step_features import changes_of, track_of
 from firsthand.actions.segmenter.u_net import UNet
 from firsthand.actions.settings import DECODING, ActionSettings
 from firsthand.actions.tensor_file import encode_tensors, prefixed, read_tensors, under
-from firsthand.actions.train.examples import as_tensor
+from firsthand.actions.training.examples import as_tensor
 from firsthand.base.errors import ModelError, SettingError
 from firsthand.base.outputs import save_file
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from firsthand import actions
-from firsthand.actions.train.training import check_model_path
+from firsthand.actions.training.train import check_model_path
 from firsthand.base.errors import InputError, SettingError
 from firsthand.base.hardware import one_thread
 from firsthand.base.names import Spellings

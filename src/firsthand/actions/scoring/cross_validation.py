@@ -11,7 +11,7 @@ import numpy as np
 from firsthand.actions.data.dataset import Dataset
 from firsthand.actions.data.windows import OBSERVED_PERCENT, PREDICTED_PERCENT
 from firsthand.actions.scoring.evaluation import evaluate
-from firsthand.actions.train.training import train
+from firsthand.actions.training.train import train
 from firsthand.base.outputs import check_output
 
 CELLS = [f"obs{observed}_pred{predicted}" for observed in OBSERVED_PERCENT for predicted in PREDICTED_PERCENT]

@@ -146,7 +146,7 @@ def _assumed_fps(path: Path, preset: str | None) -> float | None:
     """Return, and tell the user, the frame rate to take for a data set that states none. None for anything else."""
     from firsthand.actions.data.layouts import states_fps
     from firsthand.actions.data.mstcn import FPS
-    from firsthand.actions.train.recipes import PRESET_FPS
+    from firsthand.actions.training.recipes import PRESET_FPS
 
     if not path.is_dir() or states_fps(path):
         return None

@@ -11,7 +11,7 @@ from firsthand.actions.aggregates.inputs import FeatureTables
 from firsthand.actions.data.dataset import Segment, Video
 from firsthand.actions.model_card import ModelCard
 from firsthand.actions.tensor_file import encode_tensors, prefixed, read_tensors, under
-from firsthand.actions.train.trainer import NetworkTrainer
+from firsthand.actions.training.trainer import NetworkTrainer
 from firsthand.base.code_digest import code_digest
 from firsthand.base.errors import ModelError
 from firsthand.base.outputs import save_cache

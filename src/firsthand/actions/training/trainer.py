@@ -15,7 +15,7 @@ from firsthand.actions.aggregates.network import AggregatesNetwork, Targets, cro
 from firsthand.actions.segmenter.u_net import UNet
 from firsthand.actions.settings import ActionSettings
 from firsthand.actions.tensor_file import are_finite, prefixed, under
-from firsthand.actions.train.examples import WindowExamples
+from firsthand.actions.training.examples import WindowExamples
 from firsthand.base.errors import ModelError
 
 MOST_HELD_OUT = 1536  # examples scored after each epoch

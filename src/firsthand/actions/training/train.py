@@ -26,10 +26,10 @@ from firsthand.actions.segmenter.grammar import segment_statistics
 from firsthand.actions.segmenter.step_features import track_of, track_statistics
 from firsthand.actions.segmenter.u_net import UNet
 from firsthand.actions.settings import ActionSettings
-from firsthand.actions.train.checkpoint import Checkpoint
-from firsthand.actions.train.examples import WindowExamples
-from firsthand.actions.train.recipes import choose_settings
-from firsthand.actions.train.trainer import BatchSource, NetworkTrainer, WindowBatches
+from firsthand.actions.training.checkpoint import Checkpoint
+from firsthand.actions.training.examples import WindowExamples
+from firsthand.actions.training.recipes import choose_settings
+from firsthand.actions.training.trainer import BatchSource, NetworkTrainer, WindowBatches
 from firsthand.base.errors import InputError, OutputError
 from firsthand.base.outputs import check_output
 
