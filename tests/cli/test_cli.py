@@ -8,6 +8,7 @@ from PIL import Image
 from support import greys, write_video
 
 from firsthand.cli import main
+from firsthand.query.questions.rules import QUESTIONS
 
 
 def test_index_show_and_export(run, clip, tmp_path):
@@ -105,6 +106,11 @@ def test_every_command_and_option_has_help():
         assert command.help, command.name
         options = [parameter for parameter in command.params if isinstance(parameter, click.Option)]
         assert [option.name for option in options if not option.help] == [], command.name
+
+
+def test_the_help_lists_every_question(run):
+    first_words = {line.split()[0] for line in run("ask", "--help").stdout.splitlines() if line}
+    assert first_words >= set(QUESTIONS)
 
 
 def test_reading_a_memory_loads_neither_torch_nor_the_decoder(scene_memory):

@@ -25,7 +25,17 @@ FIRST_ROWS = 50
 ALTERNATIVES_NAMED = 3
 
 
-@click.command()
+class _CommandListingQuestions(click.Command):
+    """Ends its help with the questions that the library answers."""
+
+    def format_epilog(self, context: click.Context, formatter: click.HelpFormatter) -> None:
+        from firsthand.query.questions.rules import QUESTIONS
+
+        with formatter.section("Questions"):
+            formatter.write_dl([(name, question.description) for name, question in QUESTIONS.items()])
+
+
+@click.command(cls=_CommandListingQuestions)
 @memory_argument
 @click.argument("question")
 @click.option("--object", metavar="ID_OR_NAME", help="The object to ask about. A name may be in any letter case.")
@@ -85,21 +95,8 @@ def ask(
 ) -> None:
     """Ask about an object, a place or a time.
 
-    Say what the question is about with one of --object, --place, --action, --image, --frame and --text.
-    QUESTION is one of:
-
-    \b
-      sequence       which objects were handled, in order
-      after, before  what was used after or before it, by --hand and from --at on
-      taken, left    where it was picked up, or put down
-      last-left      where it was put down last, or last seen in a hand
-      with           what it was used with
-      where          where it was used
-      when           when it was used, the --place visited, or the --action done
-      visited        when a place was visited; a photo or words mean a place here
-      used-at        what was used at a place
-      during         what was used during an --action
-      at             what was happening --at a time
+    QUESTION is one of those below. Say what it is about with one of --object, --place, --action, --image, --frame and
+    --text.
     """
     memory = firsthand.open(path)
     photos = _photos(images, frame, boxes)

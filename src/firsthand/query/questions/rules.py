@@ -210,6 +210,7 @@ class QuestionType(NamedTuple):
     """A question's rule, what it may be asked about, and how its results are totalled."""
 
     rule: Callable[[QuestionArguments], Iterable[Hit]]
+    description: str  # for the help of `firsthand ask`
     subjects: tuple[Kind, ...] = ()  # a photo or words are taken to show the first of these
     takes_action: bool = False  # as its subject
     time: Literal["refused", "optional", "required"] = "refused"
@@ -217,17 +218,36 @@ class QuestionType(NamedTuple):
 
 
 QUESTIONS = {
-    "sequence": QuestionType(when, totals_by=OBJECTS),
-    "after": QuestionType(after, subjects=(OBJECTS,), time="optional", totals_by=OBJECTS),
-    "before": QuestionType(before, subjects=(OBJECTS,), time="optional", totals_by=OBJECTS),
-    "taken": QuestionType(taken, subjects=(OBJECTS,), totals_by=PLACES),
-    "left": QuestionType(left, subjects=(OBJECTS,), totals_by=PLACES),
-    "last-left": QuestionType(last_left, subjects=(OBJECTS,)),
-    "with": QuestionType(used_with, subjects=(OBJECTS,), totals_by=OBJECTS),
-    "where": QuestionType(where, subjects=(OBJECTS,), totals_by=PLACES),
-    "when": QuestionType(when, subjects=(OBJECTS, PLACES), takes_action=True),
-    "visited": QuestionType(when, subjects=(PLACES,)),
-    "used-at": QuestionType(used_at, subjects=(PLACES,), totals_by=OBJECTS),
-    "during": QuestionType(during, takes_action=True, totals_by=OBJECTS),
-    "at": QuestionType(happening, time="required"),
+    "sequence": QuestionType(when, "Which objects were used, in order", totals_by=OBJECTS),
+    "after": QuestionType(
+        after,
+        "What was used after the object, by --hand and from --at on",
+        subjects=(OBJECTS,),
+        time="optional",
+        totals_by=OBJECTS,
+    ),
+    "before": QuestionType(
+        before,
+        "What was used before the object, by --hand and from --at on",
+        subjects=(OBJECTS,),
+        time="optional",
+        totals_by=OBJECTS,
+    ),
+    "taken": QuestionType(taken, "Where the object was picked up", subjects=(OBJECTS,), totals_by=PLACES),
+    "left": QuestionType(left, "Where the object was put down", subjects=(OBJECTS,), totals_by=PLACES),
+    "last-left": QuestionType(
+        last_left, "Where the object was put down last, or last seen in a hand", subjects=(OBJECTS,)
+    ),
+    "with": QuestionType(used_with, "What the object was used with", subjects=(OBJECTS,), totals_by=OBJECTS),
+    "where": QuestionType(where, "Where the object was used", subjects=(OBJECTS,), totals_by=PLACES),
+    "when": QuestionType(
+        when,
+        "When the object was used, the place visited, or the action done",
+        subjects=(OBJECTS, PLACES),
+        takes_action=True,
+    ),
+    "visited": QuestionType(when, "When the place was visited; a photo or words mean a place here", subjects=(PLACES,)),
+    "used-at": QuestionType(used_at, "What was used at the place", subjects=(PLACES,), totals_by=OBJECTS),
+    "during": QuestionType(during, "What was used during the action", takes_action=True, totals_by=OBJECTS),
+    "at": QuestionType(happening, "What was happening --at a time", time="required"),
 }
