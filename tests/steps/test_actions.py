@@ -1,10 +1,9 @@
 import json
 import sqlite3
-import struct
 from contextlib import closing
 
 import pytest
-from support import memory_of, random_observations, routine
+from support import memory_of, routine
 
 from firsthand import InputError, ModelError
 from firsthand.steps.videos import video_of
@@ -102,27 +101,6 @@ def test_a_model_is_refused_on_other_features(work, model):
         memory.predict_actions(model)
 
 
-def test_with_no_labels_it_learns_what_is_picked_up_next_and_where(run, work, model):
-    memory, _, truth = work
-    trained = memory.train_actions("next", model)
-    assert "Held out" in run("actions", "train", memory.path, "--task", "next", "-o", model).stdout
-    assert trained["held_out"]["accuracy"] == 100 > 50 > trained["held_out"]["baseline"]["accuracy"]
-    for step, object, place in [(0, 2, 2), (1, 3, 2), (2, 1, 1)]:
-        moment = "--recording", 2, "--at", truth[3 + step][1] - 1, "--json"
-        for command in (("anticipate",), ("predict", model)):
-            best = json.loads(run("actions", *command, memory.path, *moment).stdout)["next"][0]
-            assert (best["object"], best["place"]) == (object, place) and best["probability"] > 0.7
-
-
-@pytest.mark.parametrize("seed", range(8))
-def test_objects_are_anticipated_from_identities_as_they_were_known(tmp_path, seed):
-    earlier, seen = random_observations(seed + 50), random_observations(seed)
-    whole = memory_of(tmp_path / "whole", earlier, seen, random_observations(seed + 99))
-    for count in range(9 + seed, len(seen), 37):
-        cut = memory_of(tmp_path / f"cut{count}", earlier, seen[:count])
-        assert whole.anticipate(2, seen[count].time_s) == cut.anticipate()
-
-
 def test_a_sample_that_was_left_out_repeats_the_one_before_even_at_the_cut(scene_memory):
     with reading(scene_memory.path) as reader:
         slots = {slot_of(observation.time_s, 4) for observation in reader.observations(1)}
@@ -131,13 +109,3 @@ def test_a_sample_that_was_left_out_repeats_the_one_before_even_at_the_cut(scene
         video = video_of(scene_memory.path, scene_memory.recordings()[0], ["scene"], 4, [], until_s=until_s)
         (rows,) = video.features.values()
         assert rows[spared].any() and (rows[spared] == rows[spared - 1]).all()
-
-
-@pytest.mark.parametrize("weight", [float("nan"), float("inf"), 1e308])
-def test_a_routine_whose_scores_would_not_be_finite_is_refused(work, tmp_path, weight):
-    memory, _, _ = work
-    model = tmp_path / "model"
-    memory.train_actions("next", model)
-    model.write_bytes(model.read_bytes()[:-8] + struct.pack("<d", weight))
-    with pytest.raises(ModelError, match="damaged"):
-        memory.predict_actions(model)

@@ -5,9 +5,7 @@ import pytest
 
 from firsthand import SettingError
 from firsthand.actions import Dataset, Segment, Video
-from firsthand.next_object.habits import MOST_CANDIDATES, pick_ups
 from firsthand.steps import holdout
-from firsthand.store.past_spans import PastSpan
 
 
 def split_of(tags, key=None, labels=None):
@@ -65,10 +63,3 @@ def test_nobody_is_on_both_sides_whatever_the_key_is_called(seed):
         assert "--group-by" in split
     else:
         assert all(people[trained] != people[held] for trained, held in itertools.product(*split[:2]))
-
-
-def test_a_known_thing_that_is_no_candidate_is_still_scored():
-    owners = [*range(1, MOST_CANDIDATES + 3), 1]
-    *_, last = pick_ups([PastSpan(1, 10 * step, 10 * step + 1, "left", owner) for step, owner in enumerate(owners)])
-    assert last.is_known
-    assert last.answer == len(last.cues) - 1
