@@ -21,7 +21,7 @@ FREE_BELOW = 0.5  # the probability of holding anything
 RESTING_IOU = 0.6
 
 
-class _HandState(NamedTuple):
+class _HandWithFeature(NamedTuple):
     hand: DetectedHand
     held_feature: np.ndarray | None  # of what it holds firmly
 
@@ -32,7 +32,7 @@ class AdaptiveSampler:
     def __init__(self, projections: Projections) -> None:
         self._projections = projections
         self._pair = -1
-        self._hands: dict[Side, _HandState] = {}
+        self._hands: dict[Side, _HandWithFeature] = {}
         self._is_steady = False
 
     def skips(self, frame: Frame) -> bool:
@@ -51,11 +51,11 @@ class AdaptiveSampler:
         self._pair = pair
         self._hands = hands
 
-    def _state(self, hand: DetectedHand, perceived: PerceivedFrame) -> _HandState:
+    def _state(self, hand: DetectedHand, perceived: PerceivedFrame) -> _HandWithFeature:
         if not hand.objects or hand.objects[0].score < FIRM_HOLD_SCORE:
-            return _HandState(hand, None)
+            return _HandWithFeature(hand, None)
         description = describe_object(perceived, patch_cover(hand.objects[0].mask))
-        return _HandState(hand, self._projections.objects(description))
+        return _HandWithFeature(hand, self._projections.objects(description))
 
 
 def sample_adaptively(
@@ -76,12 +76,12 @@ def _pair_of(frame: Frame) -> int:
     return slot_of(frame.time_s, SAMPLE_HZ) // 2
 
 
-def _are_steady(before: dict[Side, _HandState], now: dict[Side, _HandState]) -> bool:
+def _are_steady(before: dict[Side, _HandWithFeature], now: dict[Side, _HandWithFeature]) -> bool:
     """Return whether the same hands are in view, and each is steady."""
     return before.keys() == now.keys() and all(_is_steady(before[side], now[side]) for side in now)
 
 
-def _is_steady(before: _HandState, now: _HandState) -> bool:
+def _is_steady(before: _HandWithFeature, now: _HandWithFeature) -> bool:
     """Return whether a hand has kept hold of one thing, or rested. A free hand that moves may soon grasp."""
     if before.held_feature is not None and now.held_feature is not None:
         return bool(before.held_feature @ now.held_feature >= SAME_THING_SIMILARITY)
