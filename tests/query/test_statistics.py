@@ -1,4 +1,5 @@
 import random
+from collections import Counter
 from dataclasses import replace
 from itertools import pairwise
 
@@ -13,35 +14,35 @@ LENGTHS_S = {1: 60, 2: 20, 3: 0}
 
 def random_timeline(rng):
     recordings = [Recording(id, ("a.mp4",), LENGTHS_S[id], True, ("odd",) * (id % 2)) for id in LENGTHS_S]
-    interactions, visits = [], []
+    interactions = []
+    visits = []
     for id in (1, 2):
         for start_s in sorted(rng.choices(range(LENGTHS_S[id]), k=10)):
-            end_s, hand = min(start_s + rng.randint(1, 9), LENGTHS_S[id]), rng.choice(["left", "right"])
+            end_s = min(start_s + rng.randint(1, 9), LENGTHS_S[id])
+            hand = rng.choice(["left", "right"])
             interactions.append(Interaction(len(interactions), id, start_s, end_s, hand, rng.randint(1, 3), ()))
         edges = sorted(rng.sample(range(LENGTHS_S[id]), 10))
         visits += [Visit(0, id, *span, rng.randint(1, 3)) for span in zip(edges[::2], edges[1::2], strict=True)]
     return Timeline(recordings, interactions, visits, [], [])
 
 
+def objects_held(holds, recording, side, time_s):
+    holds = [hold for hold in holds if hold.recording == recording and hold.hand == side]
+    return {hold.object for hold in holds if hold.start_s <= time_s < hold.end_s}
+
+
 @pytest.mark.parametrize("seed", range(30))
 def test_figures_equal_a_count_of_each_second(seed):
     timeline = random_timeline(random.Random(seed))
     figures = statistics(timeline)
-    assert [[one.id for one in usage.recordings] for usage in figures.tags] == [[1, 3]]
+    assert [[recording.id for recording in usage.recordings] for usage in figures.tags] == [[1, 3]]
     for usage in (figures.overall, *figures.tags, *figures.recordings[:2]):
-        ids = [one.id for one in usage.recordings]
-        spans = [one for one in timeline.interactions if one.recording in ids]
+        ids = [recording.id for recording in usage.recordings]
+        holds = [hold for hold in timeline.interactions if hold.recording in ids]
         seconds = [
-            [
-                {
-                    one.object
-                    for one in spans
-                    if (one.recording, one.hand) == (id, side) and one.start_s <= at < one.end_s
-                }
-                for side in ("left", "right")
-            ]
+            (objects_held(holds, id, "left", time_s), objects_held(holds, id, "right", time_s))
             for id in ids
-            for at in range(LENGTHS_S[id])
+            for time_s in range(LENGTHS_S[id])
         ]
         assert {use: tally.time_s for use, tally in usage.tallies["hands"].items()} == {
             "left only": sum(bool(left and not right) for left, right in seconds),
@@ -52,17 +53,22 @@ def test_figures_equal_a_count_of_each_second(seed):
         }
         for id, tally in usage.tallies["object"].items():
             assert tally.time_s == sum(id in left | right for left, right in seconds)
-        left, lengths = usage.tallies["hand"]["left"], [one.end_s - one.start_s for one in spans if one.hand == "left"]
-        assert usage.share(left) == sum(bool(left) for left, _ in seconds) / len(seconds)
-        assert (left.mean_s, usage.per_hour(left)) == (sum(lengths) / len(lengths), 3600 * len(lengths) / len(seconds))
-        visits = [one for one in timeline.visits if one.recording in ids]
-        moves = [(a.place, b.place) for a, b in pairwise(visits) if a.recording == b.recording and a.place != b.place]
-        assert {route: tally.count for route, tally in usage.tallies["move"].items()} == {
-            route: moves.count(route) for route in moves
-        }
-        assert sum(one.time_s for one in usage.tallies["place"].values()) == sum(
-            one.end_s - one.start_s for one in visits
+
+        left_tally = usage.tallies["hand"]["left"]
+        lengths_s = [hold.end_s - hold.start_s for hold in holds if hold.hand == "left"]
+        assert usage.share(left_tally) == sum(bool(left) for left, _ in seconds) / len(seconds)
+        assert left_tally.mean_s == sum(lengths_s) / len(lengths_s)
+        assert usage.per_hour(left_tally) == 3600 * len(lengths_s) / len(seconds)
+
+        visits = [visit for visit in timeline.visits if visit.recording in ids]
+        moves = Counter(
+            (before.place, after.place)
+            for before, after in pairwise(visits)
+            if before.recording == after.recording and before.place != after.place
         )
+        assert {route: tally.count for route, tally in usage.tallies["move"].items()} == moves
+        visited_s = sum(visit.end_s - visit.start_s for visit in visits)
+        assert sum(tally.time_s for tally in usage.tallies["place"].values()) == visited_s
 
 
 def test_a_recording_without_length_has_no_rates():
@@ -109,7 +115,7 @@ def test_spans_in_and_across_a_gap():
     assert usage.tallies["move"][1, 2].mean_s == 2
 
 
-def test_the_predicted_rest_of_a_marked_step_is_no_further_occurrence():
+def test_the_predicted_rest_of_a_labelled_action_is_no_further_occurrence():
     actions = [Action(1, 1, 0, 4, "pour", False), Action(2, 1, 4, 5, "pour", True), Action(3, 1, 6, 9, "pour", True)]
     tallies = statistics(Timeline([Recording(1, ("a.mp4",), 10, True)], [], [], [], [], actions)).overall.tallies
     pours = [tallies[measure]["pour"] for measure in ("action", "marked action", "predicted action")]

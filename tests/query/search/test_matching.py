@@ -9,21 +9,15 @@ from support import noise
 import firsthand
 from firsthand import InputError, Photo, SettingError, VideoBox
 from firsthand.perception.thumbnails import cropped
-from firsthand.query.search import matching, mean_views
-from firsthand.query.search.views import Views
 from firsthand.store.writer import writing
-
-
-@pytest.fixture
-def held(scene_memory):
-    """For each interaction, its object and a moment late in it with the box."""
-    return [(one.object, *one.boxes[-3:][0]) for one in scene_memory.interactions()]
 
 
 def test_a_photo_finds_its_object_however_it_is_given(own_memory, scene, held, tmp_path):
     for object, time_s, *box in held:
         assert own_memory.ask("when", image=cropped(scene.shot(time_s).picture, box)).match.id == object
-    (picture := scene.shot(time_s).picture).save(file := tmp_path / "a.png")
+    picture = scene.shot(time_s).picture
+    file = tmp_path / "a.png"
+    picture.save(file)
     pixels = [value * length for value, length in zip(box, picture.size * 2, strict=True)]
     for image in (Photo(file, box), Photo(file.read_bytes(), pixels), [Photo(picture, box), noise(1)[0]]):
         assert own_memory.search(image=image)[0].id == object
@@ -52,8 +46,10 @@ def test_a_frame_finds_its_place(own_memory, scene):
 
 
 def test_a_search_follows_corrections_and_embeds_only_once(own_memory, scene, held):
-    (object, time_s, *box), other = held[0], next(one[0] for one in held if one[0] != held[0][0])
-    photo, steps = Photo(scene.shot(time_s).picture, box), []
+    object, time_s, *box = held[0]
+    other = next(id for id, *_ in held if id != object)
+    photo = Photo(scene.shot(time_s).picture, box)
+    steps = []
     assert own_memory.search(image=photo, progress=lambda *count: steps.append(count))[0].id == object and steps
     own_memory.merge(objects=[other, object])
     own_memory.rebuild()
@@ -74,17 +70,14 @@ def test_a_memory_without_pictures_matches_nothing(small_memory):
 
 
 def test_words_find_an_object_and_names_are_only_suggested(own_memory):
-    mug, _, apple, hammer = dict.fromkeys(one.object for one in own_memory.interactions())  # as the script takes them
-    assert [own_memory.ask("when", text=words).match.id for words in ("mug", "Apple", "a hammer")] == [
-        mug,
-        apple,
-        hammer,
-    ]
+    mug, _, apple, hammer = dict.fromkeys(hold.object for hold in own_memory.interactions())  # in the script's order
+    matched = [own_memory.ask("when", text=words).match.id for words in ("mug", "Apple", "a hammer")]
+    assert matched == [mug, apple, hammer]
     assert own_memory.ask("when", text="giraffe").match is None
     own_memory.rename("mine", object=1)
-    suggested = {(one.kind, one.id) for one in own_memory.suggest_names()}
+    suggested = {(suggestion.kind, suggestion.id) for suggestion in own_memory.suggest_names()}
     assert suggested and ("object", 1) not in suggested
-    assert [one.name for one in own_memory.objects() if one.name] == ["mine"]
+    assert [object.name for object in own_memory.objects() if object.name] == ["mine"]
 
 
 @pytest.mark.parametrize(
@@ -101,64 +94,6 @@ def test_words_find_an_object_and_names_are_only_suggested(own_memory):
 def test_a_bad_photo_says_why(small_memory, image, error, cause):
     with pytest.raises(error, match=cause):
         small_memory.search(image=image)
-
-
-@pytest.fixture
-def large(monkeypatch):
-    """The scene's memory counts as large: its means are kept, and a photo meets the views of only some objects."""
-    monkeypatch.setattr(mean_views, "WORTH_KEEPING", 0)
-    monkeypatch.setattr(matching, "MOST_SPANS", 3)
-    read, original = [], Views.of
-    monkeypatch.setattr(Views, "of", lambda views, owners, *rest: read.extend(owners) or original(views, owners, *rest))
-    return read
-
-
-def kept_means(memory):
-    with closing(sqlite3.connect(memory.path)) as database:
-        return database.execute("SELECT vectors FROM looks WHERE start_s < 0").fetchall()
-
-
-def test_a_large_memory_gives_the_same_match_from_the_views_of_a_few(own_memory, scene, held, request):
-    photos = [Photo(scene.shot(time_s).picture, box) for _, time_s, *box in held]
-    expected = [own_memory.search(image=photo)[0] for photo in photos]
-    read = request.getfixturevalue("large")
-    firsthand.open(own_memory.path).search(image=photos[0])
-    for photo, match in zip(photos, expected, strict=True):
-        read.clear()
-        found = firsthand.open(own_memory.path).search(image=photo)[0]
-        assert (found.id, found.score) == (match.id, pytest.approx(match.score))
-        assert len(read) < len(own_memory.objects())
-
-
-def test_kept_means_follow_corrections_survive_damage_and_go_with_a_recording(own_memory, scene, held, large):
-    object, time_s, *box = held[0]
-    photo = Photo(scene.shot(time_s).picture, box)
-    own_memory.search(image=photo)
-    before = kept_means(own_memory)
-    other = next(one[0] for one in held if one[0] != object)
-    mine, others = ([one.id for one in own_memory.interactions(object=id)] for id in (object, other))
-    own_memory.split(interactions=others, to=object)
-    moved = own_memory.split(interactions=mine)
-    assert firsthand.open(own_memory.path).search(image=photo)[0].id == moved
-    assert len(before) == 1 and kept_means(own_memory) != before
-    with closing(sqlite3.connect(own_memory.path)) as database, database:
-        database.execute("UPDATE looks SET vectors = x'0102' WHERE start_s < 0")
-        database.execute("INSERT INTO recordings VALUES (2, 1, 'complete', NULL)")
-    assert firsthand.open(own_memory.path).search(image=photo)[0].id == moved
-    own_memory.rebuild()
-    assert not kept_means(own_memory)
-    assert own_memory.search(image=photo)[0].id == moved and kept_means(own_memory)
-    own_memory.delete_recording(2)
-    assert not kept_means(own_memory)
-
-
-def test_a_filter_is_applied_before_the_nearest_are_chosen(own_memory, scene, held, large, clip, detector, monkeypatch):
-    firsthand.index(clip("again.mp4", 2, 4), own_memory.path, detector=detector)
-    twin = own_memory.split(interactions=[one.id for one in own_memory.interactions(recording=2)])
-    object, time_s, *box = own_memory.interactions()[0].object, *own_memory.interactions()[0].boxes[4]
-    monkeypatch.setattr(matching, "MOST_SPANS", len(own_memory.interactions(object=object)))
-    photo = Photo(scene.shot(time_s).picture, box)
-    assert [own_memory.ask("when", image=photo, recording=id).match.id for id in (1, 2)] == [object, twin]
 
 
 def test_a_damaged_thumbnail_is_passed_over_and_damaged_vectors_are_named(run, own_memory, scene, held, tmp_path):

@@ -34,7 +34,10 @@ def test_only_what_was_seen_is_a_pick_up_or_a_put_down(run, tmp_path, phases, st
 
         command = ["ask", memory.path, question, "--object", 1]
         printed = run(*command).stdout
-        assert note in printed if note else "not seen" not in printed
+        if note:
+            assert note in printed
+        else:
+            assert "not seen" not in printed
         (plain,) = json.loads(run(*command, "--json").stdout)["results"]
         assert plain["start_seen"] is (start_note is None) and plain["end_seen"] is (end_note is None)
 
