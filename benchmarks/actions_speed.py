@@ -1,4 +1,4 @@
-"""The paper's network at EPIC's settings, beside the same weights with the literal D x D attention.
+"""The paper's network at EPIC's settings, beside the same weights with the plain D x D attention.
 
 python benchmarks/actions_speed.py [THREADS]
 """
@@ -11,14 +11,14 @@ import numpy as np
 import torch
 
 from firsthand.actions import Dataset, Segment, Video
-from firsthand.actions.aggregates.inputs import SnippetBatch
 from firsthand.actions.aggregates.network import AggregatesNetwork
+from firsthand.actions.aggregates.snippet_pooler import SnippetBatch
 from firsthand.actions.aggregates.snippets import snippet_counts
 from firsthand.actions.model_card import ModelCard
 from firsthand.actions.training.recipes import choose_settings
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests" / "actions"))
-from literal_attention import literal
+from plain_attention import with_plain_attention
 
 FEATURES, BATCH, VERBS, NOUNS, ACTIONS = 1024, 10, 97, 300, 3806
 REPEATS = 3
@@ -35,8 +35,8 @@ def print_agreement(networks: list[AggregatesNetwork], batch: SnippetBatch, targ
     for network in networks:
         aggregates = network.eval()(batch)
         network.classification_loss(aggregates, targets).backward()
-        found.append([aggregates.logits["action"].detach(), *(one.grad for one in network.parameters())])
-    outputs, *gradients = ((one - other).abs().max().item() for one, other in zip(*found, strict=True))
+        found.append([aggregates.logits["action"].detach(), *(weight.grad for weight in network.parameters())])
+    outputs, *gradients = ((fast - plain).abs().max().item() for fast, plain in zip(*found, strict=True))
     print(f"largest difference: {outputs:.1e} in the logits, {max(gradients):.1e} in the gradients")
 
 
@@ -69,15 +69,17 @@ def main() -> None:
     torch.manual_seed(0)
     card = epic_card()
     fast = AggregatesNetwork(card, ["rgb"])
-    slow = literal(fast)
+    slow = with_plain_attention(fast)
     batch = SnippetBatch(torch.randn(BATCH, sum(snippet_counts(card.settings)), FEATURES))
     targets = {name: torch.randint(VERBS, (BATCH,)) for name in ("action", "verb", "noun")}
-    print(f"{sum(one.numel() for one in fast.parameters()) / 1e6:.0f} M weights, {torch.get_num_threads()} threads")
+    print(
+        f"{sum(weight.numel() for weight in fast.parameters()) / 1e6:.0f} M weights, {torch.get_num_threads()} threads"
+    )
     print_agreement([fast, slow], batch, targets)
     ours, theirs = (timings(network, batch, targets, REPEATS) for network in (fast, slow))
-    for name, own, other in zip(("inference", "training step"), ours, theirs, strict=True):
-        for clock, one, two in zip(("wall", "CPU"), own, other, strict=True):
-            print(f"{name}, {clock} time: {one:.3f} s against {two:.2f} s, {two / one:.1f} times as fast")
+    for name, fast_times, plain_times in zip(("inference", "training step"), ours, theirs, strict=True):
+        for clock, fast_s, plain_s in zip(("wall", "CPU"), fast_times, plain_times, strict=True):
+            print(f"{name}, {clock} time: {fast_s:.3f} s against {plain_s:.2f} s, {plain_s / fast_s:.1f} times as fast")
 
 
 if __name__ == "__main__":

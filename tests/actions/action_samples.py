@@ -12,13 +12,14 @@ QUICK = TINY | {"width": 32, "epochs": 2, "epoch_steps": 25, "batch_size": 32, "
 
 
 def cooking(people=6, seed=0, noise=0.3, width=12):
-    """Everyone follows both recipes, and each action has its own look."""
-    rng, videos = np.random.default_rng(seed), []
+    """Everyone follows both recipes, and each action has its own features."""
+    rng = np.random.default_rng(seed)
+    videos = []
     for person in range(people):
         for recipe, steps in RECIPES.items():
             labels = np.repeat([CLASSES.index(step) for step in steps], rng.integers(18, 26, len(steps)))
             ends = np.flatnonzero(np.diff(labels, prepend=-1, append=-1)) / FPS
-            segments = [Segment(*one) for one in zip(ends[:-1].tolist(), ends[1:].tolist(), steps, strict=True)]
+            segments = [Segment(*fields) for fields in zip(ends[:-1].tolist(), ends[1:].tolist(), steps, strict=True)]
             features = (np.eye(width)[labels] + rng.normal(0, noise, (len(labels), width))).astype(np.float32)
             name = f"P{seed}{person}"
             videos.append(Video(f"{name}_{recipe}", FPS, {"features": features}, segments, name, recipe))
@@ -34,15 +35,16 @@ def write_mstcn(folder, data=None):
     data = data or cooking()
     for name in ("groundTruth", "features", "splits"):
         (folder / name).mkdir(parents=True)
-    (folder / "mapping.txt").write_text("".join(f"{number} {name}\n" for number, name in enumerate(data.classes)))
+    mapping = [f"{number} {name}\n" for number, name in enumerate(data.classes)]
+    (folder / "mapping.txt").write_text("".join(mapping), encoding="utf-8")
     for video in data.videos:
         lines = [f"{data.classes[label]}\n" for label in video.frame_labels(data.classes)]
-        (folder / "groundTruth" / f"{video.name}.txt").write_text("".join(lines))
+        (folder / "groundTruth" / f"{video.name}.txt").write_text("".join(lines), encoding="utf-8")
         np.save(folder / "features" / f"{video.name}.npy", video.features["features"].T)
     for split, person in ((1, "P00"), (2, "P01")):
         for part, is_test in (("train", False), ("test", True)):
             names = [f"{video.name}.txt\n" for video in data.videos if (video.group == person) == is_test]
-            (folder / "splits" / f"{part}.split{split}.bundle").write_text("".join(names))
+            (folder / "splits" / f"{part}.split{split}.bundle").write_text("".join(names), encoding="utf-8")
     return folder
 
 
@@ -65,7 +67,8 @@ def write_lmdb(folder, videos, without=None):
     with lmdb.open(str(folder), map_size=1 << 24) as environment, environment.begin(write=True) as transaction:
         for seed, video in enumerate(videos):
             for number, row in enumerate(epic_features(seed), 1):
-                if (key := f"{video}_frame_{number:010d}.jpg") != without:
+                key = f"{video}_frame_{number:010d}.jpg"
+                if key != without:
                     transaction.put(key.encode(), row.tobytes())
 
 
@@ -74,13 +77,14 @@ ALL_EPIC_VIDEOS = [video for videos in EPIC_VIDEOS.values() for video in videos]
 
 
 def write_table(path, rows):
-    path.write_text("".join(",".join(map(str, row)) + "\n" for row in rows))
+    path.write_text("".join(",".join(map(str, row)) + "\n" for row in rows), encoding="utf-8")
 
 
 def write_rulstm(folder, modalities=()):
     folder.mkdir(exist_ok=True)
     write_table(
-        folder / "actions.csv", [("id", "verb", "noun", "action"), *((n, *one) for n, one in enumerate(ACTIONS))]
+        folder / "actions.csv",
+        [("id", "verb", "noun", "action"), *((number, *action) for number, action in enumerate(ACTIONS))],
     )
     for file, videos in EPIC_VIDEOS.items():
         rows = [(*row[:4], *ACTIONS[row[4]][:2], row[4]) for video in videos for row in epic_rows(video)]
@@ -98,8 +102,8 @@ def write_official(folder):
     for file, videos in (("train", EPIC_VIDEOS["training"]), ("validation", EPIC_VIDEOS["validation"])):
         rows = [
             (name, video, f"00:00:{start / 30:05.2f}", f"00:00:{end / 30:05.2f}", 2 * start, *ACTIONS[action][:2])
-            for one in videos
-            for name, video, start, end, action in epic_rows(one)
+            for video_name in videos
+            for name, video, start, end, action in epic_rows(video_name)
         ]
         write_table(folder / f"EPIC_100_{file}.csv", [header, *rows])
     write_table(folder / "EPIC_100_verb_classes.csv", [("id", "key"), *enumerate(["grab", "rinse", "place"])])

@@ -43,9 +43,9 @@ def trained(run, tmp_path):
 def test_train_then_evaluate(run, trained, folder, tmp_path, task, keys):
     model = trained(folder, task, "--fps", 5)
     figures = json.loads(run("actions", "evaluate", model, folder, "--json", "--plot", tmp_path / "a.svg").stdout)
-    assert all(0 <= one[key] <= 100 for key in keys for one in (figures, figures["baseline"]))
+    assert all(0 <= scores[key] <= 100 for key in keys for scores in (figures, figures["baseline"]))
     assert list(figures.get("cells", CELLS)) == CELLS
-    hints = [one.text for one in ElementTree.parse(tmp_path / "a.svg").iter("{http://www.w3.org/2000/svg}title")]
+    hints = [title.text for title in ElementTree.parse(tmp_path / "a.svg").iter("{http://www.w3.org/2000/svg}title")]
     assert sum(": " in hint for hint in hints) > 9  # the true segments, and predicted ones
     assert re.search(rf"{keys[0]} +{figures[keys[0]]:.1f} ", run("actions", "evaluate", model, folder).stdout)
 
@@ -53,12 +53,14 @@ def test_train_then_evaluate(run, trained, folder, tmp_path, task, keys):
 def test_written_predictions_have_the_printed_accuracy(run, trained, folder, tmp_path):
     result = run("actions", "evaluate", trained(folder, "segment"), folder, "--json", "--predictions", tmp_path / "out")
     files = sorted((tmp_path / "out").iterdir())
-    lines = [(one.read_text().splitlines(), (folder / "groundTruth" / one.name).read_text().split()) for one in files]
-    pairs = [pair for predicted, truth in lines for pair in zip(predicted, truth, strict=True)]
-    assert [one.name for one in files] == ["P00_tea.txt", "P00_toast.txt"] and {one for one, _ in pairs} <= set(CLASSES)
-    assert json.loads(result.stdout)["accuracy"] == pytest.approx(
-        100 * sum(a == b for a, b in pairs) / len(pairs), abs=1e-3
-    )
+    assert [file.name for file in files] == ["P00_tea.txt", "P00_toast.txt"]
+    hits = []
+    for file in files:
+        predicted = file.read_text(encoding="utf-8").splitlines()
+        truth = (folder / "groundTruth" / file.name).read_text(encoding="utf-8").split()
+        assert set(predicted) <= set(CLASSES)
+        hits += [label == true_label for label, true_label in zip(predicted, truth, strict=True)]
+    assert json.loads(result.stdout)["accuracy"] == pytest.approx(100 * sum(hits) / len(hits), abs=1e-3)
 
 
 def test_a_model_is_scored_on_its_own_fold_and_warns_on_another(run, trained, folder):
@@ -82,16 +84,14 @@ def test_the_epic_submission(run, trained, tmp_path, task, challenge):
     folder = write_rulstm(tmp_path / "epic", ["rgb", "flow"])
     model = trained(folder, task, "--method", "paper", "--preset", "epic")
     run("actions", "submit", model, folder, "-o", tmp_path / "test.json", "--sls", 1, 4, 3)
-    submission = json.loads((tmp_path / "test.json").read_text())
+    submission = json.loads((tmp_path / "test.json").read_text(encoding="utf-8"))
     results = submission.pop("results")
     assert submission == {"version": "0.2", "challenge": challenge, "sls_pt": 1, "sls_tl": 4, "sls_td": 3}
     assert list(results) == [f"P04_01_{number}" for number in range(8)]
     for scores in results.values():
-        assert (len(scores["verb"]), len(scores["noun"]), set(scores["action"])) == (
-            97,
-            300,
-            {"0,0", "0,1", "1,0", "2,1"},
-        )
+        assert len(scores["verb"]) == 97
+        assert len(scores["noun"]) == 300
+        assert set(scores["action"]) == {"0,0", "0,1", "1,0", "2,1"}
         assert sum(scores["verb"].values()) == pytest.approx(1, abs=1e-4)
 
 
@@ -121,9 +121,9 @@ def test_help_loads_nothing_heavy():
 
 
 def test_the_guide_names_every_setting_and_its_examples_run(tmp_path, monkeypatch, capsys):
-    page = (ROOT / "docs" / "actions.md").read_text()
-    assert [one.name for one in fields(Settings) if f"`{one.name}`" not in page] == []
-    monkeypatch.setattr(recipes, "_sized", lambda *_: TINY)
+    page = (ROOT / "docs" / "actions.md").read_text(encoding="utf-8")
+    assert [field.name for field in fields(Settings) if f"`{field.name}`" not in page] == []
+    monkeypatch.setattr(recipes, "_sizes_for_data", lambda *_: TINY)
     monkeypatch.chdir(tmp_path)
     write_mstcn(tmp_path / "gtea")
     exec("\n".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL)), {})

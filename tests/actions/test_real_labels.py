@@ -24,7 +24,9 @@ def unpacked(tmp_path_factory):
 def test_repeating_the_last_label_scores_as_measured_elsewhere(unpacked):
     model = tiny_model("dense", read_dataset(unpacked / "50salads", fps=30), simulation=False)
     folds = [read_dataset(unpacked / "50salads", "test", split, 30) for split in range(1, 6)]
-    assert np.mean([evaluate(model, one).figures["baseline"]["mean"] for one in folds]) == pytest.approx(20.4, abs=0.05)
+    assert np.mean([evaluate(model, fold).figures["baseline"]["mean"] for fold in folds]) == pytest.approx(
+        20.4, abs=0.05
+    )
 
 
 def test_the_default_beats_a_bigram_on_held_out_people(unpacked):
@@ -34,11 +36,16 @@ def test_the_default_beats_a_bigram_on_held_out_people(unpacked):
 
 
 def test_the_two_forms_of_epic_100_agree(unpacked):
-    one, other = read_dataset(unpacked / "epic100", "test"), read_dataset(unpacked / "epic-rulstm/ek100", "test")
-    assert one.subsets == other.subsets and len(one.subsets["tail:action"]) == 3105
+    official = read_dataset(unpacked / "epic100", "test")
+    rulstm = read_dataset(unpacked / "epic-rulstm/ek100", "test")
+    assert official.subsets == rulstm.subsets and len(official.subsets["tail:action"]) == 3105
     ours, theirs = (
-        {it.id: (it.start_s, data.verbs_and_nouns[it.label]) for video in data.videos for it in video.segments}
-        for data in (one, other)
+        {
+            segment.id: (segment.start_s, data.verbs_and_nouns[segment.label])
+            for video in data.videos
+            for segment in video.segments
+        }
+        for data in (official, rulstm)
     )
     assert len(ours) == len(theirs) == 9668
     assert all(

@@ -6,7 +6,7 @@ import pytest
 from action_samples import TINY, cooking, tiny_model, write_mstcn, write_rulstm
 
 from firsthand import OutputError, actions
-from firsthand.actions.training import checkpoint, train
+from firsthand.actions.training import checkpoint, ensemble
 
 SMALL = " ".join(f"--set {name}={value}" for name, value in TINY.items())
 
@@ -75,7 +75,7 @@ def test_training_on_a_memory_spares_its_labels_and_any_video(run, scene_memory,
 
 def test_the_library_refuses_before_it_trains(tmp_path, monkeypatch):
     folder = write_mstcn(tmp_path / "data")
-    monkeypatch.setattr(train, "NetworkTrainer", None)
+    monkeypatch.setattr(ensemble, "NetworkTrainer", None)
     with pytest.raises(OutputError, match="is an input"):
         actions.train(actions.read_dataset(folder), "next", folder / "mapping.txt", overwrite=True)
 

@@ -44,9 +44,9 @@ def test_scores_that_overflow_are_no_prediction(tmp_path, task):
 
 
 def test_a_last_step_that_diverges_saves_nothing(tmp_path, monkeypatch):
-    def spoil_u_net(fit, step):
-        if not isinstance(fit._network, AggregatesNetwork) and step == 1:
-            next(fit._network.parameters()).data.fill_(math.nan)
+    def spoil_u_net(network_trainer, step):
+        if not isinstance(network_trainer._network, AggregatesNetwork) and step == 1:
+            next(network_trainer._network.parameters()).data.fill_(math.nan)
 
     monkeypatch.setattr(trainer.NetworkTrainer, "_update_average", spoil_u_net)
     with pytest.raises(ModelError, match="diverged"):

@@ -1,6 +1,7 @@
 """Everything that can be chosen about an action model, the paper's ablations included."""
 
 import math
+from contextlib import suppress
 from dataclasses import dataclass, fields, replace
 from typing import Any
 
@@ -49,7 +50,10 @@ DECODING = ("balance", "smoothing", "tally", "length_given")  # these can change
 
 @dataclass(frozen=True)
 class ActionSettings:
-    """The paper's model for Breakfast, less its time scales. The paper's symbols are in brackets."""
+    """The settings of an action model, which is `firsthand.actions.Settings`.
+
+    The defaults are the paper's model for Breakfast, less its time scales. The paper's symbols are in brackets.
+    """
 
     task: str = "next"
     input: str = "auto"  # features where the data have them, and otherwise labels
@@ -105,7 +109,8 @@ class ActionSettings:
 
     def __post_init__(self) -> None:
         for field in fields(self):
-            object.__setattr__(self, field.name, _checked(field.name, getattr(self, field.name), field.default))
+            value = _parse(field.name, getattr(self, field.name), field.default)
+            object.__setattr__(self, field.name, value)
         if not self.spanning_snippets:
             raise SettingError("spanning_snippets needs at least one number")
         if not self.aggregation and len(self.spanning_snippets) > 1:
@@ -133,37 +138,54 @@ class ActionSettings:
     def reads_segmentation(self) -> bool:
         return self.input.startswith("segmentation")
 
+    @property
+    def u_net_count(self) -> int:
+        return self.members if self.u_net else 0
+
     def changed(self, **changes: Any) -> "ActionSettings":
-        """Values may be given as text, with commas between the numbers of a list."""
+        """Return a copy with other values. They may be text, with commas between the numbers of a list."""
         return replace(self, **check_names(changes))
 
 
 def check_names(changes: dict[str, Any]) -> dict[str, Any]:
+    """Return `changes`, or raise SettingError if a name is not that of a setting."""
     names = [field.name for field in fields(ActionSettings) if field.name != "task"]
     if unknown := sorted(changes.keys() - set(names)):
         raise SettingError(f"there is no setting {unknown[0]!r}; there are {', '.join(names)}")
     return changes
 
 
-def _checked(name: str, value: Any, default: Any) -> Any:
-    if isinstance(default, str | bool):
-        allowed = {"true": True, "false": False} if isinstance(default, bool) else {one: one for one in CHOICES[name]}
-        if str(value).lower() not in allowed:
-            raise SettingError(f"{name} must be one of {', '.join(allowed)}, not {value!r}")
-        return allowed[str(value).lower()]
-    if not isinstance(default, tuple):
-        return _number(name, value, type(default))
-    values = value if isinstance(value, tuple | list) else str(value).split(",")
-    if len(values) > MOST_SCALES:
-        raise SettingError(f"{name} takes at most {MOST_SCALES} numbers, not {len(values)}")
-    return tuple(_number(name, one, float if name.endswith("_s") else int) for one in values)
+def _parse(name: str, value: Any, default: Any) -> Any:
+    """Return the value in the type of its default, or raise SettingError if it is not allowed."""
+    if isinstance(default, bool):
+        return _parse_choice(name, value, ("true", "false")) == "true"
+    if isinstance(default, str):
+        return _parse_choice(name, value, CHOICES[name])
+    if isinstance(default, tuple):
+        return _parse_scales(name, value)
+    return _parse_number(name, value, type(default))
 
 
-def _number(name: str, value: Any, kind: type) -> Any:
+def _parse_choice(name: str, value: Any, choices: tuple[str, ...]) -> str:
+    choice = str(value).lower()
+    if choice not in choices:
+        raise SettingError(f"{name} must be one of {', '.join(choices)}, not {value!r}")
+    return choice
+
+
+def _parse_scales(name: str, value: Any) -> tuple[float, ...]:
+    scales = value if isinstance(value, tuple | list) else str(value).split(",")
+    if len(scales) > MOST_SCALES:
+        raise SettingError(f"{name} takes at most {MOST_SCALES} numbers, not {len(scales)}")
+    number_type = float if name.endswith("_s") else int
+    return tuple(_parse_number(name, scale, number_type) for scale in scales)
+
+
+def _parse_number(name: str, value: Any, number_type: type) -> Any:
     low, high = RANGES[name]
-    try:
-        if low <= (number := kind(str(value))) <= high:
+    with suppress(ValueError):
+        number = number_type(str(value))
+        if low <= number <= high:
             return number
-    except ValueError:
-        pass
-    raise SettingError(f"{name} must be a {'whole ' * (kind is int)}number from {low:g} to {high:g}, not {value!r}")
+    kind = "whole number" if number_type is int else "number"
+    raise SettingError(f"{name} must be a {kind} from {low:g} to {high:g}, not {value!r}")

@@ -1,4 +1,4 @@
-"""Named tensors with a JSON description, as one safetensors file. Reading one runs no code."""
+"""Named tensors with a JSON description, as tensor safetensors file. Reading tensor runs no code."""
 
 import json
 from collections.abc import Mapping
@@ -24,6 +24,7 @@ def encode_tensors(kind: str, description: Any, tensors: Mapping[str, Tensor]) -
 
 
 def read_tensors(path: Path, kind: str) -> tuple[Any, dict[str, Tensor]]:
+    """Return the description and the tensors. Raise ModelError unless the file is a sound one of this `kind`."""
     if not path.is_file():
         raise ModelError(f"{path}: no such file")
     try:
@@ -42,7 +43,7 @@ def read_tensors(path: Path, kind: str) -> tuple[Any, dict[str, Tensor]]:
     except OSError as error:
         raise ModelError(f"{path}: cannot be read: {error}") from error
     except (safetensors.SafetensorError, KeyError, TypeError, ValueError) as error:
-        raise ModelError(f"{path}: not a firsthand {kind}, or a damaged one") from error
+        raise ModelError(f"{path}: not a firsthand {kind}, or a damaged tensor") from error
 
 
 def are_finite(tensors: Mapping[str, Tensor]) -> bool:
@@ -50,9 +51,11 @@ def are_finite(tensors: Mapping[str, Tensor]) -> bool:
     return all(tensor.float().isfinite().all() for tensor in tensors.values())
 
 
-def prefixed(prefix: str, tensors: Mapping[str, Tensor]) -> dict[str, Tensor]:
-    return {f"{prefix}.{name}": one for name, one in tensors.items()}
+def add_prefix(prefix: str, tensors: Mapping[str, Tensor]) -> dict[str, Tensor]:
+    return {f"{prefix}.{name}": tensor for name, tensor in tensors.items()}
 
 
-def under(prefix: str, tensors: Mapping[str, Tensor]) -> dict[str, Tensor]:
-    return {name.removeprefix(f"{prefix}."): one for name, one in tensors.items() if name.startswith(f"{prefix}.")}
+def strip_prefix(prefix: str, tensors: Mapping[str, Tensor]) -> dict[str, Tensor]:
+    """Return the tensors whose names have the prefix, without it."""
+    start = f"{prefix}."
+    return {name.removeprefix(start): tensor for name, tensor in tensors.items() if name.startswith(start)}

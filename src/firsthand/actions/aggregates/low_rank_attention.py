@@ -1,64 +1,69 @@
-"""Exact softmax attention for many places with very few channels, where torch's CPU kernel is at its worst."""
+"""The non-local block, computed with K' channels in place of C. The weights and the result are the same.
 
-import math
-from collections.abc import Iterator
-from typing import Any
+Write X [K, D] for the snippets and Y [K', D] for the context. The plain block has the queries Wq X + bq, the keys
+Wk Y and the values Wv Y + bv, each [C, D]. C is 512 in the paper and K' is at most 20, so all three have a low rank.
+
+1. The scores are (Wk Y)^T (Wq X + bq) / sqrt(C) = Y^T Q, with Q = Wk^T (Wq X + bq) / sqrt(C). Q is only [K', D],
+   and Y itself serves as the keys.
+2. Each query's weights sum to 1, so attending to Wv Y + bv gives Wv Z + bv, where Z [K', D] is the result of attending
+   to Y. So Y serves as the values too.
+3. The layer norm needs the mean m and the variance of Wv Z + bv over all its C x D numbers. The mean follows from the
+   means of Wv, Z and bv. Less its mean, the matrix is L R, with L = [Wv, bv, 1] and R = [Z; 1; -m]. Its sum of squares
+   is the sum of the elementwise product of L^T L and R R^T, which are only (K' + 2) x (K' + 2).
+4. Only the norm's gain and the ReLU need all C x D numbers. They are formed for a few features at a time.
+"""
 
 import torch
 from torch import Tensor
-from torch.nn import functional
 
-TILE = 128  # queries at a time, so that their weights stay in the cache
-LOG2_E = math.log2(math.e)  # exp2 is several times as fast as exp
-LEAST_TOTAL = 1e-12
+from firsthand.actions.aggregates.non_local_block import NonLocalBlock
+from firsthand.actions.aggregates.tiled_attention import TILE, attend
 
 
-def attend(queries: Tensor, keys: Tensor) -> Tensor:
-    """Each query's softmax-weighted mean of the keys. All three are [batch, channels, places]."""
-    if queries.is_cpu and queries.shape[2] > TILE:
-        attended, totals = _TiledAttention.apply(queries, keys)
-        if totals.min() > LEAST_TOTAL:  # else the bound was so loose that weights may have underflowed
-            return attended
-    queries, keys = (one.mT.contiguous()[:, None] for one in (queries, keys))
-    return functional.scaled_dot_product_attention(queries, keys, keys, scale=1.0)[:, 0].mT
+class LowRankNonLocalBlock(NonLocalBlock):
+    """The fast form of `NonLocalBlock`. The steps are those of the derivation above."""
 
+    def forward(self, context: Tensor, snippets: Tensor) -> Tensor:
+        queries = self._thin_queries(snippets)
+        attended = attend(queries, context)  # step 2: Z
+        left, right = self._standardised_factors(attended)
+        return snippets + self.dropout(self._update(left, right))
 
-class _TiledAttention(torch.autograd.Function):
-    """A row of ones under the keys makes one product subtract a bound on the scores, and the other sum them."""
+    def _thin_queries(self, snippets: Tensor) -> Tensor:
+        """Step 1: return Q, [batch, K', D]."""
+        to_context = self.key.weight.T * self.scale
+        return (to_context @ self.query.weight) @ snippets + (to_context @ self.query.bias)[:, None]
 
-    @staticmethod
-    def forward(context: Any, queries: Tensor, keys: Tensor) -> tuple[Tensor, Tensor]:
-        extremes = queries * keys.amin(2, keepdim=True), queries * keys.amax(2, keepdim=True)
-        shifted = torch.cat([queries, -torch.maximum(*extremes).sum(1, keepdim=True)], 1) * LOG2_E
-        padded = functional.pad(keys, (0, 0, 0, 1), value=1.0)
-        sums = torch.cat([padded @ scores.exp2_() for scores in _products(padded, shifted)], 2)
-        attended, totals = sums[:, :-1] / sums[:, -1:], sums[:, -1:]
-        context.save_for_backward(queries, padded, shifted, attended, totals)
-        context.mark_non_differentiable(totals)
-        return attended, totals
+    def _standardised_factors(self, attended: Tensor) -> tuple[Tensor, Tensor]:
+        """Step 3: return L [C, K' + 2], and R [batch, K' + 2, D] divided by the standard deviation."""
+        mean = (attended.mean(2) @ self.value.weight.mean(0) + self.value.bias.mean())[:, None, None]
+        ones = torch.ones_like(attended[:, :1])
+        bias = self.value.bias[:, None]
+        left = torch.cat([self.value.weight, bias, torch.ones_like(bias)], 1)
+        right = torch.cat([attended, ones, -mean * ones], 1)
 
-    @staticmethod
-    def backward(context: Any, gradient: Tensor, _: Tensor) -> tuple[Tensor, Tensor]:
-        queries, padded, shifted, attended, totals = context.saved_tensors
-        gradient, keys = gradient / totals, padded[:, :-1].contiguous()
-        centred = torch.cat([gradient, -(gradient * attended).sum(1, keepdim=True)], 1)
-        for_queries, for_keys = [], torch.zeros_like(keys)
-        for weights, for_scores, some_queries, some_gradient in zip(
-            map(torch.exp2_, _products(padded, shifted)),
-            _products(padded, centred),
-            queries.split(TILE, 2),
-            gradient.split(TILE, 2),
-            strict=True,
-        ):
-            for_scores *= weights
-            for_queries.append(keys @ for_scores)
-            for_keys.baddbmm_(some_queries, for_scores.mT).baddbmm_(some_gradient, weights.mT)
-        return torch.cat(for_queries, 2), for_keys
+        left_gram = left.T @ left / len(left)
+        right_gram = right @ right.mT / right.shape[2]
+        variance = (left_gram * right_gram).sum((1, 2), keepdim=True)
+        return left, right * (variance.clamp(min=0) + self.norm.eps).rsqrt()
 
+    def _update(self, left: Tensor, right: Tensor) -> Tensor:
+        """Step 4: apply the norm's gain and bias, the ReLU and the last projection to L R. Return [batch, K, D]."""
+        batch_size, _, features = right.shape
+        left = left.expand(batch_size, -1, -1)
+        out_weight = self.out.weight.expand(batch_size, -1, -1)
 
-def _products(keys: Tensor, queries: Tensor) -> Iterator[Tensor]:
-    """[batch, keys, TILE] for each tile of queries. Each overwrites the one before."""
-    rows = keys.mT.contiguous()
-    room = rows.new_empty(*rows.shape[:2], TILE)
-    for tile in queries.split(TILE, 2):
-        yield torch.bmm(rows, tile.contiguous(), out=room if tile.shape[2] == TILE else None)
+        tile_size = TILE if right.is_cpu else features
+        tiles = right.split(tile_size, -1)
+        gains = self.norm.weight.split(tile_size, -1)
+        biases = self.norm.bias.split(tile_size, -1)
+
+        updates = []
+        buffer = None  # used again where no gradient needs it, since fresh memory costs more than the arithmetic
+        for tile, gain, bias in zip(tiles, gains, biases, strict=True):
+            if not torch.is_grad_enabled() and (buffer is None or buffer.shape[2] != tile.shape[2]):
+                buffer = tile.new_empty(batch_size, *gain.shape)
+            hidden = torch.bmm(left, tile, out=buffer)
+            hidden = torch.addcmul(bias, hidden, gain, out=buffer).relu_()
+            updates.append(out_weight @ hidden)
+        return torch.cat(updates, 2) + self.out.bias[:, None]

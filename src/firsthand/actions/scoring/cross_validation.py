@@ -9,16 +9,16 @@ from typing import Any
 import numpy as np
 
 from firsthand.actions.data.dataset import Dataset
-from firsthand.actions.data.windows import OBSERVED_PERCENT, PREDICTED_PERCENT
-from firsthand.actions.scoring.evaluation import evaluate
+from firsthand.actions.scoring.dense_cells import OBSERVED_PERCENT, PREDICTED_PERCENT, cell_name
+from firsthand.actions.scoring.evaluation import cells_with_mean, evaluate
 from firsthand.actions.training.train import train
 from firsthand.base.outputs import check_output
 
-CELLS = [f"obs{observed}_pred{predicted}" for observed in OBSERVED_PERCENT for predicted in PREDICTED_PERCENT]
+CELLS = [cell_name(observed, predicted) for observed in OBSERVED_PERCENT for predicted in PREDICTED_PERCENT]
 
 
 def _dense(*cells: float) -> dict[str, Any]:
-    return {"cells": dict(zip(CELLS, cells, strict=True)), "mean": float(np.mean(cells))}
+    return cells_with_mean(dict(zip(CELLS, cells, strict=True)))
 
 
 # Sener, Singhania and Yao's Tables 3, 4 and 6, by data set, task and input. Their features are I3D, but for dense
@@ -55,11 +55,13 @@ def benchmark(
 ) -> dict[str, Any]:
     """Train on the first of each pair and score the second. `options` are those of `train`.
 
-    Gives the `mean` and the `folds`, and what the paper `published` if `name` is breakfast or 50salads. With the
+    Return the `mean` and the `folds`, and what the paper `published` if `name` is breakfast or 50salads. With the
     folder `models`, each fold's model is kept there.
     """
     folds = list(folds)
-    inputs = [*inputs, *(source for fold in folds for part in fold for source in part.sources)]
+    inputs = list(inputs)
+    for training, test in folds:
+        inputs += [*training.sources, *test.sources]
     outputs = fold_paths(models, task, method, len(folds)) if models else []
     for path in outputs:
         check_output(path, overwrite=overwrite, inputs=inputs)
@@ -69,7 +71,8 @@ def benchmark(
     for (training, test), output in zip_longest(folds, outputs):
         began = time.monotonic()
         model = train(training, task, output, method=method, overwrite=overwrite, inputs=inputs, **options)
-        results.append({"training_s": time.monotonic() - began} | evaluate(model, test).figures)
+        training_s = time.monotonic() - began
+        results.append({"training_s": training_s} | evaluate(model, test).figures)
         published = PUBLISHED.get((name, task, model.settings.input))
     return {"mean": _mean(results), "folds": results, "published": published}
 
@@ -80,7 +83,8 @@ def fold_paths(folder: Path, task: str, method: str, folds: int) -> list[Path]:
 
 
 def _mean(folds: Sequence[Any]) -> Any:
+    """Average the folds' figures, key by key. Names and flags are taken from the first fold."""
     first = folds[0]
     if isinstance(first, Mapping):
-        return {key: _mean([one[key] for one in folds if key in one]) for key in first}
+        return {key: _mean([fold[key] for fold in folds if key in fold]) for key in first}
     return first if isinstance(first, str | bool) else float(np.mean(folds))

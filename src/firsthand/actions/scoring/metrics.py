@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 
 import numpy as np
 
-from firsthand.actions.data.dataset import UNLABELLED, runs
+from firsthand.actions.data.dataset import UNLABELLED, runs, span_ious
 
 OVERLAPS = (10, 25, 50)
 
@@ -14,16 +14,21 @@ def percent(hits: np.ndarray) -> float:
 
 
 def class_mean(hits: np.ndarray, truth: np.ndarray) -> float:
-    """The mean, over the classes that occur, of each one's share of hits."""
+    """Return the mean, over the classes that occur, of each one's share of hits."""
     counts = np.bincount(truth)
     return percent(np.bincount(truth, hits)[counts > 0] / counts[counts > 0])
 
 
 def in_top(scores: np.ndarray, truth: np.ndarray, count: int) -> np.ndarray:
-    """Whether each true class is among the best `count`. Ties go to the lower class, and an unknown class misses."""
-    own = np.take_along_axis(scores, truth.clip(max=scores.shape[1] - 1)[:, None], 1)
-    ahead = (scores > own) | ((scores == own) & (np.arange(scores.shape[1]) < truth[:, None]))
-    return (ahead.sum(1) < count) & (truth < scores.shape[1])
+    """Return whether each true class is among the best `count` of its row of [examples, classes].
+
+    Ties go to the lower class, and an unknown class misses.
+    """
+    class_count = scores.shape[1]
+    true_scores = np.take_along_axis(scores, truth.clip(max=class_count - 1)[:, None], 1)
+    wins_tie = (scores == true_scores) & (np.arange(class_count) < truth[:, None])
+    rank = ((scores > true_scores) | wins_tie).sum(1)
+    return (rank < count) & (truth < class_count)
 
 
 def segmentation_scores(
@@ -34,27 +39,33 @@ def segmentation_scores(
     Accuracy is over the labelled frames. For F1 and the edit score a predicted segment keeps its whole length, since
     cutting it where the labels end would hand it the true boundary.
     """
-    spans = [
-        (_without(_judged_spans(predicted, truth), background), _without(_spans(truth), background))
-        for predicted, truth in pairs
-    ]
-    count = sum(len(predicted) + len(truth) for predicted, truth in spans)
-    scores = {
-        f"f1_{overlap}": 200
-        * sum(_matches(predicted, truth, overlap / 100) for predicted, truth in spans)
-        / max(count, 1)
-        for overlap in OVERLAPS
-    }
-    edits = [1 - edit_distance(one[:, 2], other[:, 2]) / max(len(one), len(other), 1) for one, other in spans]
-    hits = np.concatenate([(predicted == truth)[truth != UNLABELLED] for predicted, truth in pairs])
-    return scores | {"edit": percent(np.array(edits)), "accuracy": percent(hits)}
+    match_counts = dict.fromkeys(OVERLAPS, 0)
+    segment_count = 0
+    edit_scores = []
+    frame_hits = []
+    for predicted, truth in pairs:
+        predicted_spans = _without(_judged_spans(predicted, truth), background)
+        true_spans = _without(_spans(truth), background)
+        segment_count += len(predicted_spans) + len(true_spans)
+        for overlap in OVERLAPS:
+            match_counts[overlap] += _count_matches(predicted_spans, true_spans, overlap / 100)
+        distance = edit_distance(predicted_spans[:, 2], true_spans[:, 2])
+        edit_scores.append(1 - distance / max(len(predicted_spans), len(true_spans), 1))
+        frame_hits.append((predicted == truth)[truth != UNLABELLED])
+
+    scores = {f"f1_{overlap}": 200 * count / max(segment_count, 1) for overlap, count in match_counts.items()}
+    return scores | {"edit": percent(np.array(edit_scores)), "accuracy": percent(np.concatenate(frame_hits))}
 
 
-def edit_distance(one: np.ndarray, other: np.ndarray) -> int:
-    row = steps = np.arange(len(other) + 1)
-    for label in one:
-        row = np.r_[row[0] + 1, np.minimum(row[1:] + 1, row[:-1] + (other != label))]
-        row = np.minimum.accumulate(row - steps) + steps  # insertions
+def edit_distance(first: np.ndarray, second: np.ndarray) -> int:
+    """Return the Levenshtein distance of two sequences of labels."""
+    positions = np.arange(len(second) + 1)
+    row = positions
+    for label in first:
+        by_deletion = row[1:] + 1
+        by_substitution = row[:-1] + (second != label)
+        row = np.r_[row[0] + 1, np.minimum(by_deletion, by_substitution)]
+        row = np.minimum.accumulate(row - positions) + positions  # by insertions
     return int(row[-1])
 
 
@@ -92,12 +103,14 @@ def _judged_spans(predicted: np.ndarray, truth: np.ndarray) -> np.ndarray:
     return predicted_spans[is_judged]
 
 
-def _matches(predicted: np.ndarray, truth: np.ndarray, least: float) -> int:
-    """True segments that are the best fit of some predicted one, by intersection over union."""
-    found = set()
-    for start, end, label in predicted if len(truth) else ():
-        shared = np.minimum(end, truth[:, 1]) - np.maximum(start, truth[:, 0])
-        fit = shared / (np.maximum(end, truth[:, 1]) - np.minimum(start, truth[:, 0])) * (truth[:, 2] == label)
-        if fit.max() >= least:
-            found.add(fit.argmax())
-    return len(found)
+def _count_matches(predicted: np.ndarray, truth: np.ndarray, least_iou: float) -> int:
+    """Count the true segments that are the best fit of some predicted one, by intersection over union."""
+    if not len(truth):
+        return 0
+    true_starts, true_ends, true_labels = truth.T
+    matched = set()
+    for start, end, label in predicted:
+        ious = span_ious(start, end, true_starts, true_ends) * (true_labels == label)
+        if ious.max() >= least_iou:
+            matched.add(ious.argmax())
+    return len(matched)

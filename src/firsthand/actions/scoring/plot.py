@@ -1,51 +1,85 @@
 """Predicted timelines under the true ones, as SVG."""
 
 from collections.abc import Mapping, Sequence
-from html import escape
+from xml.etree.ElementTree import Element, SubElement, tostring
 
 from firsthand.actions.data.dataset import Segment, Video
+from firsthand.base.spans import length_s
 
-WIDTH, MARGIN, LANES_LEFT = 1000, 12, 80
-LANE, LINE = 16, 20
-LEGEND_COLUMNS, MOST_IN_LEGEND = 4, 60
+# In pixels.
+WIDTH = 1000
+MARGIN = 12
+LANES_LEFT = 80
+BAR_HEIGHT = 16
+LINE_HEIGHT = 20
+
+LEGEND_COLUMNS = 4
+MOST_IN_LEGEND = 60
 GOLDEN_ANGLE = 137.5
+LIGHTNESSES = (42, 58, 74)
 
 
 def plot_timelines(videos: Sequence[Video], predicted: Mapping[str, Sequence[Segment]]) -> str:
-    """Two lanes for each video that `predicted` names. A segment's label and times show under the pointer."""
+    """Return SVG with two lanes for each video that `predicted` names. A segment's label shows under the pointer."""
     videos = [video for video in videos if video.name in predicted]
-    labels = sorted({str(one.label) for video in videos for one in (*video.labelled, *predicted[video.name])})
-    colours = {label: _colour(number) for number, label in enumerate(labels)}
-    shapes, top = [], MARGIN
-    if len(labels) <= MOST_IN_LEGEND:
-        for number, label in enumerate(labels):
-            row, column = divmod(number, LEGEND_COLUMNS)
-            left, top = MARGIN + column * WIDTH // LEGEND_COLUMNS, MARGIN + row * LINE
-            shapes += [_bar(left, top, LANE, colours[label], label), _text(left + LINE, top, label)]
+    labels = {str(segment.label) for video in videos for segment in (*video.labelled, *predicted[video.name])}
+    colours = {label: _colour(number) for number, label in enumerate(sorted(labels))}
+
+    svg = Element("svg", {"xmlns": "http://www.w3.org/2000/svg", "font-family": "sans-serif", "font-size": "12"})
+    backdrop = SubElement(svg, "rect", fill="white")
+    top = MARGIN
+    if len(colours) <= MOST_IN_LEGEND:
+        top = _add_legend(svg, colours)
     for video in videos:
-        top += LINE + MARGIN
-        shapes.append(_text(MARGIN, top, f"{video.name} ({video.duration_s:.0f} s)"))
-        scale = (WIDTH - LANES_LEFT - MARGIN) / video.duration_s
+        top += LINE_HEIGHT + MARGIN
+        _add_text(svg, MARGIN, top, f"{video.name} ({video.duration_s:.0f} s)")
         for lane, segments in (("true", video.labelled), ("predicted", predicted[video.name])):
-            top += LINE
-            shapes.append(_text(MARGIN, top, lane))
-            for one in segments:
-                hint = f"{one.label}: {one.start_s:.1f} to {one.end_s:.1f} s"
-                start, width = LANES_LEFT + one.start_s * scale, (one.end_s - one.start_s) * scale
-                shapes.append(_bar(start, top, width, colours[str(one.label)], hint))
-    size = f'width="{WIDTH}" height="{top + LINE + MARGIN}"'
-    opening = f'<svg xmlns="http://www.w3.org/2000/svg" {size} font-family="sans-serif" font-size="12">'
-    return "\n".join([opening, f'<rect {size} fill="white"/>', *shapes, "</svg>\n"])
+            top += LINE_HEIGHT
+            _add_text(svg, MARGIN, top, lane)
+            _add_lane(svg, top, segments, video.duration_s, colours)
+
+    for element in (svg, backdrop):
+        element.set("width", str(WIDTH))
+        element.set("height", str(top + LINE_HEIGHT + MARGIN))
+    svg.text = "\n"
+    for element in svg:
+        element.tail = "\n"
+    return tostring(svg, encoding="unicode") + "\n"
 
 
 def _colour(number: int) -> str:
-    return f"hsl({number * GOLDEN_ANGLE % 360:.0f},65%,{(42, 58, 74)[number % 3]}%)"
+    hue = number * GOLDEN_ANGLE % 360
+    return f"hsl({hue:.0f},65%,{LIGHTNESSES[number % len(LIGHTNESSES)]}%)"
 
 
-def _bar(left: float, top: float, width: float, colour: str, hint: str) -> str:
-    place = f'x="{left:.2f}" y="{top}" width="{width:.2f}" height="{LANE}"'
-    return f'<rect {place} fill="{colour}"><title>{escape(hint)}</title></rect>'
+def _add_legend(svg: Element, colours: Mapping[str, str]) -> int:
+    """Draw each label beside its colour, and return the top of the last line."""
+    top = MARGIN
+    for number, (label, colour) in enumerate(colours.items()):
+        row, column = divmod(number, LEGEND_COLUMNS)
+        left = MARGIN + column * WIDTH // LEGEND_COLUMNS
+        top = MARGIN + row * LINE_HEIGHT
+        _add_bar(svg, left, top, BAR_HEIGHT, colour, label)
+        _add_text(svg, left + LINE_HEIGHT, top, label)
+    return top
 
 
-def _text(left: float, top: float, text: str) -> str:
-    return f'<text x="{left}" y="{top + LANE - 4}">{escape(text)}</text>'
+def _add_lane(
+    svg: Element, top: int, segments: Sequence[Segment], duration_s: float, colours: Mapping[str, str]
+) -> None:
+    pixels_per_s = (WIDTH - LANES_LEFT - MARGIN) / duration_s
+    for segment in segments:
+        left = LANES_LEFT + segment.start_s * pixels_per_s
+        tooltip = f"{segment.label}: {segment.start_s:.1f} to {segment.end_s:.1f} s"
+        _add_bar(svg, left, top, length_s(segment) * pixels_per_s, colours[str(segment.label)], tooltip)
+
+
+def _add_bar(svg: Element, left: float, top: int, width: float, colour: str, tooltip: str) -> None:
+    bar = SubElement(
+        svg, "rect", x=f"{left:.2f}", y=str(top), width=f"{width:.2f}", height=str(BAR_HEIGHT), fill=colour
+    )
+    SubElement(bar, "title").text = tooltip
+
+
+def _add_text(svg: Element, left: int, top: int, text: str) -> None:
+    SubElement(svg, "text", x=str(left), y=str(top + BAR_HEIGHT - 4)).text = text

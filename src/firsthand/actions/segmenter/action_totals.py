@@ -1,6 +1,9 @@
-"""How often and how long each action is done in one video, and a pull on a segmentation towards that.
+"""How often and how long each action is done in one video, and a bias on a segmentation towards that.
 
-Transitions cannot know that the salt is in already, nor that a new person's hands look like stirring all the time.
+This is the setting `tally`. Transitions cannot know that the salt is in already, nor that a new person's hands look
+like stirring all the time.
+
+Totals are [2, classes]: the number of a class's segments, and the square root of its share of the time.
 """
 
 from collections.abc import Callable, Mapping, Sequence
@@ -15,48 +18,67 @@ FEWEST_VIDEOS = 10
 NEARLY_ALL = 0.9
 LENGTH_MARGIN = 1.25
 ROUNDS = 4
-# For the count of a class's segments, and for the root of its share of the time.
-LEAST_VARIANCE, RATES, STRONGEST = np.array([[[0.1], [1e-4]], [[0.4], [0.3]], [[6], [3]]])
+# Each has a row for each of the two totals.
+LEAST_VARIANCE = np.array([[0.1], [1e-4]])
+UPDATE_RATE = np.array([[0.4], [0.3]])
+STRONGEST_BIAS = np.array([[6.0], [3.0]])
 
 
-def tally_statistics(videos: Sequence[Video], card: ModelCard) -> dict[str, np.ndarray]:
-    """Nothing, unless enough videos are labelled throughout. Only those that have a class count for it."""
-    tallies, lengths_s, classes = [], [], len(card.classes)
+def total_statistics(videos: Sequence[Video], card: ModelCard) -> dict[str, np.ndarray]:
+    """Return the mean and the variance of each class's totals, over the videos that have the class.
+
+    Return nothing unless enough videos are labelled nearly throughout.
+    """
+    class_count = len(card.classes)
+    video_totals = []
+    lengths_s = []
     for video in videos:
         labels = video.frame_labels(card.classes)
-        if len(known := labels[labels != UNLABELLED]) >= NEARLY_ALL * video.frames > 0:
-            counts, frames = (np.bincount(one, minlength=classes) for one in (runs(known)[2], known))
-            tallies.append([counts, np.sqrt(frames / len(known))])
+        known = labels[labels != UNLABELLED]
+        if video.frames and len(known) >= NEARLY_ALL * video.frames:
+            _, _, segment_labels = runs(known)
+            segment_counts = np.bincount(segment_labels, minlength=class_count)
+            time_shares = np.bincount(known, minlength=class_count) / len(known)
+            video_totals.append([segment_counts, np.sqrt(time_shares)])
             lengths_s.append(video.duration_s)
-    if len(tallies) < FEWEST_VIDEOS:
+    if len(video_totals) < FEWEST_VIDEOS:
         return {}
-    is_done = np.array(tallies)[:, :1] > 0
-    mean = np.sum(tallies, 0) / is_done.sum(0).clip(1)
-    variance = (is_done * (tallies - mean) ** 2).sum(0) / is_done.sum(0).clip(1)
+
+    totals = np.array(video_totals)
+    has_class = totals[:, :1] > 0
+    video_counts = has_class.sum(0).clip(1)
+    mean = totals.sum(0) / video_counts
+    variance = (has_class * (totals - mean) ** 2).sum(0) / video_counts
     return {
         "tally.mean": mean,
-        "tally.variance": variance + LEAST_VARIANCE + mean**2 / is_done.sum(0).clip(1) ** 2,
-        "tally.expected": is_done.mean(0)[0] >= NEARLY_ALL,
+        "tally.variance": variance + LEAST_VARIANCE + mean**2 / video_counts**2,
+        "tally.expected": has_class.mean(0)[0] >= NEARLY_ALL,
         "tally.lengths_s": np.array([min(lengths_s) / LENGTH_MARGIN, max(lengths_s) * LENGTH_MARGIN]),
     }
 
 
-def tally_pulls(
-    draw: Callable[[np.ndarray], SampledPaths], duration_s: float, classes: int, statistics: Mapping[str, np.ndarray]
+def biases_towards_totals(
+    sample: Callable[[np.ndarray], SampledPaths],
+    duration_s: float,
+    class_count: int,
+    statistics: Mapping[str, np.ndarray],
 ) -> np.ndarray:
-    """[2, classes]: what to add to the log-odds of starting each class, and of each step in it. `draw` tries some."""
-    pulls = np.zeros((2, classes))
+    """Return [2, classes]: what to add to the log-odds of starting each class, and of each step in it.
+
+    `sample` draws paths with such biases.
+    """
+    biases = np.zeros((2, class_count))
     shortest_s, longest_s = statistics.get("tally.lengths_s", (0, 0))
-    if not shortest_s < duration_s < longest_s:  # a clip, or a whole shift, is not tallied like the training videos
-        return pulls
-    variance = statistics["tally.variance"]
-    stiffness = np.stack([1 / variance[0], 0.5 / np.sqrt(variance[1])])
+    if not shortest_s < duration_s < longest_s:  # a clip, or a whole shift, has other totals than the training videos
+        return biases
+    count_variance, share_variance = statistics["tally.variance"]
+    stiffness = np.stack([1 / count_variance, 0.5 / np.sqrt(share_variance)])
+    # An action that many videos do without is held back when there is too much of it, and never urged.
+    upper_limit = STRONGEST_BIAS * statistics["tally.expected"]
     for _ in range(ROUNDS):
-        paths = draw(pulls)
-        tally = [np.bincount(paths.segments[:, 2], minlength=classes) / paths.count, np.sqrt(paths.shares.mean(0))]
-        # An action that many videos do without is held back when there is too much of it, and never urged.
-        wanted = (stiffness * (statistics["tally.mean"] - tally)).clip(
-            -STRONGEST, STRONGEST * statistics["tally.expected"]
-        )
-        pulls += RATES * (wanted - pulls)
-    return pulls
+        paths = sample(biases)
+        segment_counts = np.bincount(paths.segments[:, 2], minlength=class_count) / paths.count
+        totals = np.stack([segment_counts, np.sqrt(paths.shares.mean(0))])
+        wanted = (stiffness * (statistics["tally.mean"] - totals)).clip(-STRONGEST_BIAS, upper_limit)
+        biases += UPDATE_RATE * (wanted - biases)
+    return biases

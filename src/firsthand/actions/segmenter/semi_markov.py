@@ -1,4 +1,4 @@
-"""Drawing whole segmentations from a semi-Markov model. A segment is a row of its start, its end and its class."""
+"""Sampling whole segmentations, or paths, from a semi-Markov model: forward filtering, then backward sampling."""
 
 from dataclasses import dataclass
 
@@ -7,63 +7,96 @@ import numpy as np
 
 @dataclass(frozen=True)
 class SemiMarkovModel:
-    """Several states may show the same class."""
+    """States that follow each other and last for some steps. Several states may show the same class."""
 
-    classes: np.ndarray  # of each state
-    follows: np.ndarray  # [states + 1, states]: probabilities, of which none is 0. The last row opens a video.
-    durations: np.ndarray  # [longest, states]: log-probabilities of 1, 2, ... steps
+    state_classes: np.ndarray
+    transitions: np.ndarray  # [states + 1, states]: probabilities, of which none is 0. The last row opens a video.
+    log_durations: np.ndarray  # [longest, states]: log-probabilities of 1, 2, ... steps
 
 
 @dataclass(frozen=True)
 class SampledPaths:
+    """Several segmentations of one video. Neighbouring segments of a path differ in class."""
+
     count: int
-    segments: np.ndarray  # of all paths together; neighbours in a path differ in class
-    shares: np.ndarray  # [steps, classes]: of the paths that have the class there
+    segments: np.ndarray  # [segments of all paths, 3]: the start, the end and the class
+    shares: np.ndarray  # [steps, classes]: the share of the paths that have the class there
 
 
-def drawn_paths(chain: SemiMarkovModel, evidence: np.ndarray, openings: np.ndarray, count: int) -> SampledPaths:
-    """Exact draws. Both arrays are logarithms, [steps, classes]: for lying in a class, and for starting it."""
-    rows = _backward(chain, *_forward(chain, evidence[:, chain.classes], openings[:, chain.classes]), count)
-    _, starts, ends, states = rows[np.lexsort((rows[:, 1], rows[:, 0]))].T
-    labels = chain.classes[states]
-    is_new = (starts == 0) | (labels != np.roll(labels, 1))
-    starts, ends, labels = starts[is_new], ends[np.roll(is_new, -1)], labels[is_new]
+def sample_paths(model: SemiMarkovModel, evidence: np.ndarray, start_evidence: np.ndarray, count: int) -> SampledPaths:
+    """Draw `count` paths from the exact posterior.
+
+    Both arrays are logarithms, [steps, classes]: the evidence that a step lies in a class, and that it starts one.
+    """
+    classes = model.state_classes
+    start_weights, end_odds = _filter_forward(model, evidence[:, classes], start_evidence[:, classes])
+    paths, starts, ends, states = _sample_backward(model, start_weights, end_odds, count).T
+    order = np.lexsort((starts, paths))
+    starts = starts[order]
+    ends = ends[order]
+    labels = classes[states[order]]
+
+    # Neighbours of one class are joined.
+    is_first = (starts == 0) | (labels != np.roll(labels, 1))
+    starts = starts[is_first]
+    ends = ends[np.roll(is_first, -1)]
+    labels = labels[is_first]
+
     changes = np.zeros((len(evidence) + 1, evidence.shape[1]))
     np.add.at(changes, (starts, labels), 1)
     np.add.at(changes, (ends, labels), -1)
     return SampledPaths(count, np.c_[starts, ends, labels], changes.cumsum(0)[:-1] / count)
 
 
-def _forward(chain: SemiMarkovModel, evidence: np.ndarray, openings: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The log-weight of each state's start at each step, less its evidence so far, and the odds of its end there."""
-    totals, backwards = evidence.cumsum(0), chain.durations[::-1].copy()
-    opening, closing = openings.astype(float), np.zeros((len(evidence) + 1, evidence.shape[1]))
-    opening[0] += np.log(chain.follows[-1])
-    for end, total in enumerate(totals, 1):
-        reach = min(end, len(backwards))
-        candidates = opening[end - reach : end] + backwards[-reach:]
-        best = candidates.max(0)
-        weights = np.log(np.exp(candidates - best).sum(0)) + best + total
-        closing[end] = np.exp(weights - (top := weights.max()))
-        if end < len(opening):
-            opening[end] += np.log(closing[end] @ chain.follows[:-1]) + top - total
-    return opening, closing
+def _filter_forward(
+    model: SemiMarkovModel, evidence: np.ndarray, start_evidence: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return the weights of starts [steps, states], and the odds of ends [steps + 1, states].
+
+    A start's weight is a logarithm, less the state's evidence so far, so that it holds for a segment of any length.
+    """
+    step_count, state_count = evidence.shape
+    longest_first = model.log_durations[::-1].copy()
+    start_weights = start_evidence.astype(float)
+    start_weights[0] += np.log(model.transitions[-1])
+    end_odds = np.zeros((step_count + 1, state_count))
+    for end, evidence_so_far in enumerate(evidence.cumsum(0), 1):
+        reach = min(end, len(longest_first))
+        by_start = start_weights[end - reach : end] + longest_first[-reach:]
+        best = by_start.max(0)
+        end_weights = np.log(np.exp(by_start - best).sum(0)) + best + evidence_so_far
+        top = end_weights.max()
+        end_odds[end] = np.exp(end_weights - top)
+        if end < step_count:
+            start_weights[end] += np.log(end_odds[end] @ model.transitions[:-1]) + top - evidence_so_far
+    return start_weights, end_odds
 
 
-def _backward(chain: SemiMarkovModel, opening: np.ndarray, closing: np.ndarray, count: int) -> np.ndarray:
-    """Rows of a path's number, a start, an end and a state."""
-    rng, lengths = np.random.default_rng(0), np.arange(1, len(chain.durations) + 1)
-
-    def drawn(odds: np.ndarray) -> np.ndarray:
-        below = odds.cumsum(1)
-        return (below < rng.random((len(odds), 1)) * below[:, -1:]).sum(1)
-
-    paths, ends, odds, rows = np.arange(count), np.full(count, len(opening)), np.tile(closing[-1], (count, 1)), []
+def _sample_backward(model: SemiMarkovModel, start_weights: np.ndarray, end_odds: np.ndarray, count: int) -> np.ndarray:
+    """Draw all paths at once, last segment first. Return [segments, 4]: the path, the start, the end and the state."""
+    rng = np.random.default_rng(0)
+    lengths = np.arange(1, len(model.log_durations) + 1)
+    paths = np.arange(count)
+    ends = np.full(count, len(start_weights))
+    state_odds = np.tile(end_odds[-1], (count, 1))
+    rows = []
     while len(paths):
-        states, firsts = drawn(odds), ends[:, None] - lengths
-        weights = np.where(firsts >= 0, opening[firsts.clip(0), states[:, None]] + chain.durations.T[states], -np.inf)
-        starts = ends - lengths[drawn(np.exp(weights - weights.max(1, keepdims=True)))]
+        states = _draw_columns(state_odds, rng)
+        possible_starts = ends[:, None] - lengths
+        weights = start_weights[possible_starts.clip(0), states[:, None]] + model.log_durations.T[states]
+        weights = np.where(possible_starts >= 0, weights, -np.inf)
+        length_odds = np.exp(weights - weights.max(1, keepdims=True))
+        starts = ends - lengths[_draw_columns(length_odds, rng)]
         rows.append(np.c_[paths, starts, ends, states])
-        paths, ends, states = (one[starts > 0] for one in (paths, starts, states))
-        odds = closing[ends] * chain.follows[:-1].T[states]
+
+        is_unfinished = starts > 0
+        paths = paths[is_unfinished]
+        ends = starts[is_unfinished]
+        state_odds = end_odds[ends] * model.transitions[:-1].T[states[is_unfinished]]
     return np.concatenate(rows)
+
+
+def _draw_columns(odds: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Draw a column for each row, in proportion to its odds."""
+    cumulative = odds.cumsum(1)
+    return (cumulative < rng.random((len(odds), 1)) * cumulative[:, -1:]).sum(1)

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from firsthand.actions.aggregates.inputs import CENTRED_ACTIONS
 from firsthand.actions.data.dataset import Dataset
+from firsthand.actions.data.standardising import CENTRED_ACTIONS
 from firsthand.actions.future_sampler import MOST_SIMULATED_CLASSES
 from firsthand.actions.segmenter.smoothing import MOST_SMOOTHED_CLASSES
 from firsthand.actions.settings import METHODS, ActionSettings
@@ -58,40 +58,46 @@ DEFAULT_BY_TASK: dict[str, dict[str, Any]] = {
     "segment": AROUND_A_WINDOW | {"u_net": True, "tally": True, "members": 3},
     "recognise": AROUND_A_WINDOW,
 }
-MANY_CLASSES, MANY_SEGMENTS = 200, 20_000
+MANY_CLASSES = 200
+MANY_SEGMENTS = 20_000
 PROCEDURE_SEGMENTS = 40  # a video with more actions than this is daily life, where the distant past says little
 
 
 def choose_settings(
     data: Dataset, task: str, method: str = "default", preset: str | None = None, **changes: Any
 ) -> ActionSettings:
-    """The method's settings, then the preset's time scales, then `changes`. What is still open follows from `data`."""
+    """Return the method's settings, changed by the preset's time scales and then by `changes`.
+
+    What is still open follows from `data`.
+    """
     if method not in METHODS:
         raise SettingError(f"the method must be one of {', '.join(METHODS)}, not {method!r}")
     if preset is not None and preset not in PRESETS:
         raise SettingError(f"the preset must be one of {', '.join(PRESETS)}, not {preset!r}")
     if not any(video.labelled for video in data.videos):
         raise InputError("no video has a labelled segment to train on")
-    settings = _with_input(ActionSettings(task, changes.pop("input", "auto")), data)
+    settings = _with_chosen_input(ActionSettings(task, changes.pop("input", "auto")), data)
     if method == "default":
-        settings = settings.changed(**DEFAULT | DEFAULT_BY_TASK[settings.task] | _sized(settings, data))
+        settings = settings.changed(**DEFAULT | DEFAULT_BY_TASK[settings.task] | _sizes_for_data(settings, data))
     if preset and (settings.anticipates or method == "paper"):
         settings = settings.changed(**PRESETS[preset])
     if method == "paper" and not settings.anticipates:
         settings = settings.changed(**PAPER_MARGINS)
-    return _completed(settings.changed(**changes), data)
+    settings = _with_time_scales(settings.changed(**changes), data)
+    return _without_unusable_decoding(settings, data)
 
 
-def _with_input(settings: ActionSettings, data: Dataset) -> ActionSettings:
+def _with_chosen_input(settings: ActionSettings, data: Dataset) -> ActionSettings:
     if settings.input == "auto":
-        settings = settings.changed(input="features" if data.widths or not settings.anticipates else "labels")
+        uses_labels = settings.anticipates and not data.widths
+        settings = settings.changed(input="labels" if uses_labels else "features")
     if not data.widths and settings.input != "labels":
         raise InputError(f"the data set has no features, which {settings.task} from {settings.input} needs")
     return settings
 
 
-def _sized(settings: ActionSettings, data: Dataset) -> dict[str, Any]:
-    """The default grows with what there is to learn."""
+def _sizes_for_data(settings: ActionSettings, data: Dataset) -> dict[str, Any]:
+    """Return the default's settings that grow with what there is to learn."""
     sizes: dict[str, Any] = {}
     if settings.reads_features:
         sizes |= {
@@ -109,16 +115,27 @@ def _sized(settings: ActionSettings, data: Dataset) -> dict[str, Any]:
     return sizes
 
 
-def _completed(settings: ActionSettings, data: Dataset) -> ActionSettings:
-    typical_s, count = data.typical_s, np.median([len(video.labelled) for video in data.videos if video.labelled])
+def _with_time_scales(settings: ActionSettings, data: Dataset) -> ActionSettings:
+    """Fill in the time scales that are still open, as multiples of the length of a typical action."""
+    typical_s = data.typical_s
     if settings.anticipates:
-        recent, scope = (0.5, 1.5), math.inf if count <= PROCEDURE_SEGMENTS else 20
+        segments_per_video = np.median([len(video.labelled) for video in data.videos if video.labelled])
+        recent_reaches = (0.5, 1.5)
+        spanning_reach = math.inf if segments_per_video <= PROCEDURE_SEGMENTS else 20
     else:
-        recent, scope = (0.15, 0.6), 3
+        recent_reaches = (0.15, 0.6)
+        spanning_reach = 3
     return settings.changed(
-        recent_s=settings.recent_s or tuple(round(share * typical_s, 3) for share in recent),
-        simulation=settings.simulation and settings.reads_labels and len(data.classes) <= MOST_SIMULATED_CLASSES,
-        smoothing=settings.smoothing and len(data.classes) <= MOST_SMOOTHED_CLASSES,
-        spanning_s=settings.spanning_s or round(scope * typical_s, 3),
+        recent_s=settings.recent_s or tuple(round(reach * typical_s, 3) for reach in recent_reaches),
+        spanning_s=settings.spanning_s or round(spanning_reach * typical_s, 3),
         window_s=settings.window_s or min(max(round(typical_s / 5, 3), 0.001), 3600),
     )
+
+
+def _without_unusable_decoding(settings: ActionSettings, data: Dataset) -> ActionSettings:
+    """Turn off the simulation without observed labels, and it or the smoothing with too many classes."""
+    if not settings.reads_labels or len(data.classes) > MOST_SIMULATED_CLASSES:
+        settings = settings.changed(simulation=False)
+    if len(data.classes) > MOST_SMOOTHED_CLASSES:
+        settings = settings.changed(smoothing=False)
+    return settings

@@ -19,7 +19,7 @@ def frames(text):
         ("abbbaaaa", "aabbbbaa", (100, 0, 100, 62.5)),  # background counts for accuracy alone
         ("bbcdcc", "bb??cc", (100, 100, 100, 100)),
         ("bbbbbbbbcc", "b???????cc", (100, 50, 100, 100)),  # a gap does not end a predicted segment
-        ("bbbbbb", "bb??bb", (200 / 3, 0, 50, 100)),  # nor does it split one
+        ("bbbbbb", "bb??bb", (200 / 3, 0, 50, 100)),  # nor does it split first
         ("bbbbdddd", "bbbbb???", (100, 100, 100, 80)),  # d may be right about the gap
         ("bbddddddd", "bbcc?????", (50, 50, 50, 50)),  # but not where it takes the place of c
         ("aaaa", "bbbb", (0, 0, 0, 0)),
@@ -43,17 +43,17 @@ def test_gaps_in_the_labels_let_no_segment_match_that_would_not_match_whole(seed
 @pytest.mark.parametrize("seed", range(20))
 def test_edit_distance_follows_its_definition(seed):
     rng = np.random.default_rng(seed)
-    one, other = (rng.integers(0, 3, rng.integers(0, 9)) for _ in range(2))
+    first, second = (rng.integers(0, 3, rng.integers(0, 9)) for _ in range(2))
 
     @functools.cache
     def distance(a, b):
         if not a or not b:
             return a + b
         return min(
-            distance(a - 1, b) + 1, distance(a, b - 1) + 1, distance(a - 1, b - 1) + (one[a - 1] != other[b - 1])
+            distance(a - 1, b) + 1, distance(a, b - 1) + 1, distance(a - 1, b - 1) + (first[a - 1] != second[b - 1])
         )
 
-    assert metrics.edit_distance(one, other) == distance(len(one), len(other))
+    assert metrics.edit_distance(first, second) == distance(len(first), len(second))
 
 
 def test_the_class_mean_weighs_classes_alike():

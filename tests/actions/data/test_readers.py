@@ -18,19 +18,20 @@ from action_samples import (
 from firsthand.actions import Segment, evaluate, read_dataset
 from firsthand.base.errors import InputError
 
-LABELS, FEATURES = "groundTruth/P01_tea.txt", "features/P01_tea.npy"
+LABELS = "groundTruth/P01_tea.txt"
+FEATURES = "features/P01_tea.npy"
 
 
 def contents(data):
     videos = [
         (
-            one.name,
-            one.group,
-            one.activity,
-            one.segments,
-            [rows[: one.frames].tolist() for rows in one.features.values()],
+            video.name,
+            video.group,
+            video.activity,
+            video.segments,
+            [rows[: video.frames].tolist() for rows in video.features.values()],
         )
-        for one in data.videos
+        for video in data.videos
     ]
     return list(data.classes), dict(data.verbs_and_nouns), videos
 
@@ -42,7 +43,7 @@ def change(folder, pattern, edit):
         if path.suffix == ".npy":
             np.save(path, edit(np.load(path)))
         else:
-            path.write_bytes(edit(path.read_text()).encode())
+            path.write_bytes(edit(path.read_text(encoding="utf-8")).encode())
 
 
 @pytest.mark.parametrize(
@@ -68,16 +69,20 @@ def test_mstcn_folders_as_people_save_them(tmp_path, pattern, edit):
 
 def test_slightly_short_features_repeat_their_last_frame(tmp_path):
     change(write_mstcn(tmp_path), FEATURES, lambda rows: rows[:, :-3])
-    video, whole = read_dataset(tmp_path, fps=FPS).videos[0], cooking().videos[2]
+    video = read_dataset(tmp_path, fps=FPS).videos[0]
+    whole = cooking().videos[2]
     assert (video.frames, video.segments) == (whole.frames, whole.segments)
     assert np.array_equal(video.features["features"][-5:], whole.features["features"][[-5, -4, -4, -4, -4]])
 
 
 @pytest.mark.parametrize("stored", [np.transpose, np.asarray])
 def test_a_square_matrix_lies_as_the_other_files_do(tmp_path, stored):
-    data, rng = cooking(), np.random.default_rng(0)
+    data = cooking()
+    rng = np.random.default_rng(0)
     width = data.videos[2].frames
-    videos = [replace(one, features={"features": rng.random((one.frames, width), np.float32)}) for one in data.videos]
+    videos = [
+        replace(video, features={"features": rng.random((video.frames, width), np.float32)}) for video in data.videos
+    ]
     data = replace(data, videos=videos)
     change(write_mstcn(tmp_path, data), "features/*", stored)
     assert contents(read_dataset(tmp_path, fps=FPS)) == contents(data.hold_out(0, 6)[0])
@@ -143,16 +148,14 @@ def test_a_bad_epic_table_is_refused_with_the_line(tmp_path, write, old, new, wo
 
 
 def test_both_epic_layouts_score_alike(tmp_path):
-    rulstm, official = write_rulstm(tmp_path / "a"), write_official(tmp_path / "b")
+    rulstm = write_rulstm(tmp_path / "a")
+    official = write_official(tmp_path / "b")
     model = tiny_model("next", read_dataset(rulstm))
     figures = evaluate(model, read_dataset(rulstm, "test")).figures
     others = evaluate(model, read_dataset(official, "test")).figures
     assert "top5_recall_tail" in figures["verb"] and "top5_recall_tail" not in figures["noun"]
-    assert (figures["verb"], figures["noun"], figures["accuracy"]) == (
-        others["verb"],
-        others["noun"],
-        others["accuracy"],
-    )
+    for key in ("verb", "noun", "accuracy"):
+        assert figures[key] == others[key]
 
 
 def test_lmdb_frames_count_from_one(tmp_path):
@@ -178,5 +181,5 @@ def test_a_cut_lmdb_and_a_missing_package_get_a_message(tmp_path, monkeypatch):
     with pytest.raises(InputError, match="cut short"):
         read_dataset(tmp_path)
     monkeypatch.setitem(sys.modules, "lmdb", None)
-    with pytest.raises(InputError, match=r"pip install 'firsthand\[lmdb\]'"):
+    with pytest.raises(InputError, match=r'pip install "firsthand\[lmdb\]"'):
         read_dataset(tmp_path)

@@ -7,14 +7,15 @@ import torch
 from action_samples import CLASSES, FPS, QUICK, cooking, tiny_model
 
 from firsthand.actions import Dataset, Segment, Video, evaluate, load, model, train
+from firsthand.actions.bigrams import count_bigrams
 from firsthand.actions.data.dataset import runs
 from firsthand.actions.model_card import ModelCard
 from firsthand.actions.segmenter import consensus, u_net
-from firsthand.actions.segmenter.action_totals import tally_statistics
-from firsthand.actions.segmenter.grammar import segment_statistics
-from firsthand.actions.segmenter.semi_markov import SampledPaths, SemiMarkovModel, drawn_paths
-from firsthand.actions.segmenter.smoothing import smoothed
-from firsthand.actions.segmenter.step_features import changes_of
+from firsthand.actions.segmenter.action_totals import total_statistics
+from firsthand.actions.segmenter.grammar import grammar_statistics
+from firsthand.actions.segmenter.semi_markov import SampledPaths, SemiMarkovModel, sample_paths
+from firsthand.actions.segmenter.smoothing import smoothed_labels
+from firsthand.actions.segmenter.step_features import feature_changes
 from firsthand.actions.training.recipes import choose_settings
 
 
@@ -26,22 +27,22 @@ def test_paths_are_drawn_as_often_as_they_are_likely(seed):
 
     def odds(path):
         starts, ends, labels = runs(path)
-        own = openings[starts, labels] + durations[ends - starts - 1, labels]
-        return np.exp(evidence[range(5), path].sum() + own.sum()) * follows[[3, *labels[:-1]], labels].prod()
+        per_segment = openings[starts, labels] + durations[ends - starts - 1, labels]
+        return np.exp(evidence[range(5), path].sum() + per_segment.sum()) * follows[[3, *labels[:-1]], labels].prod()
 
     every = np.array(list(itertools.product(range(3), repeat=5)))
     expected = np.average(np.eye(3)[every], 0, list(map(odds, every)))
-    drawn = drawn_paths(SemiMarkovModel(np.arange(3), follows, durations), evidence, openings, 8000)
+    drawn = sample_paths(SemiMarkovModel(np.arange(3), follows, durations), evidence, openings, 8000)
     assert drawn.shares == pytest.approx(expected, abs=0.025)
 
 
-@pytest.mark.parametrize("chunk", [2, 256])
-def test_a_segment_that_most_paths_have_nearby_beats_the_commonest_path(monkeypatch, chunk):
-    monkeypatch.setattr(consensus, "CHUNK", chunk)
+@pytest.mark.parametrize("block_size", [2, 256])
+def test_a_segment_that_most_paths_have_nearby_beats_the_commonest_path(monkeypatch, block_size):
+    monkeypatch.setattr(consensus, "SEGMENTS_AT_A_TIME", block_size)
     texts = ["aaaaaaaaaa"] * 2 + ["aabbbbaaaa", "aaabbbbaaa", "aaabbbbbaa", "aaaabbbbaa"]
     labels = np.array([[letter == "b" for letter in text] for text in texts], int)
-    paths = SampledPaths(len(texts), np.vstack([np.stack(runs(one), 1) for one in labels]), np.eye(2)[labels].mean(0))
-    assert consensus.consensus(paths, 4, [0]).tolist() == labels[3].tolist()
+    paths = SampledPaths(len(texts), np.vstack([np.stack(runs(path), 1) for path in labels]), np.eye(2)[labels].mean(0))
+    assert consensus.consensus_labels(paths, 4, [0]).tolist() == labels[3].tolist()
 
 
 def decoder(*routines):
@@ -56,14 +57,16 @@ def decoder(*routines):
         for text in routines
         for copy in range(10)
     ]
-    card = ModelCard.of(data := Dataset(videos), choose_settings(data, "segment"))
-    statistics = segment_statistics(videos, card) | tally_statistics(videos, card)
+    data = Dataset(videos)
+    card = ModelCard.of(data, choose_settings(data, "segment"))
+    statistics = grammar_statistics(videos, card) | total_statistics(videos, card)
+    statistics["bigrams"] = count_bigrams(videos, card)
 
-    def decode(*stretches, **changes):
-        """A stretch is one letter, or the odds of several."""
-        odds = np.array([[one.count(name) + 1e-3 for name in card.classes] for one in stretches]).repeat(10, 0)
-        own = replace(card, settings=card.settings.changed(**changes))
-        labels = smoothed(odds / odds.sum(1, keepdims=True), np.zeros(len(odds)), 1, own, statistics)
+    def decode(*parts, **changes):
+        """A part is one letter, or the odds of several."""
+        odds = np.array([[part.count(name) + 1e-3 for name in card.classes] for part in parts]).repeat(10, 0)
+        changed_card = replace(card, settings=card.settings.changed(**changes))
+        labels = smoothed_labels(odds / odds.sum(1, keepdims=True), np.zeros(len(odds)), 1, changed_card, statistics)
         return "".join(card.classes[label] for label in runs(labels)[2])
 
     return decode
@@ -87,16 +90,17 @@ def test_an_action_may_last_far_longer_than_any_in_training():
 
 
 def test_the_features_change_most_at_their_step():
-    track = torch.randn(60, 8, generator=torch.Generator().manual_seed(0)) + 5 * (torch.arange(60) >= 23)[:, None]
-    assert changes_of(track).argmax() == 23
-    assert changes_of(torch.ones(60, 8)) == pytest.approx(0, abs=1e-6)
+    features = torch.randn(60, 8, generator=torch.Generator().manual_seed(0)) + 5 * (torch.arange(60) >= 23)[:, None]
+    assert feature_changes(features).argmax() == 23
+    assert feature_changes(torch.ones(60, 8)) == pytest.approx(0, abs=1e-6)
 
 
-def test_a_long_track_gives_the_same_in_chunks(monkeypatch):
-    network, track = u_net.UNet(4, 3).eval(), torch.randn(1500, 4)
-    whole = network.probabilities(track)
-    monkeypatch.setattr(u_net, "CHUNK", 512)
-    assert torch.allclose(network.probabilities(track), whole, atol=1e-5)
+def test_a_long_video_gives_the_same_in_parts(monkeypatch):
+    network = u_net.UNet(4, 3).eval()
+    features = torch.randn(1500, 4)
+    whole = network.probabilities(features)
+    monkeypatch.setattr(u_net, "STEPS_AT_A_TIME", 512)
+    assert torch.allclose(network.probabilities(features), whole, atol=1e-5)
 
 
 def test_the_u_nets_alone_segment_noisier_people_after_a_round_trip(tmp_path, monkeypatch):
@@ -114,5 +118,5 @@ def test_a_short_or_still_video_is_covered(frames):
 
 def test_features_that_never_vary_can_be_trained_on():
     data = cooking()
-    still = Dataset([replace(one, features={"features": np.ones((one.frames, 3))}) for one in data.videos])
+    still = Dataset([replace(video, features={"features": np.ones((video.frames, 3))}) for video in data.videos])
     assert evaluate(tiny_model("segment", still), still).figures["accuracy"] > 0
