@@ -20,7 +20,7 @@ UNLABELLED = -1
 BACKGROUND = "background"
 
 
-class FrameFeatures(Protocol):
+class FeatureRows(Protocol):
     """One row a frame. A NumPy array will do, and so will anything that reads its rows only when sliced."""
 
     @property
@@ -48,7 +48,7 @@ class Video:
 
     name: str
     fps: float
-    features: Mapping[str, FrameFeatures] = field(default_factory=dict)  # by modality, each [frames, width]
+    features: Mapping[str, FeatureRows] = field(default_factory=dict)  # by modality, each [frames, width]
     segments: Sequence[Segment] = ()
     group: str | None = None  # the person or kitchen, which is held out as a whole; by default the video itself
     activity: str | None = None  # what the whole video shows; a training target, never an input
