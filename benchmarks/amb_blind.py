@@ -20,9 +20,9 @@ from firsthand.evaluation.amb.answering.blind import blind
 from firsthand.evaluation.amb.answering.oracle import spans_in_answers
 from firsthand.evaluation.amb.generating.benchmark import questions_about
 from firsthand.evaluation.amb.generating.epic_actions import read_action_spans
-from firsthand.evaluation.amb.ground_truth import EITHER, Truth, View
+from firsthand.evaluation.amb.ground_truth import EITHER, BoxedFrame, GroundTruth
 from firsthand.evaluation.amb.questions.files import read_questions
-from firsthand.evaluation.amb.questions.question import TEMPLATES, Entry
+from firsthand.evaluation.amb.questions.question import TEMPLATES, QuestionRecord
 from firsthand.evaluation.amb.videos import epic_frame_rate
 
 SEEDS = 10  # of the test footage, where one seed makes too few Q1 to tell 5 points from luck
@@ -102,15 +102,17 @@ def official_truth(video, entries):
     objects = {one.question.subject for one in entries if one.question.template == "Q7"}
     rate = epic_frame_rate(video)
     views = [
-        View((frame - 1) / rate, [("right", name, box)], []) for name, own in sorted(objects) for frame, box in own
+        BoxedFrame((frame - 1) / rate, [("right", name, box)], [])
+        for name, own in sorted(objects)
+        for frame, box in own
     ]
     spans = [one._replace(track=one.track.replace(EITHER, "right")) for one in spans_in_answers(entries)]
-    return Truth(video, None, spans, views)
+    return GroundTruth(video, None, spans, views)
 
 
 def generated(truths, seed):
     asked = ((one.name, *question) for one in truths for question in questions_about(one, 60, seed))
-    return [Entry(f"{seed}-{number}", *one) for number, one in enumerate(asked)]
+    return [QuestionRecord(f"{seed}-{number}", *one) for number, one in enumerate(asked)]
 
 
 def derived_timelines(actions, truths):

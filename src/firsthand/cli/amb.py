@@ -121,7 +121,7 @@ def make_amb(
         print_json(counts)
     else:
         print_table([*counts.items(), ("all", sum(counts.values()))])
-    if unlabelled := [truth.name for truth in truths if not truth.spans or not truth.views]:
+    if unlabelled := [truth.name for truth in truths if not truth.spans or not truth.frames]:
         say(f"Error: no spans, or no frames with boxes, were found for {', '.join(unlabelled)}")
         raise SystemExit(1)
 

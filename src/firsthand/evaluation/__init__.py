@@ -1,1 +1,1 @@
-"""Metrics, and the rendered scene with exact truth."""
+"""Scoring a detector and a memory against labels, and the Active Memories Benchmark."""

@@ -8,14 +8,17 @@ from typing import NamedTuple
 import numpy as np
 
 from firsthand.base.geometry import SIDES
+from firsthand.base.spans import grouped, intersection, length_s, overlap_s, temporal_iou
 from firsthand.evaluation.coverage import Coverage
 
 UNSURE = "?"
 MOMENT_S = 0.5
-Scores = dict[str, float | None]
+TimelineScores = dict[str, float | None]
 
 
-class Span(NamedTuple):
+class TrackSpan(NamedTuple):
+    """A hold or a visit, true or predicted. Its `label` is a name, or the id of an object or a place."""
+
     recording: int
     track: str  # left, right or place
     start_s: float
@@ -26,21 +29,19 @@ class Span(NamedTuple):
     def lane(self) -> tuple[int, str]:
         return self.recording, self.track
 
-    @property
-    def length_s(self) -> float:
-        return self.end_s - self.start_s
+
+SpansByLane = defaultdict[tuple[int, str], list[TrackSpan]]
 
 
-Lanes = defaultdict[tuple[int, str], list[Span]]
-
-
-def score_timeline(predicted: Sequence[Span], truth: Sequence[Span], coverage: Coverage) -> dict[str, Scores]:
+def score_timeline(
+    predicted: Sequence[TrackSpan], truth: Sequence[TrackSpan], coverage: Coverage
+) -> dict[str, TimelineScores]:
     """Score what lies within `coverage`. A true span labelled "?" is left out of every score."""
     predicted = _within(predicted, coverage)
     truth = _within(truth, coverage)
     unsure = _by_lane(span for span in truth if span.label == UNSURE)
     true = [span for span in truth if span.label != UNSURE]
-    judged = [span for span in predicted if _shared_s(span, unsure[span.lane]).sum() <= span.length_s / 2]
+    judged = [span for span in predicted if _shared_s(span, unsure[span.lane]).sum() <= length_s(span) / 2]
 
     holds = _score_spans(_on_tracks(judged, SIDES), _on_tracks(true, SIDES))
     visits = _score_spans(_on_tracks(judged, ["place"]), _on_tracks(true, ["place"]))
@@ -48,17 +49,17 @@ def score_timeline(predicted: Sequence[Span], truth: Sequence[Span], coverage: C
     return {"interactions": holds | moments, "visits": visits}
 
 
-def _within(spans: Iterable[Span], coverage: Coverage) -> list[Span]:
+def _within(spans: Iterable[TrackSpan], coverage: Coverage) -> list[TrackSpan]:
     """Cut the spans down to the coded time."""
     return [
-        span._replace(start_s=max(span.start_s, start_s), end_s=min(span.end_s, end_s))
+        span._replace(start_s=start_s, end_s=end_s)
         for span in _on_tracks(spans, coverage.tracks)
-        for start_s, end_s in coverage.stretches.get(span.recording, ())
-        if span.start_s < end_s and start_s < span.end_s
+        for start_s, end_s in intersection([span], coverage.intervals.get(span.recording, ()))
     ]
 
 
-def _score_spans(predicted: list[Span], truth: list[Span]) -> Scores:
+def _score_spans(predicted: list[TrackSpan], truth: list[TrackSpan]) -> TimelineScores:
+    """Return the paper's measures (counts, mean best IoU from either side, id switches) and the pair F1."""
     predicted_lanes = _by_lane(predicted)
     true_lanes = _by_lane(truth)
     return {
@@ -72,18 +73,22 @@ def _score_spans(predicted: list[Span], truth: list[Span]) -> Scores:
     }
 
 
-def _id_switches(predicted: list[Span], true_lanes: Lanes) -> list[int]:
+def _id_switches(predicted: list[TrackSpan], true_lanes: SpansByLane) -> list[int]:
     """Return how often each true label's id changes. A prediction stands for the label that it overlaps most."""
     ids_by_label = defaultdict(list)
     for span in sorted(predicted, key=lambda span: (span.recording, span.start_s)):
         shared_s = _shared_s(span, true_lanes[span.lane])
         if shared_s.any():
-            ids_by_label[true_lanes[span.lane][shared_s.argmax()].label].append(span.label)
+            true_span = true_lanes[span.lane][shared_s.argmax()]
+            ids_by_label[true_span.label].append(span.label)
     return [sum(earlier != later for earlier, later in pairwise(ids)) for ids in ids_by_label.values()]
 
 
-def _pair_f1(truth: list[Span], predicted_lanes: Lanes) -> float | None:
-    """A true span stands for the id that covers most of it. One that nothing covers pairs with nothing."""
+def _pair_f1(truth: list[TrackSpan], predicted_lanes: SpansByLane) -> float | None:
+    """Return the F1, over pairs of true spans, of giving the two the same id.
+
+    A true span has the id that covers most of it. One that nothing covers pairs with nothing.
+    """
     ids: list[Hashable] = []
     for span in truth:
         others = predicted_lanes[span.lane]
@@ -92,53 +97,54 @@ def _pair_f1(truth: list[Span], predicted_lanes: Lanes) -> float | None:
             cover_s[other.label] += shared_s
         ids.append(max(cover_s, key=cover_s.__getitem__) if any(cover_s.values()) else object())
     labels = [span.label for span in truth]
-    pairs = _pairs(ids) + _pairs(labels)
-    return 2 * _pairs(zip(ids, labels, strict=True)) / pairs if pairs else None
+    pairs = _count_equal_pairs(ids) + _count_equal_pairs(labels)
+    return 2 * _count_equal_pairs(zip(ids, labels, strict=True)) / pairs if pairs else None
 
 
-def _score_moments(predicted: Lanes, truth: Lanes, unsure: Lanes, coverage: Coverage) -> Scores:
-    """For each coded hand and half second: is it holding anything?"""
-    holding = []
-    other = []
+def _score_moments(
+    predicted: SpansByLane, truth: SpansByLane, unsure: SpansByLane, coverage: Coverage
+) -> TimelineScores:
+    """Return how often a coded hand is rightly said to hold, and rightly said not to, judged each half second."""
+    holding_right = []
+    not_holding_right = []
     sides = [side for side in SIDES if side in coverage.tracks]
-    for recording, stretches in coverage.stretches.items():
-        times_s = np.concatenate([np.arange(start_s + MOMENT_S / 2, end_s, MOMENT_S) for start_s, end_s in stretches])
+    for recording, intervals in coverage.intervals.items():
+        times_s = np.concatenate([np.arange(start_s + MOMENT_S / 2, end_s, MOMENT_S) for start_s, end_s in intervals])
         for side in sides:
-            said, true, skipped = (_covers(lanes[recording, side], times_s) for lanes in (predicted, truth, unsure))
-            holding += said[true].tolist()
-            other += (~said[~true & ~skipped]).tolist()
-    return {"holding_right": _mean(holding), "not_holding_right": _mean(other)}
+            said_holding = _covers(predicted[recording, side], times_s)
+            is_holding = _covers(truth[recording, side], times_s)
+            is_unsure = _covers(unsure[recording, side], times_s)
+            holding_right += said_holding[is_holding].tolist()
+            not_holding_right += (~said_holding[~is_holding & ~is_unsure]).tolist()
+    return {"holding_right": _mean(holding_right), "not_holding_right": _mean(not_holding_right)}
 
 
-def _on_tracks(spans: Iterable[Span], tracks: Sequence[str]) -> list[Span]:
+def _on_tracks(spans: Iterable[TrackSpan], tracks: Sequence[str]) -> list[TrackSpan]:
     return [span for span in spans if span.track in tracks]
 
 
-def _by_lane(spans: Iterable[Span]) -> Lanes:
-    lanes: Lanes = defaultdict(list)
-    for span in spans:
-        lanes[span.lane].append(span)
-    return lanes
+def _by_lane(spans: Iterable[TrackSpan]) -> SpansByLane:
+    return grouped(spans, lambda span: span.lane)
 
 
-def _shared_s(span: Span, others: list[Span]) -> np.ndarray:
-    return np.array([max(0.0, min(span.end_s, other.end_s) - max(span.start_s, other.start_s)) for other in others])
+def _shared_s(span: TrackSpan, others: list[TrackSpan]) -> np.ndarray:
+    return np.array([overlap_s(span, other) for other in others])
 
 
-def _best_iou(span: Span, others: list[Span]) -> float:
-    shared_s = _shared_s(span, others)
-    union_s = span.length_s + np.array([other.length_s for other in others]) - shared_s
-    return float((shared_s / union_s).max(initial=0))
+def _best_iou(span: TrackSpan, others: list[TrackSpan]) -> float:
+    return max((temporal_iou(span, other) for other in others), default=0.0)
 
 
-def _covers(spans: list[Span], times_s: np.ndarray) -> np.ndarray:
+def _covers(spans: list[TrackSpan], times_s: np.ndarray) -> np.ndarray:
+    """Return whether each of the times, which are in order, lies in a span."""
     covered = np.zeros(len(times_s), bool)
     for span in spans:
-        covered[slice(*np.searchsorted(times_s, (span.start_s, span.end_s)))] = True
+        first, stop = np.searchsorted(times_s, (span.start_s, span.end_s))
+        covered[first:stop] = True
     return covered
 
 
-def _pairs(labels: Iterable[Hashable]) -> int:
+def _count_equal_pairs(labels: Iterable[Hashable]) -> int:
     return sum(count * (count - 1) // 2 for count in Counter(labels).values())
 
 

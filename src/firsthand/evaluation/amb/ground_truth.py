@@ -1,4 +1,4 @@
-"""A true timeline, and filing it as a memory, so that the product's own questions can be put to it."""
+"""A true timeline, and storing it as a memory, so that the product's own questions can be put to it."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 from firsthand.base.geometry import Box, Side
 from firsthand.base.records import Interaction, Recording, Visit
-from firsthand.evaluation.amb.lookup import Recall
+from firsthand.base.spans import length_s
+from firsthand.evaluation.amb.lookup import MemoryLookup
 from firsthand.query.scope import Scope
 from firsthand.store.filing import SpanFiler
 from firsthand.store.kinds import OBJECTS, PLACES, Kind
@@ -22,6 +23,8 @@ ROUNDING_S = 0.02
 
 
 class TrueSpan(NamedTuple):
+    """A labelled hold or visit, on one of `TRACKS`."""
+
     track: str
     start_s: float
     end_s: float
@@ -32,8 +35,8 @@ class TrueSpan(NamedTuple):
         return PLACES if self.track == "place" else OBJECTS
 
 
-class View(NamedTuple):
-    """A frame with boxes."""
+class BoxedFrame(NamedTuple):
+    """A frame's boxes: those of held objects, each after its hand's side and its label, and those of the hands."""
 
     time_s: float
     held: list[tuple[Side, str, Box]]
@@ -41,30 +44,39 @@ class View(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Truth:
+class GroundTruth:
+    """All that the generator needs to know of one video."""
+
     name: str
     recording: Recording
     spans: list[TrueSpan]
-    views: list[View]
+    frames: list[BoxedFrame]
 
 
-def recall_of(spans: Iterable[TrueSpan]) -> tuple[Recall, dict[Kind, dict[str, int]]]:
-    """What a perfect memory would answer, and the id that it has for each label."""
+def perfect_lookup(spans: Iterable[TrueSpan]) -> tuple[MemoryLookup, dict[Kind, dict[str, int]]]:
+    """Return what a perfect memory would answer, and the id that it has for each label."""
     ids: dict[Kind, dict[str, int]] = {OBJECTS: {}, PLACES: {}}
     with scratch_memory() as writer:
-        recording, filing = writer.add_recording(), SpanFiler(writer)
-        for span in sorted(spans, key=lambda one: one.start_s):
+        recording = writer.add_recording()
+        filer = SpanFiler(writer)
+        for span in sorted(spans, key=lambda span: span.start_s):
             id = ids[span.kind].setdefault(span.label, len(ids[span.kind]) + 1)  # as a new file numbers them
-            trim_s = min(ROUNDING_S, (span.end_s - span.start_s) / 4)
-            row = 0, recording, span.start_s + trim_s, span.end_s - trim_s
-            hand: Side = "left" if span.track == "left" else "right"
-            filing.add(
-                [(Visit(*row, id) if span.kind is PLACES else Interaction(*row, hand, id, ()), {"feature": b""})]
-            )
-        return Recall(Scope(writer)), ids
+            filer.add([(_as_record(span, recording, id), {"feature": b""})])
+        return MemoryLookup(Scope(writer)), ids
 
 
 @contextmanager
 def scratch_memory() -> Iterator[Writer]:
+    """Yield an empty memory, which is deleted afterwards."""
     with TemporaryDirectory() as folder, writing(Path(folder) / "truth.firsthand", create=True) as writer:
         yield writer
+
+
+def _as_record(span: TrueSpan, recording: int, identity: int) -> Interaction | Visit:
+    trim_s = min(ROUNDING_S, length_s(span) / 4)
+    start_s = span.start_s + trim_s
+    end_s = span.end_s - trim_s
+    if span.kind is PLACES:
+        return Visit(0, recording, start_s, end_s, identity)
+    hand: Side = "left" if span.track == "left" else "right"
+    return Interaction(0, recording, start_s, end_s, hand, identity, ())

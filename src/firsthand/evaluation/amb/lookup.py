@@ -11,45 +11,58 @@ from firsthand.store.bare_spans import BareSpan
 from firsthand.store.kinds import OBJECTS, PLACES, Kind
 
 
-class Recall:
-    """Of a scope with one recording. The tables are by the id of an object, unless they say otherwise."""
+class MemoryLookup:
+    """The answers of the product's own questions, for a scope with one recording.
+
+    holds: every interaction, in order.
+    spans[kind][id]: an object's interactions, or a place's visits.
+    times[kind][id]: the same as intervals that do not overlap.
+    neighbour[template][hold]: that hand's next (Q2) or previous (Q3) hold of another object, if there is one.
+    shared_s[template][object][id]: the seconds that an object shared with another object (Q5) or a place (Q6).
+    """
 
     def __init__(self, scope: Scope) -> None:
-        def ask(question: str, id: int | None, kind: Kind = OBJECTS, use: BareSpan | None = None) -> list[Hit]:
-            moments = [(use.recording, use.end_s - INSTANT_S)] if use else None
-            return list(
-                QUESTIONS[question].rule(QuestionArguments(scope, kind, id, use.hand if use else None, moments))
-            )
-
-        def seconds(question: str, id: int, by: Kind) -> dict[int, float]:
-            return {total.id: total.seconds for total in totals_of(scope, ask(question, id), by)}
-
-        self.uses = _spans(ask("sequence", None))
-        self.spans = {
-            kind: {id: _spans(ask("when", id, kind)) for id, _ in scope.reader.identities(kind)}
-            for kind in (OBJECTS, PLACES)
-        }
-        self.times = {kind: {id: union(own) for id, own in of.items()} for kind, of in self.spans.items()}
-        # From a use to that hand's neighbouring use of another object.
+        self.holds = [hit.during for hit in _ask(scope, "sequence", OBJECTS, None)]
+        self.spans = {kind: _spans_by_id(scope, kind) for kind in (OBJECTS, PLACES)}
+        self.times = {kind: {id: union(spans) for id, spans in by_id.items()} for kind, by_id in self.spans.items()}
         self.neighbour = {
-            template: {use: found.during for use in self.uses for found in ask(question, use.owner, use=use)}
-            for template, question in (("Q2", "after"), ("Q3", "before"))
+            "Q2": _neighbours(scope, "after", self.holds),
+            "Q3": _neighbours(scope, "before", self.holds),
         }
         objects = self.spans[OBJECTS]
-        self.first_taken = {id: ask("taken", id)[0] for id in objects}
-        self.last_left = {id: ask("last-left", id)[0] for id in objects}
-        # The seconds shared with each other object, and with each place.
         self.shared_s = {
-            template: {id: seconds(question, id, by) for id in objects}
-            for template, question, by in (("Q5", "with", OBJECTS), ("Q6", "where", PLACES))
+            "Q5": {id: _shared_s(scope, "with", id, OBJECTS) for id in objects},
+            "Q6": {id: _shared_s(scope, "where", id, PLACES) for id in objects},
         }
+        self._first_taken = {id: _ask(scope, "taken", OBJECTS, id)[0] for id in objects}
+        self._last_left = {id: _ask(scope, "last-left", OBJECTS, id)[0] for id in objects}
 
-    def uses_of(self, objects: Iterable[int], hand: Side | None) -> list[BareSpan]:
-        return sorted(use for id in objects for use in self.spans[OBJECTS][id] if hand in (None, use.hand))
+    def holds_of(self, objects: Iterable[int], hand: Side | None) -> list[BareSpan]:
+        """Return the objects' interactions in order, with one hand or with either."""
+        return sorted(hold for id in objects for hold in self.spans[OBJECTS][id] if hand in (None, hold.hand))
 
-    def edge(self, object: int, is_end: bool) -> Hit:
-        return (self.last_left if is_end else self.first_taken)[object]
+    def taken_or_left(self, object: int, left: bool) -> Hit:
+        """Return when and where the object was last left, or else first taken."""
+        return self._last_left[object] if left else self._first_taken[object]
 
 
-def _spans(findings: Iterable[Hit]) -> list[BareSpan]:
-    return [one.during for one in findings]
+def _ask(scope: Scope, question: str, kind: Kind, id: int | None) -> list[Hit]:
+    return list(QUESTIONS[question].rule(QuestionArguments(scope, kind, id, None, None)))
+
+
+def _spans_by_id(scope: Scope, kind: Kind) -> dict[int, list[BareSpan]]:
+    return {id: [hit.during for hit in _ask(scope, "when", kind, id)] for id, _ in scope.reader.identities(kind)}
+
+
+def _neighbours(scope: Scope, question: str, holds: Iterable[BareSpan]) -> dict[BareSpan, BareSpan]:
+    neighbours = {}
+    for hold in holds:
+        last_moment = hold.recording, hold.end_s - INSTANT_S
+        for hit in QUESTIONS[question].rule(QuestionArguments(scope, OBJECTS, hold.owner, hold.hand, [last_moment])):
+            neighbours[hold] = hit.during
+    return neighbours
+
+
+def _shared_s(scope: Scope, question: str, object: int, kind: Kind) -> dict[int, float]:
+    hits = _ask(scope, question, OBJECTS, object)
+    return {total.id: total.seconds for total in totals_of(scope, hits, kind)}

@@ -4,17 +4,24 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
-from firsthand.evaluation.amb.questions.question import Question
+from firsthand.evaluation.amb.questions.question import AmbQuestion
 
 
-def blind(question: Question[Any]) -> Sequence[float]:
-    """It can tell only whether two things are the same one."""
+def blind(question: AmbQuestion[Any]) -> Sequence[float]:
+    """Prefer the times that start earliest, or the option that has most in common with the others.
+
+    Wrong answers that are made by changing the right one have it as their centre. All that this uses of an object
+    or a place is whether it is the same as another.
+    """
     if question.times:
         return [-min(start_s for start_s, _ in option) for option in question.times]
-    # Wrong answers that are made by changing the right one have it as their centre. The subject is never right.
-    slots = [list(enumerate(option)) if question.template == "Q1" else option for option in question.options]
-    counts = Counter(slot for own in slots for slot in own)
-    return [
-        0.0 if question.subject in option else sum(counts[slot] for slot in own) / len(own)
-        for option, own in zip(question.options, slots, strict=True)
-    ]
+    is_ordered = question.template == "Q1"
+    option_parts = [list(enumerate(option)) if is_ordered else option for option in question.options]
+    counts = Counter(part for parts in option_parts for part in parts)
+    scores = []
+    for option, parts in zip(question.options, option_parts, strict=True):
+        if question.subject in option:  # the subject is never right
+            scores.append(0.0)
+        else:
+            scores.append(sum(counts[part] for part in parts) / len(parts))
+    return scores

@@ -10,9 +10,8 @@ from PIL.Image import Image
 from firsthand.api import Memory, index
 from firsthand.base.observation import SAMPLE_HZ
 from firsthand.base.progress import Progress
-from firsthand.evaluation.amb.cache_keys import answering_state, memory_name
-from firsthand.evaluation.amb.questions.question import Question
-from firsthand.evaluation.amb.videos import digest
+from firsthand.evaluation.amb.cache_keys import answering_state, digest, memory_name
+from firsthand.evaluation.amb.questions.question import AmbQuestion
 from firsthand.fold.settings import PAPER
 from firsthand.video.frame import Frame
 from firsthand.video.source import Source
@@ -26,7 +25,9 @@ class Thing:
 
 
 @dataclass(frozen=True)
-class Video:
+class BenchmarkVideo:
+    """The video that a method is to answer questions about."""
+
     files: Sequence[Path]  # videos or frame folders, joined in this order
     fps: float | None  # of those that carry no times
     duration_s: float
@@ -35,10 +36,11 @@ class Video:
     progress: Callable[[Progress], None] | None = None
 
     def frames(self, rate_hz: float) -> Iterator[Frame]:
+        """Yield `rate_hz` frames a second, each with its `time_s` and its `picture`."""
         return Source(self.files, self.fps).frames(rate_hz)
 
     def memory(self) -> Memory:
-        """firsthand's memory of it. What is missing is indexed now."""
+        """Return firsthand's memory of the video. Whatever is not yet in it is indexed now."""
         from firsthand.perception.detector import Detector
 
         path = self.folder / memory_name(self.large)
@@ -53,7 +55,7 @@ class Video:
         )
 
     def paper_memory(self) -> Memory:
-        """The same observations, folded with the published thresholds."""
+        """Return a memory of the same observations, rebuilt with the paper's thresholds."""
         source = self.memory().path
         path = self.folder / f"paper-{digest(answering_state(source))}.firsthand"
         if not path.exists():
@@ -64,7 +66,7 @@ class Video:
         return Memory(path)
 
 
-# One score for each of the five options. The highest is the answer, and the seed breaks ties.
-Answerer = Callable[[Question[Thing]], Sequence[float]]
+# Gives a score for each of the five options. The highest is the answer, and the seed breaks ties.
+Answerer = Callable[[AmbQuestion[Thing]], Sequence[float]]
 # Called once for each video, before any of its questions.
-Method = Callable[[Video], Answerer]
+Method = Callable[[BenchmarkVideo], Answerer]

@@ -8,84 +8,120 @@ import numpy as np
 
 from firsthand.base.geometry import Side
 from firsthand.base.spans import Interval
-from firsthand.evaluation.amb.lookup import Recall
-from firsthand.evaluation.amb.questions.question import OPTIONS, TEMPLATES, Question, meant
+from firsthand.evaluation.amb.lookup import MemoryLookup
+from firsthand.evaluation.amb.questions.question import NO_ANSWER, TEMPLATES, AmbQuestion, likely_interval
 from firsthand.query.search.matching import PHOTO_MATCH, MatchScores
 from firsthand.store.kinds import OBJECTS, Kind
 
-Likeness = Callable[[Any, Kind], MatchScores]  # of a shown thing to each object or place that has a picture
-NO_ANSWER = [0.0] * OPTIONS
+# Gives the cosine between a shown thing and each object, or each place, that has a picture.
+ThingSimilarity = Callable[[Any, Kind], MatchScores]
 
 
-class Nearest:
-    """Without `sided`, the memory does not know which hand held what."""
+class NearestMatch:
+    """An answerer with a rule for each template. Each rule returns a score for each option.
 
-    def __init__(self, recall: Recall, likeness: Likeness, sided: bool = True) -> None:
-        self.recall, self._sided = recall, sided
-        self.likeness, self.matches = cache(likeness), cache(self._matches)
-        self._owners = np.array([use.owner for use in recall.uses], int)
-        self._along_the_uses = cache(self._weights_along_the_uses)
+    Without `knows_hands`, the memory is taken not to know which hand held what.
+    """
 
-    def __call__(self, question: Question[Any]) -> Sequence[float]:
-        rules = {"Q1": self.sequence, "Q2": self.neighbour, "Q3": self.neighbour, "Q4": self.edge}
-        rules |= {"Q5": self.together, "Q6": self.together, "Q7": self.when, "Q8": self.when}
+    def __init__(self, lookup: MemoryLookup, similarity: ThingSimilarity, knows_hands: bool = True) -> None:
+        self.lookup = lookup
+        self.similarity = cache(similarity)
+        self.matches = cache(self._matches)
+        self._knows_hands = knows_hands
+        self._held_objects = np.array([hold.owner for hold in lookup.holds], int)
+        self._hold_weights = cache(self._weigh_holds)
+
+    def __call__(self, question: AmbQuestion[Any]) -> Sequence[float]:
+        rules = {
+            "Q1": self.sequence,
+            "Q2": self.neighbour,
+            "Q3": self.neighbour,
+            "Q4": self.taken_or_left,
+            "Q5": self.together,
+            "Q6": self.together,
+            "Q7": self.when,
+            "Q8": self.when,
+        }
         return rules[question.template](question)
 
-    def sequence(self, question: Question[Any]) -> Sequence[float]:
-        """The longest common subsequence, in which a match counts as much as its weight."""
+    def sequence(self, question: AmbQuestion[Any]) -> Sequence[float]:
+        """Q1: the longest subsequence that an option has in common with the holds. A match counts as its weight."""
         scores = []
         for option in question.options:
-            best = np.zeros(len(self._owners) + 1)
+            longest = np.zeros(len(self._held_objects) + 1)  # within the first 0, 1, 2, ... holds
             for thing in option:
-                best[1:] = np.maximum.accumulate(np.maximum(best[1:], best[:-1] + self._along_the_uses(thing)))
-            scores.append(float(best[-1]))
+                extended = longest[:-1] + self._hold_weights(thing)
+                longest[1:] = np.maximum.accumulate(np.maximum(longest[1:], extended))
+            scores.append(float(longest[-1]))
         return scores
 
-    def neighbour(self, question: Question[Any]) -> Sequence[float]:
-        alike = [id for id, score in self.likeness(question.subject, OBJECTS).items() if score >= PHOTO_MATCH[OBJECTS]]
-        uses, time_s = self.recall.uses_of(alike, self.hand(question)), question.time_s
-        use = min(uses, key=lambda one: max(one.start_s - time_s, time_s - one.end_s), default=None)
-        found = self.recall.neighbour[question.template].get(use) if use else None
-        return self._likest(question, found.owner) if found else NO_ANSWER
+    def neighbour(self, question: AmbQuestion[Any]) -> Sequence[float]:
+        """Q2 and Q3: the option most like the object next to the subject's hold that is nearest to the time."""
+        similarities = self.similarity(question.subject, OBJECTS)
+        alike = [id for id, cosine in similarities.items() if cosine >= PHOTO_MATCH[OBJECTS]]
+        holds = self.lookup.holds_of(alike, self.hand(question))
+        if not holds:
+            return NO_ANSWER
+        time_s = question.time_s
+        nearest = min(holds, key=lambda hold: max(hold.start_s - time_s, time_s - hold.end_s))
+        neighbour = self.lookup.neighbour[question.template].get(nearest)
+        return self._option_similarities(question, neighbour.owner) if neighbour else NO_ANSWER
 
-    def edge(self, question: Question[Any]) -> Sequence[float]:
+    def taken_or_left(self, question: AmbQuestion[Any]) -> Sequence[float]:
+        """Q4: the option most like the place where the subject was first taken, or last left."""
         for id in self.matches(question.subject, OBJECTS):
-            if visit := self.recall.edge(id, question.asks_where_left).visit:
-                return self._likest(question, visit.owner)
+            visit = self.lookup.taken_or_left(id, question.asks_where_left).visit
+            if visit:
+                return self._option_similarities(question, visit.owner)
         return NO_ANSWER
 
-    def together(self, question: Question[Any]) -> Sequence[float]:
-        kind, shared_s = TEMPLATES[question.template].answer, self.recall.shared_s[question.template]
+    def together(self, question: AmbQuestion[Any]) -> Sequence[float]:
+        """Q5 and Q6: how many of an option's objects or places shared time with the subject."""
+        kind = TEMPLATES[question.template].answer
+        shared_s = self.lookup.shared_s[question.template]
         met = {other for id in self.matches(question.subject, OBJECTS) for other in shared_s[id]}
-        return [len(met & {id for one in option for id in self.matches(one, kind)}) for option in question.options]
+        scores = []
+        for option in question.options:
+            offered = {id for thing in option for id in self.matches(thing, kind)}
+            scores.append(len(met & offered))
+        return scores
 
-    def when(self, question: Question[Any]) -> Sequence[float]:
+    def when(self, question: AmbQuestion[Any]) -> Sequence[float]:
+        """Q7 and Q8: the mean IoU of an option's times with the subject's."""
         kind = TEMPLATES[question.template].subject or OBJECTS
-        known = [one for id in self.matches(question.subject, kind) for one in self.recall.times[kind][id]]
-        return [_mean_iou(list(map(meant, option)), known) for option in question.times] if known else NO_ANSWER
+        known = [interval for id in self.matches(question.subject, kind) for interval in self.lookup.times[kind][id]]
+        if not known:
+            return NO_ANSWER
+        return [_mean_iou(list(map(likely_interval, option)), known) for option in question.times]
 
-    def hand(self, question: Question[Any]) -> Side | None:
-        return question.hand if self._sided else None
+    def hand(self, question: AmbQuestion[Any]) -> Side | None:
+        """Return the hand whose holds count, or None for either."""
+        return question.hand if self._knows_hands else None
 
     def _matches(self, thing: Hashable, kind: Kind) -> MatchScores:
-        """The ids that the thing is taken for, each with a weight of up to 1."""
-        scores = self.likeness(thing, kind)
-        return {max(scores, key=scores.__getitem__): 1.0} if scores else {}
+        """Return the ids that the thing is taken for, each with a weight of up to 1."""
+        similarities = self.similarity(thing, kind)
+        if not similarities:
+            return {}
+        return {max(similarities, key=similarities.__getitem__): 1.0}
 
-    def _weights_along_the_uses(self, thing: Hashable) -> np.ndarray:
-        weights = np.zeros(len(self._owners))
+    def _weigh_holds(self, thing: Hashable) -> np.ndarray:
+        """Return [holds]: the weight with which each hold is of the thing."""
+        weights = np.zeros(len(self._held_objects))
         for id, weight in self.matches(thing, OBJECTS).items():
-            weights[self._owners == id] = weight
+            weights[self._held_objects == id] = weight
         return weights
 
-    def _likest(self, question: Question[Any], id: int) -> list[float]:
+    def _option_similarities(self, question: AmbQuestion[Any], id: int) -> list[float]:
+        """Return for each option the best cosine between one of its things and this object or place."""
         kind = TEMPLATES[question.template].answer
-        return [max(self.likeness(one, kind).get(id, -1.0) for one in option) for option in question.options]
+        return [max(self.similarity(thing, kind).get(id, -1.0) for thing in option) for option in question.options]
 
 
-def _mean_iou(times: list[Interval], known: list[Interval]) -> float:
-    """Each interval of either list counts with its best overlap in the other."""
-    (starts, ends), (known_starts, known_ends) = np.array(times).T[:, :, None], np.array(known).T
+def _mean_iou(offered: list[Interval], known: list[Interval]) -> float:
+    """Return the mean, over both lists, of each interval's best IoU in the other list."""
+    starts, ends = np.array(offered).T[:, :, None]  # each [offered, 1]
+    known_starts, known_ends = np.array(known).T  # each [known]
     shared = np.maximum(np.minimum(ends, known_ends) - np.maximum(starts, known_starts), 0)
     ious = shared / (ends - starts + known_ends - known_starts - shared)
     return float(ious.max(0).mean() + ious.max(1).mean()) / 2

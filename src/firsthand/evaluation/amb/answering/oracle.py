@@ -3,30 +3,33 @@
 from collections.abc import Sequence
 
 from firsthand.base.errors import InputError
-from firsthand.evaluation.amb.answering.weighted_vote import Soft
-from firsthand.evaluation.amb.ground_truth import EITHER, TrueSpan, recall_of
-from firsthand.evaluation.amb.questions.question import Entry, Named, meant
+from firsthand.base.geometry import SIDES
+from firsthand.evaluation.amb.answering.weighted_vote import WeightedVote
+from firsthand.evaluation.amb.ground_truth import EITHER, TrueSpan, perfect_lookup
+from firsthand.evaluation.amb.questions.question import Named, QuestionRecord, likely_interval
 from firsthand.query.search.matching import MatchScores
 from firsthand.store.kinds import Kind
 
 
-def oracle(spans: Sequence[TrueSpan]) -> Soft:
+def oracle(spans: Sequence[TrueSpan]) -> WeightedVote:
+    """Return an answerer that knows the true spans, and matches objects and places by their names."""
     if not spans:
         raise InputError("the oracle takes its timeline from Q7 and Q8, which ask nothing about this video")
-    recall, ids = recall_of(spans)
+    lookup, ids = perfect_lookup(spans)
 
-    def likeness(thing: Named, kind: Kind) -> MatchScores:
+    def similarity(thing: Named, kind: Kind) -> MatchScores:
         return {ids[kind][thing.name]: 1.0} if thing.name in ids[kind] else {}
 
-    return Soft(recall, likeness, sided=any(span.track in ("left", "right") for span in spans))
+    return WeightedVote(lookup, similarity, knows_hands=any(span.track in SIDES for span in spans))
 
 
-def spans_in_answers(entries: Sequence[Entry]) -> list[TrueSpan]:
-    """The right answers of Q7 and Q8 are a video's whole timeline, without the hands' sides."""
-    spans = (
-        TrueSpan("place" if question.template == "Q8" else EITHER, *meant(times), question.subject.name)
-        for _, _, question, correct in entries
-        if question.times and question.subject
-        for times in question.times[correct]
-    )
+def spans_in_answers(records: Sequence[QuestionRecord]) -> list[TrueSpan]:
+    """Return the right answers of a video's Q7 and Q8, which are its whole timeline without the hands' sides."""
+    spans = []
+    for record in records:
+        question = record.question
+        if question.times and question.subject:
+            track = "place" if question.template == "Q8" else EITHER
+            for times in question.times[record.correct]:
+                spans.append(TrueSpan(track, *likely_interval(times), question.subject.name))
     return list(dict.fromkeys(spans))

@@ -8,67 +8,90 @@ from pathlib import Path
 from firsthand.api import PathLike
 from firsthand.base.errors import InputError
 from firsthand.base.outputs import check_output, save_files
-from firsthand.base.spans import grouped
+from firsthand.evaluation.amb.cache_keys import digest
 from firsthand.evaluation.amb.generating.crops import choose_crops
-from firsthand.evaluation.amb.generating.distractors import Option, rounds
-from firsthand.evaluation.amb.generating.sequences import sequences
-from firsthand.evaluation.amb.generating.stems import Facts
-from firsthand.evaluation.amb.ground_truth import EITHER, Truth, recall_of
+from firsthand.evaluation.amb.generating.distractors import group_into_rounds
+from firsthand.evaluation.amb.generating.sequences import sequence_options
+from firsthand.evaluation.amb.generating.stems import AnswerOption, StemMaker
+from firsthand.evaluation.amb.ground_truth import EITHER, GroundTruth, perfect_lookup
 from firsthand.evaluation.amb.questions.files import as_columns
-from firsthand.evaluation.amb.questions.manifest import MANIFEST, Listing, manifest_text
-from firsthand.evaluation.amb.questions.question import OPTIONS, TEMPLATES, Entry, Named, Question
-from firsthand.evaluation.amb.videos import digest, frame_rate
-from firsthand.store.kinds import OBJECTS
+from firsthand.evaluation.amb.questions.manifest import MANIFEST, VideoListing, manifest_text
+from firsthand.evaluation.amb.questions.question import OPTIONS, TEMPLATES, AmbQuestion, Named, QuestionRecord
+from firsthand.evaluation.amb.videos import frame_rate
+from firsthand.store.kinds import OBJECTS, Kind
 
 
 def check_folder(folder: Path, *, overwrite: bool = False, inputs: Collection[Path] = ()) -> None:
     """Raise OutputError if a benchmark may not be written there."""
-    for name in [*(f"{template}.json" for template in TEMPLATES), MANIFEST]:
+    question_files = [f"{template}.json" for template in TEMPLATES]
+    for name in [*question_files, MANIFEST]:
         check_output(folder / name, overwrite=overwrite, inputs=inputs)
 
 
 def make_amb(
-    truths: Sequence[Truth], folder: PathLike, seed: int = 0, *, overwrite: bool = False, inputs: Collection[Path] = ()
+    truths: Sequence[GroundTruth],
+    folder: PathLike,
+    seed: int = 0,
+    *,
+    overwrite: bool = False,
+    inputs: Collection[Path] = (),
 ) -> dict[str, int]:
     """Write Q1.json to Q8.json and videos.json, and return the number of questions in each file."""
     folder = Path(folder)
-    files = {template: folder / f"{template}.json" for template in TEMPLATES}
     check_folder(folder, overwrite=overwrite, inputs=inputs)
-    listings, asked = {}, []
+    listings = {}
+    questions = []
     for truth in truths:
-        parts, rate = truth.recording.parts, frame_rate(truth.recording)
-        listings[truth.name] = Listing([Path(one.path) for one in parts], rate, parts[0].fps, tuple(truth.spans))
-        asked += [(truth.name, *one) for one in questions_about(truth, rate, seed)]
-    if not asked:
+        parts = truth.recording.parts
+        rate = frame_rate(truth.recording)
+        listings[truth.name] = VideoListing([Path(part.path) for part in parts], rate, parts[0].fps, tuple(truth.spans))
+        questions += [(truth.name, question, correct) for question, correct in questions_about(truth, rate, seed)]
+    if not questions:
         raise InputError(f"no question can be made: a video needs {OPTIONS} objects with boxes, or {OPTIONS} places")
-    random.Random(seed).shuffle(asked)  # or an id would tell the round, and roughly the time
-    by_template = grouped(asked, lambda one: one[1].template)
+
+    random.Random(seed).shuffle(questions)  # or an id would tell the round, and roughly the time
+    by_template: dict[str, list[QuestionRecord]] = {template: [] for template in TEMPLATES}
+    for video, question, correct in questions:
+        records = by_template[question.template]
+        records.append(QuestionRecord(f"{question.template}_{len(records):06d}", video, question, correct))
+
     texts = {folder / MANIFEST: manifest_text(listings)}
-    for template, file in files.items():
-        texts[file] = as_columns(Entry(f"{template}_{n:06d}", *one) for n, one in enumerate(by_template[template]))
+    for template, records in by_template.items():
+        texts[folder / f"{template}.json"] = as_columns(records)
     writers = {file: partial(Path.write_text, data=text, encoding="utf-8") for file, text in texts.items()}
     save_files(writers, overwrite=overwrite, inputs=inputs, make_folders=True)
-    return {template: len(by_template[template]) for template in TEMPLATES}
+    return {template: len(records) for template, records in by_template.items()}
 
 
-def questions_about(truth: Truth, rate: float, seed: int) -> Iterator[tuple[Question[Named], int]]:
-    """Each with the index of its right answer. Frames are counted at `rate`."""
-    rng, (recall, ids) = random.Random(digest((seed, truth.name))), recall_of(truth.spans)
-    shown = {
-        kind: {ids[kind][label]: one for label, one in named.items() if label in ids[kind]}
-        for kind, named in choose_crops(truth, rate).items()
-    }
+def questions_about(truth: GroundTruth, rate: float, seed: int) -> Iterator[tuple[AmbQuestion[Named], int]]:
+    """Yield each question about one video, with the index of its right option. Frames are counted at `rate`."""
+    rng = random.Random(digest((seed, truth.name)))
+    lookup, ids = perfect_lookup(truth.spans)
+    shown = {}
+    for kind, by_label in choose_crops(truth, rate).items():
+        shown[kind] = {ids[kind][label]: thing for label, thing in by_label.items() if label in ids[kind]}
 
-    def posed(template: str, text: str, id: int, options: Sequence[Option], right: Option) -> tuple[Question, int]:
-        _, about, answer, _ = TEMPLATES[template]
-        subject = shown[about][id] if about else None
-        things = tuple(tuple(shown[answer][one] for one in option) for option in options) if answer else ()
-        return Question(template, text, subject, things, () if answer else tuple(options)), options.index(right)
+    for orders in sequence_options(lookup, shown[OBJECTS], rng):
+        options = rng.sample(orders, OPTIONS)
+        yield _build_question("Q1", TEMPLATES["Q1"].wording, 0, options, shown), options.index(orders[0])
 
-    for orders in sequences(recall, shown[OBJECTS], rng):
-        yield posed("Q1", TEMPLATES["Q1"].wording, 0, rng.sample(orders, OPTIONS), orders[0])
-    facts = Facts(recall, shown, [(one.start_s, one.end_s) for one in truth.spans if one.track == EITHER], rng)
+    unknown_hand_spans = [span for span in truth.spans if span.track == EITHER]
+    stem_maker = StemMaker(lookup, shown, unknown_hand_spans, rng)
     for template in list(TEMPLATES)[1:]:
-        for group in rounds(facts.of(template), rng):
-            options = rng.sample([fact.answer for fact in group], OPTIONS)
-            yield from (posed(template, fact.text, fact.subject, options, fact.answer) for fact in group)
+        for stems in group_into_rounds(stem_maker.make(template), rng):
+            options = rng.sample([stem.answer for stem in stems], OPTIONS)
+            for stem in stems:
+                yield _build_question(template, stem.text, stem.subject, options, shown), options.index(stem.answer)
+
+
+def _build_question(
+    template: str, text: str, subject_id: int, options: Sequence[AnswerOption], shown: dict[Kind, dict[int, Named]]
+) -> AmbQuestion[Named]:
+    """Return the question with names and crops in place of ids."""
+    subject_kind = TEMPLATES[template].subject
+    answer_kind = TEMPLATES[template].answer
+    subject = shown[subject_kind][subject_id] if subject_kind else None
+    if answer_kind is None:
+        return AmbQuestion(template, text, subject, times=tuple(options))
+    things = shown[answer_kind]
+    return AmbQuestion(template, text, subject, options=tuple(tuple(things[id] for id in option) for option in options))

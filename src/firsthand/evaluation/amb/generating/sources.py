@@ -1,48 +1,41 @@
 """True timelines to make questions from: a corrected memory, or label files and their videos."""
 
-import json
-import math
-from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any
 
-from firsthand.base.errors import InputError
-from firsthand.base.geometry import side_named
 from firsthand.base.records import Recording
-from firsthand.base.tables.files import read_bytes
+from firsthand.evaluation.amb.generating.box_files import read_boxed_frames
 from firsthand.evaluation.amb.generating.epic_actions import read_action_spans
-from firsthand.evaluation.amb.ground_truth import EITHER, TrueSpan, Truth, View, scratch_memory
-from firsthand.evaluation.amb.questions.files import MALFORMED, cause_of
+from firsthand.evaluation.amb.ground_truth import EITHER, BoxedFrame, GroundTruth, TrueSpan, scratch_memory
 from firsthand.evaluation.amb.videos import recording_of
 from firsthand.evaluation.memory import true_spans
 from firsthand.evaluation.timeline import UNSURE
 from firsthand.exporters.text import distinct_labels, file_stems
-from firsthand.query.names import file_names, plain_path
-from firsthand.query.search.subjects import checked_box
+from firsthand.query.names import file_names
 from firsthand.query.timeline import read_timeline
-from firsthand.store.reader import reading
+from firsthand.store.reader import Reader, reading
 
 
-def memory_truths(memory: Path) -> list[Truth]:
-    """One for each recording. The questions are only as right as the memory, so correct it first."""
+def memory_truths(memory: Path) -> list[GroundTruth]:
+    """Return a truth for each recording. The questions are only as right as the memory, so correct it first."""
     truths = []
     with reading(memory) as reader:
-        timeline, hand_score = read_timeline(reader), reader.settings().hand_score
-        objects, places = distinct_labels(timeline.objects), distinct_labels(timeline.places)
+        timeline = read_timeline(reader)
+        objects = distinct_labels(timeline.objects)
+        places = distinct_labels(timeline.places)
         names = file_stems(timeline.recordings)
         for recording in timeline.recordings:
-            views = {
-                one.time_s: View(one.time_s, [], [hand.box for hand in one.hands if hand.score >= hand_score])
-                for one in reader.observations(recording.id)
-            }
+            frames = _frames_with_hands(reader, recording.id)
             visits = reader.visits(recording=recording.id)
-            spans = [TrueSpan("place", one.start_s, one.end_s, places[one.place]) for one in visits]
-            for use in reader.interactions(recording=recording.id):
-                spans.append(TrueSpan(use.hand, use.start_s, use.end_s, objects[use.object]))
-                for box in use.boxes:
-                    views.setdefault(box[0], View(box[0], [], [])).held.append((use.hand, objects[use.object], box[1:]))
-            truths.append(Truth(names[recording.id], recording, spans, list(views.values())))
+            spans = [TrueSpan("place", visit.start_s, visit.end_s, places[visit.place]) for visit in visits]
+            for hold in reader.interactions(recording=recording.id):
+                label = objects[hold.object]
+                spans.append(TrueSpan(hold.hand, hold.start_s, hold.end_s, label))
+                for timed_box in hold.boxes:
+                    time_s = timed_box[0]
+                    frame = frames.setdefault(time_s, BoxedFrame(time_s, [], []))
+                    frame.held.append((hold.hand, label, timed_box[1:]))
+            truths.append(GroundTruth(names[recording.id], recording, spans, list(frames.values())))
     return truths
 
 
@@ -53,79 +46,85 @@ def labelled_truths(
     timelines: Sequence[Path] = (),
     actions: Path | None = None,
     fps: float | None = None,
-) -> list[Truth]:
-    """`videos` gives each name its files, in order. Nothing is indexed."""
+) -> list[GroundTruth]:
+    """Return a truth for each video, from label files alone. `videos` gives each name its files, in order."""
     recordings = {name: recording_of(list(files), fps) for name, files in videos.items()}
-    spans = defaultdict[str, list[TrueSpan]](list)
-    with scratch_memory() as writer:
-        names = {writer.add_recording(): name for name in recordings}
-        for id, name in names.items():
-            writer.set_files(id, recordings[name].parts)
-            writer.set_progress(id, recordings[name].duration_s)
-        for one in (one for table in timelines for one in true_spans(writer, table)):
-            spans[names[one.recording]].append(TrueSpan(one.track, one.start_s, one.end_s, str(one.label)))
-    acted, frames = read_action_spans(actions) if actions else {}, [one for file in boxes for one in _frames(file)]
+    timeline_spans = _read_timelines(timelines, recordings)
+    action_spans = read_action_spans(actions) if actions else {}
+    all_frames = [sourced_frame for file in boxes for sourced_frame in read_boxed_frames(file)]
     truths = []
     for name, recording in recordings.items():
-        own = spans[name] + [
-            one._replace(start_s=part.offset_s + one.start_s, end_s=part.offset_s + one.end_s)
-            for part in recording.parts
-            for one in acted.get(Path(part.path).stem, ())
-        ]
-        views = [_identified(view, own) for view in _views_of(recording, frames)]
-        truths.append(Truth(name, recording, [sided for span in own for sided in _sided(span, views)], views))
+        spans = [*timeline_spans[name], *_spans_on(recording, action_spans)]
+        frames = [_label_boxes(frame, spans) for frame in _frames_on(recording, all_frames)]
+        spans = [hand_span for span in spans for hand_span in _assign_hands(span, frames)]
+        truths.append(GroundTruth(name, recording, spans, frames))
     return truths
 
 
-def _frames(file: Path) -> Iterator[tuple[str, View]]:
-    """JSON lines, each with a `source`, a `time_s` and `hands`."""
-    try:
-        lines = read_bytes(file).splitlines()
-    except OSError as error:
-        raise InputError(f"{file}: {error.strerror}") from error
-    for number, line in enumerate(lines, 1):
-        try:
-            if line.strip() and (frame := json.loads(line))["time_s"] is not None:
-                yield plain_path(frame["source"]), _view(frame)
-        except MALFORMED as error:
-            raise InputError(f"{file}, line {number}: {cause_of(error)}") from error
+def _frames_with_hands(reader: Reader, recording: int) -> dict[float, BoxedFrame]:
+    """Return a frame with the hands' boxes for each observation, by its time."""
+    least_score = reader.settings().hand_score
+    frames = {}
+    for observation in reader.observations(recording):
+        hands = [hand.box for hand in observation.hands if hand.score >= least_score]
+        frames[observation.time_s] = BoxedFrame(observation.time_s, [], hands)
+    return frames
 
 
-def _view(frame: dict[str, Any]) -> View:
-    if not 0 <= (time_s := float(frame["time_s"])) < math.inf:
-        raise ValueError(f"its time_s is {time_s}")
-    held = [
-        (side_named(hand["side"]), " ".join(str(one.get("name")).casefold().split()), checked_box(one["box"]))
-        for hand in frame["hands"]
-        for one in hand.get("held") or ()
-    ]
-    return View(time_s, held, [checked_box(hand["box"]) for hand in frame["hands"] if "box" in hand])
+def _read_timelines(tables: Sequence[Path], recordings: Mapping[str, Recording]) -> dict[str, list[TrueSpan]]:
+    """Return each video's spans. A table's rows are placed by a memory, so an empty one is made of the videos."""
+    spans: dict[str, list[TrueSpan]] = {name: [] for name in recordings}
+    with scratch_memory() as writer:
+        names = {}
+        for name, recording in recordings.items():
+            id = writer.add_recording()
+            writer.set_files(id, recording.parts)
+            writer.set_progress(id, recording.duration_s)
+            names[id] = name
+        for table in tables:
+            for span in true_spans(writer, table):
+                spans[names[span.recording]].append(TrueSpan(span.track, span.start_s, span.end_s, str(span.label)))
+    return spans
 
 
-def _views_of(recording: Recording, frames: list[tuple[str, View]]) -> Iterator[View]:
-    """Frames of other videos are passed over."""
+def _spans_on(recording: Recording, spans_by_stem: Mapping[str, list[TrueSpan]]) -> Iterator[TrueSpan]:
+    """Yield the spans of the recording's files, on its timeline."""
+    for part in recording.parts:
+        for span in spans_by_stem.get(Path(part.path).stem, ()):
+            yield span._replace(start_s=part.offset_s + span.start_s, end_s=part.offset_s + span.end_s)
+
+
+def _frames_on(recording: Recording, frames: list[tuple[str, BoxedFrame]]) -> Iterator[BoxedFrame]:
+    """Yield the frames of the recording's files, on its timeline."""
     for part in recording.parts:
         names = set(file_names(part.path))
-        own = (view for source, view in frames if source in names and view.time_s < part.duration_s)
-        yield from (view._replace(time_s=part.offset_s + view.time_s) for view in own)
+        for source, frame in frames:
+            if source in names and frame.time_s < part.duration_s:
+                yield frame._replace(time_s=part.offset_s + frame.time_s)
 
 
-def _identified(view: View, spans: list[TrueSpan]) -> View:
-    """A box takes the timeline's label: the one of its name, or else the only one that its hand can be holding."""
-    now = [span for span in spans if span.start_s <= view.time_s < span.end_s]
+def _label_boxes(frame: BoxedFrame, spans: list[TrueSpan]) -> BoxedFrame:
+    """Give each box the timeline's label: the one of its name, or else the only one that its hand can be holding."""
+    current = [span for span in spans if span.start_s <= frame.time_s < span.end_s]
+    in_either_hand = {span.label for span in current if span.track == EITHER}
+    box_sides = [side for side, _, _ in frame.held]
     held = []
-    for side, name, box in view.held:
-        own = {span.label for span in now if span.track == side}
-        if name not in own | {span.label for span in now if span.track == EITHER}:
-            name = own.pop() if len(own) == 1 == sum(one[0] == side for one in view.held) else UNSURE
-        held.append((side, name, box))
-    return view._replace(held=held)
+    for side, name, box in frame.held:
+        in_this_hand = {span.label for span in current if span.track == side}
+        if name in in_this_hand or name in in_either_hand:
+            label = name
+        elif len(in_this_hand) == 1 and box_sides.count(side) == 1:
+            (label,) = in_this_hand
+        else:
+            label = UNSURE
+        held.append((side, label, box))
+    return frame._replace(held=held)
 
 
-def _sided(span: TrueSpan, views: list[View]) -> list[TrueSpan]:
-    """Actions name no hand, but a frame that shows the object in one does."""
+def _assign_hands(span: TrueSpan, frames: list[BoxedFrame]) -> list[TrueSpan]:
+    """Return a span whose hand is not known once for each hand that a frame shows its object in, or else as it is."""
     if span.track != EITHER or span.label == UNSURE:
         return [span]
-    during = (view for view in views if span.start_s <= view.time_s < span.end_s)
-    sides = {side for view in during for side, label, _ in view.held if label == span.label}
+    during = (frame for frame in frames if span.start_s <= frame.time_s < span.end_s)
+    sides = {side for frame in during for side, label, _ in frame.held if label == span.label}
     return [span._replace(track=side) for side in sorted(sides)] or [span]

@@ -1,4 +1,4 @@
-"""The question files, Q1.json to Q8.json: pandas' columns as released, or a list of records."""
+"""The question files, Q1.json to Q8.json: pandas' columns as released, or a list of rows."""
 
 import json
 from collections.abc import Iterable
@@ -7,126 +7,135 @@ from typing import Any
 
 from firsthand.base.errors import InputError
 from firsthand.base.geometry import area, clipped
-from firsthand.base.spans import Interval
-from firsthand.base.tables.files import read_bytes
 from firsthand.base.times import seconds
+from firsthand.evaluation.amb.json_files import MALFORMED, cause_of, read_json
 from firsthand.evaluation.amb.questions.question import (
     OPTIONS,
     TEMPLATES,
+    AmbQuestion,
     Crop,
-    Entry,
     Named,
-    Problem,
-    Question,
-    minutes,
+    QuestionRecord,
+    StatedTimes,
+    Unscored,
+    minutes_and_seconds,
 )
 
 COLUMNS = ("id", "video_id", "question", "question_image", "answers", "correct")
-NUMBERS = [str(number + 1) for number in range(OPTIONS)]
-BOX_MARGIN = 0.05
-MALFORMED = (ValueError, TypeError, KeyError, AttributeError, OverflowError)
+OPTION_KEYS = [str(number) for number in range(1, OPTIONS + 1)]
+BOX_MARGIN = 0.05  # by which a box may reach outside the picture
+# The properties that a template's text must give.
+READ_FROM_TEXT = {"Q2": ("hand", "time_s"), "Q3": ("hand", "time_s"), "Q4": ("asks_where_left",)}
 
 
-def read_questions(folder: Path) -> tuple[list[Entry], list[Problem]]:
-    """All that can be read, and what could not."""
-    files = {template: file for template in TEMPLATES if (file := folder / f"{template}.json").exists()}
+def read_questions(folder: Path) -> tuple[list[QuestionRecord], list[Unscored]]:
+    """Return the questions that can be read, and the cause for each that cannot."""
+    files = {template: folder / f"{template}.json" for template in TEMPLATES}
+    files = {template: file for template, file in files.items() if file.exists()}
     if not files:
         raise InputError(f"{folder}: not a folder with any of the question files Q1.json to Q8.json")
-    entries, problems = dict[tuple[str, str], Entry](), list[Problem]()
+    records: dict[tuple[str, str], QuestionRecord] = {}
+    unscored = []
     for template, file in files.items():
-        for number, record in enumerate(_records(file), 1):
+        for number, row in enumerate(_read_rows(file), 1):
             try:
-                entry = _entry(template, record)
-                if entries.setdefault((template, entry.id), entry) is not entry:
+                record = _parse_row(template, row)
+                if (template, record.id) in records:
                     raise ValueError("an earlier question has this id")
+                records[template, record.id] = record
             except MALFORMED as error:
-                id = record.get("id") if isinstance(record, dict) else None
-                problems.append(Problem(f"{file.name}, {id or f'question {number}'}", cause_of(error), 1))
-    return list(entries.values()), problems
+                id = row.get("id") if isinstance(row, dict) else None
+                name = id or f"question {number}"
+                unscored.append(Unscored(f"{file.name}, {name}", cause_of(error), 1))
+    return list(records.values()), unscored
 
 
-def as_columns(entries: Iterable[Entry]) -> str:
-    rows = [
-        (id, video, one.text, _plain([one.subject] if one.subject else []), _answers(one), correct + 1)
-        for id, video, one, correct in entries
-    ]
-    return json.dumps({name: dict(enumerate(row[index] for row in rows)) for index, name in enumerate(COLUMNS)})
+def as_columns(records: Iterable[QuestionRecord]) -> str:
+    """Return the text of a question file, laid out as the released ones are."""
+    columns: dict[str, dict[int, Any]] = {name: {} for name in COLUMNS}
+    for index, (id, video, question, correct) in enumerate(records):
+        subjects = [question.subject] if question.subject else []
+        row = id, video, question.text, _things_as_json(subjects), _answers_as_json(question), correct + 1
+        for name, value in zip(COLUMNS, row, strict=True):
+            columns[name][index] = value
+    return json.dumps(columns)
 
 
-def read_json(file: Path) -> Any:
-    try:
-        return json.loads(read_bytes(file))
-    except OSError as error:
-        raise InputError(f"{file}: {error.strerror}") from error
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"{file}: not JSON: {error}") from error
-
-
-def cause_of(error: Exception) -> str:
-    if isinstance(error, KeyError):
-        return f"it has no {error}"
-    return str(error) if isinstance(error, ValueError) else f"it is not laid out as expected ({error})"
-
-
-def _records(file: Path) -> list[Any]:
+def _read_rows(file: Path) -> list[Any]:
     table = read_json(file)
     if isinstance(table, list):
         return table
     if not isinstance(table, dict) or not table or not all(isinstance(column, dict) for column in table.values()):
         raise InputError(f"{file}: neither a list of questions nor the columns {', '.join(COLUMNS)}")
-    rows = dict.fromkeys(row for column in table.values() for row in column)
-    return [{name: column[row] for name, column in table.items() if row in column} for row in rows]
+    row_keys = dict.fromkeys(key for column in table.values() for key in column)
+    return [{name: column[key] for name, column in table.items() if key in column} for key in row_keys]
 
 
-def _entry(template: str, record: dict[str, Any]) -> Entry:
-    given = {name: value for name, value in record.items() if value not in (None, "")}
-    text, correct = " ".join(given["question"].split()), str(given["correct"]).strip().removesuffix(".0")
-    if sorted(given["answers"].keys()) != NUMBERS or correct not in NUMBERS:
+def _parse_row(template: str, row: dict[str, Any]) -> QuestionRecord:
+    """Return the row's question, or raise one of the `MALFORMED` errors."""
+    cells = {name: value for name, value in row.items() if value not in (None, "")}
+    text = " ".join(cells["question"].split())
+    correct = str(cells["correct"]).strip().removesuffix(".0")
+    if sorted(cells["answers"].keys()) != OPTION_KEYS or correct not in OPTION_KEYS:
         raise ValueError(f'it needs the answers "1" to "{OPTIONS}", and one of those numbers as correct')
-    subjects = _things(given["question_image"]) if TEMPLATES[template].subject else (None,)
-    if len(subjects) > 1:
-        raise ValueError("it asks about several things")
-    answers = [given["answers"][number] for number in NUMBERS]
+
+    subject = None
+    if TEMPLATES[template].subject:
+        subject, *further_subjects = _parse_things(cells["question_image"])
+        if further_subjects:
+            raise ValueError("it asks about several things")
+    answers = [cells["answers"][key] for key in OPTION_KEYS]
     if TEMPLATES[template].answer:
-        question = Question(template, text, subjects[0], options=tuple(map(_things, answers)))
+        question = AmbQuestion(template, text, subject, options=tuple(map(_parse_things, answers)))
     else:
-        question = Question(template, text, subjects[0], times=tuple(map(_times, answers)))
+        question = AmbQuestion(template, text, subject, times=tuple(map(_parse_times, answers)))
     if len({*question.options, *question.times}) == 1:
         raise ValueError("its answers are all the same; sorting the file's keys does that to a sequence")
+
     # Reading these now makes a text that lacks them a malformed question, and not a failed method.
-    for word in {"Q2": ("hand", "time_s"), "Q3": ("hand", "time_s"), "Q4": ("asks_where_left",)}.get(template, ()):
-        getattr(question, word)
-    return Entry(str(given["id"]), str(given["video_id"]).strip(), question, NUMBERS.index(correct))
+    for name in READ_FROM_TEXT.get(template, ()):
+        getattr(question, name)
+    return QuestionRecord(str(cells["id"]), str(cells["video_id"]).strip(), question, OPTION_KEYS.index(correct))
 
 
-def _things(value: Any) -> tuple[Named, ...]:
-    """{name: crops}, or a list of those, as a sequence needs in which a name comes twice."""
+def _parse_things(value: Any) -> tuple[Named, ...]:
+    """Read {name: crops}, or a list of those, which a sequence needs if a name comes twice in it."""
     groups = value if isinstance(value, list) else [value]
-    things = tuple(Named(name, tuple(map(_crop, crops))) for group in groups for name, crops in group.items())
-    if not things or not all(one.crops for one in things):
+    things = tuple(Named(name, tuple(map(_parse_crop, crops))) for group in groups for name, crops in group.items())
+    if not things or not all(thing.crops for thing in things):
         raise ValueError("its subject or an answer has no crops")
     return things
 
 
-def _crop(value: Any) -> Crop:
+def _parse_crop(value: Any) -> Crop:
     match value:
         case [int() | float() as frame, [_, _, _, _] as corners] if frame >= 1 and frame == int(frame):
-            if all(-BOX_MARGIN <= one <= 1 + BOX_MARGIN for one in corners) and area(box := clipped(corners)):
-                return Crop(int(frame), box)
+            if all(-BOX_MARGIN <= corner <= 1 + BOX_MARGIN for corner in corners):
+                box = clipped(corners)
+                if area(box):
+                    return Crop(int(frame), box)
     raise ValueError(f"{str(value)[:80]} is not a crop: [frame from 1, [x0, y0, x1, y1] in 0..1]")
 
 
-def _times(value: Any) -> tuple[Interval, ...]:
+def _parse_times(value: Any) -> tuple[StatedTimes, ...]:
     times = tuple((seconds(str(start)), seconds(str(end))) for start, end in value)
     if not times or any(end_s < start_s for start_s, end_s in times):
         raise ValueError("an answer has no times, or one that ends before it starts")
     return times
 
 
-def _plain(things: Iterable[Named]) -> dict[str, Any]:
-    return {name: [(frame, [round(one, 4) for one in box]) for frame, box in crops] for name, crops in things}
+def _things_as_json(things: Iterable[Named]) -> dict[str, Any]:
+    return {thing.name: [_crop_as_json(crop) for crop in thing.crops] for thing in things}
 
 
-def _answers(question: Question[Named]) -> dict[str, Any]:
-    times = [[list(map(minutes, one)) for one in option] for option in question.times]
-    return dict(zip(NUMBERS, times or map(_plain, question.options), strict=True))
+def _crop_as_json(crop: Crop) -> list[Any]:
+    return [crop.frame, [round(corner, 4) for corner in crop.box]]
+
+
+def _answers_as_json(question: AmbQuestion[Named]) -> dict[str, Any]:
+    answers: list[Any]
+    if question.times:
+        answers = [[list(map(minutes_and_seconds, times)) for times in option] for option in question.times]
+    else:
+        answers = [_things_as_json(option) for option in question.options]
+    return dict(zip(OPTION_KEYS, answers, strict=True))

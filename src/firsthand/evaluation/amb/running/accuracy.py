@@ -1,61 +1,84 @@
 """Accuracy by template, by reasoning level and by video length, in percent."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from statistics import fmean
 from typing import Any, NamedTuple
 
 from firsthand.base.spans import grouped
-from firsthand.evaluation.amb.questions.question import TEMPLATES, Problem
+from firsthand.evaluation.amb.questions.question import TEMPLATES, Unscored
 
 LENGTHS_S = {"short": 180, "medium": 600, "long": math.inf}
 Z_95 = 1.96
 
 
-class Mark(NamedTuple):
+class GradedAnswer(NamedTuple):
+    """Whether the method, and whether the blind guess, answered a question rightly."""
+
     template: str
     video: str
-    length_s: float
+    video_length_s: float
     right: bool
     blind_right: bool
 
 
-def report(marks: Sequence[Mark], problems: Sequence[Problem]) -> dict[str, Any]:
-    def table(groups: dict[str, list[Mark]], order: Iterable[str]) -> dict[str, Any]:
-        return {name: _scores(groups[name]) for name in order if name in groups}
+def accuracy_report(answers: Sequence[GradedAnswer], unscored: Sequence[Unscored]) -> dict[str, Any]:
+    """Return the report of `evaluate amb --json`."""
 
-    levels = grouped(marks, lambda one: TEMPLATES[one.template].level)
-    lengths = grouped(marks, lambda one: next(name for name, limit_s in LENGTHS_S.items() if one.length_s < limit_s))
-    return table(grouped(marks, lambda one: one.template), TEMPLATES) | {
-        "all": _scores(marks),
-        "levels": table(levels, [one.level for one in TEMPLATES.values()]),
-        "lengths": table(lengths, LENGTHS_S),
+    def accuracy_by(group_of: Callable[[GradedAnswer], str], order: Iterable[str]) -> dict[str, Any]:
+        groups = grouped(answers, group_of)
+        return {name: _accuracy(groups[name]) for name in order if name in groups}
+
+    levels = [template.level for template in TEMPLATES.values()]
+    return {
+        **accuracy_by(lambda answer: answer.template, TEMPLATES),
+        "all": _accuracy(answers),
+        "levels": accuracy_by(lambda answer: TEMPLATES[answer.template].level, levels),
+        "lengths": accuracy_by(_length_class, LENGTHS_S),
         "unscored": {
-            "questions": sum(one.questions for one in problems),
-            "causes": [one._asdict() for one in problems],
+            "questions": sum(cause.questions for cause in unscored),
+            "causes": [cause._asdict() for cause in unscored],
         },
     }
 
 
-def _scores(marks: Sequence[Mark]) -> dict[str, Any]:
-    if not marks:
+def _length_class(answer: GradedAnswer) -> str:
+    return next(name for name, limit_s in LENGTHS_S.items() if answer.video_length_s < limit_s)
+
+
+def _accuracy(answers: Sequence[GradedAnswer]) -> dict[str, Any]:
+    if not answers:
         return {"questions": 0, "accuracy": None, "interval": None, "blind": None}
-    share, blind = fmean(one.right for one in marks), fmean(one.blind_right for one in marks)
-    interval = [100 * one for one in _wilson(share, _effective_count(marks, share))]
-    return {"questions": len(marks), "accuracy": 100 * share, "interval": interval, "blind": 100 * blind}
+    share = fmean(answer.right for answer in answers)
+    blind_share = fmean(answer.blind_right for answer in answers)
+    low, high = _wilson_interval(share, _effective_count(answers, share))
+    return {
+        "questions": len(answers),
+        "accuracy": 100 * share,
+        "interval": [100 * low, 100 * high],
+        "blind": 100 * blind_share,
+    }
 
 
-def _effective_count(marks: Sequence[Mark], share: float) -> float:
-    """One video's questions succeed or fail together, so they count as fewer where the videos disagree."""
-    videos = grouped(marks, lambda one: one.video).values()
-    spread = sum(sum(one.right - share for one in own) ** 2 for own in videos)
+def _effective_count(answers: Sequence[GradedAnswer], share: float) -> float:
+    """Return how many independent questions would give the variance that is seen between the videos.
+
+    One video's questions succeed or fail together, so they count as fewer where the videos disagree.
+    """
+    videos = grouped(answers, lambda answer: answer.video).values()
+    residuals = [sum(answer.right - share for answer in video_answers) for video_answers in videos]
+    spread = sum(residual**2 for residual in residuals)
     if len(videos) < 2 or not spread:
-        return len(marks)
-    variance = spread / len(marks) ** 2 * len(videos) / (len(videos) - 1)
-    return min(len(marks), share * (1 - share) / variance)
+        return len(answers)
+    variance = spread / len(answers) ** 2 * len(videos) / (len(videos) - 1)
+    return min(len(answers), share * (1 - share) / variance)
 
 
-def _wilson(share: float, count: float) -> tuple[float, float]:
-    pull = Z_95**2 / count
-    middle, reach = share + pull / 2, math.sqrt(pull * share * (1 - share) + pull**2 / 4)
-    return max((middle - reach) / (1 + pull), 0.0), min((middle + reach) / (1 + pull), 1.0)
+def _wilson_interval(share: float, count: float) -> tuple[float, float]:
+    """Return the 95% score interval of a share of `count` trials, in 0..1."""
+    prior = Z_95**2 / count
+    centre = share + prior / 2
+    half_width = math.sqrt(prior * share * (1 - share) + prior**2 / 4)
+    low = (centre - half_width) / (1 + prior)
+    high = (centre + half_width) / (1 + prior)
+    return max(low, 0.0), min(high, 1.0)

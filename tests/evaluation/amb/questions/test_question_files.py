@@ -21,13 +21,13 @@ RECORD = {
 
 
 def test_a_list_of_records_and_pandas_columns_read_alike(tmp_path):
-    (tmp_path / "Q2.json").write_text(json.dumps([RECORD]))
-    (entry,), problems = read_questions(tmp_path)
-    assert (entry.question.hand, entry.question.time_s, entry.correct, problems) == ("left", 3665, 1, [])
-    assert entry.question.options[1][0] == ("thing 2", ((61, (0.1, 0.2, 0.5, 1)),))
-    for text in (pandas.DataFrame([RECORD]).to_json(), as_columns([entry])):
+    (tmp_path / "Q2.json").write_text(json.dumps([RECORD]), "utf-8")
+    (record,), problems = read_questions(tmp_path)
+    assert (record.question.hand, record.question.time_s, record.correct, problems) == ("left", 3665, 1, [])
+    assert record.question.options[1][0] == ("thing 2", ((61, (0.1, 0.2, 0.5, 1)),))
+    for text in (pandas.DataFrame([RECORD]).to_json(), as_columns([record])):
         (tmp_path / "Q2.json").write_text(text, "utf-8-sig")
-        assert read_questions(tmp_path) == ([entry], [])
+        assert read_questions(tmp_path) == ([record], [])
 
 
 @pytest.mark.parametrize(
@@ -48,7 +48,8 @@ def test_a_list_of_records_and_pandas_columns_read_alike(tmp_path):
     ],
 )
 def test_a_malformed_question_is_named_and_counted_and_the_rest_are_scored(tmp_path, run, change, cause):
-    (tmp_path / "Q2.json").write_text(json.dumps([RECORD, bad := RECORD | {"id": "bad"} | change]))
+    bad = RECORD | {"id": "bad"} | change
+    (tmp_path / "Q2.json").write_text(json.dumps([RECORD, bad]), "utf-8")
     result = run("evaluate", "amb", tmp_path, "--method", "blind", "--json")
     report = json.loads(result.stdout)
     assert (result.exit_code, report["Q2"]["questions"], report["unscored"]["questions"]) == (1, 1, 1)
@@ -58,7 +59,7 @@ def test_a_malformed_question_is_named_and_counted_and_the_rest_are_scored(tmp_p
 @pytest.mark.parametrize(("text", "cause"), [(None, "Q1.json to Q8.json"), ('{"id": {', "not JSON"), ("7", "neither")])
 def test_what_is_no_benchmark_is_refused(tmp_path, text, cause):
     if text:
-        (tmp_path / "Q7.json").write_text(text)
+        (tmp_path / "Q7.json").write_text(text, "utf-8")
     with pytest.raises(InputError, match=cause):
         read_questions(tmp_path)
 
@@ -69,5 +70,5 @@ def test_the_official_questions_load_and_leak_and_the_oracle_answers_them(tmp_pa
         archive.extractall(tmp_path, filter="data")
     report = evaluate_amb(tmp_path / "AMB", "oracle")
     assert (report["all"]["questions"], report["Q2"]["questions"], report["unscored"]["questions"]) == (13941, 3466, 0)
-    assert [report[one]["blind"] for one in ("Q7", "Q8")] == pytest.approx([91.4, 95.6], abs=1)
-    assert min(report[one]["accuracy"] for one in ("Q4", "Q6")) >= 90
+    assert [report[template]["blind"] for template in ("Q7", "Q8")] == pytest.approx([91.4, 95.6], abs=1)
+    assert min(report[template]["accuracy"] for template in ("Q4", "Q6")) >= 90

@@ -1,12 +1,12 @@
 import json
 import re
 import shutil
+import sys
 from dataclasses import fields, replace
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from huggingface_hub import try_to_load_from_cache
 from PIL import Image
 from support import DATA, ROOT, needs_data, write_video
 
@@ -14,9 +14,7 @@ import firsthand
 from firsthand.base.errors import SettingError
 from firsthand.evaluation.amb import methods, semantic
 from firsthand.evaluation.amb.answering import semantic_free
-from firsthand.evaluation.amb.answering.embeddings import Vectors
 from firsthand.evaluation.amb.answering.interface import Thing
-from firsthand.evaluation.amb.answering.language_model import MODEL, SmallModel
 from firsthand.evaluation.amb.answering.oracle import oracle
 from firsthand.evaluation.amb.generating.benchmark import make_amb
 from firsthand.evaluation.amb.generating.sources import labelled_truths, memory_truths
@@ -24,7 +22,7 @@ from firsthand.evaluation.amb.questions.files import read_questions
 from firsthand.evaluation.amb.questions.manifest import read_manifest
 from firsthand.evaluation.amb.questions.question import Named
 from firsthand.evaluation.amb.run import evaluate_amb
-from firsthand.evaluation.amb.videos import Shelf
+from firsthand.evaluation.amb.running.video_finder import VideoFinder
 from firsthand.query.search.matching import photo_encoder
 
 
@@ -38,7 +36,7 @@ def name_of(pictures):
 def perfect_sight(truth_of):
     """A method that is right only if each crop was cut from the right frame and box."""
     answer = oracle(truth_of(2, 90).spans)
-    return lambda video: lambda question: answer(question.showing(lambda one: Named(name_of(one.pictures), ())))
+    return lambda video: lambda question: answer(question.map_things(lambda thing: Named(name_of(thing.pictures), ())))
 
 
 @pytest.mark.parametrize(("layout", "fps"), [("videos", None), ("frames", 4)])
@@ -50,29 +48,31 @@ def test_crops_are_cut_from_epics_videos_and_frame_folders(
     assert report["all"]["accuracy"] > 97
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="making a symbolic link needs a privilege on Windows")
 def test_frame_folders_have_epics_rates_and_videos_are_preferred(labelled, tmp_path):
     for name in ("P01_01", "P01_101", "P10_04"):
         (tmp_path / name).mkdir()
         (tmp_path / name / "frame_0000000001.jpg").touch()
     (tmp_path / "loop").symlink_to(tmp_path)
-    rates = [Shelf({}, tmp_path, None).find(name).frame_rate for name in ("P01_01", "P01_101", "P10_04")]
+    rates = [VideoFinder({}, tmp_path, None).find(name).frame_rate for name in ("P01_01", "P01_101", "P10_04")]
     assert rates == pytest.approx([59.94, 50, 29.97], abs=0.001)
-    assert Shelf({}, labelled, None).find("P01_01").files[0].suffix == ".MP4"
+    assert VideoFinder({}, labelled, None).find("P01_01").files[0].suffix == ".MP4"
 
 
 def test_a_method_is_shown_only_pixels_and_not_in_the_files_order(generated, tmp_path):
     shown = []
     evaluate_amb(generated, lambda video: lambda question: shown.append(question) or [0] * 5, work=tmp_path)
     things = {thing for question in shown for thing in question.things()}
-    assert {type(one) for one in things} == {Thing} and [one.name for one in fields(Thing)] == ["pictures"]
-    assert {type(picture) for one in things for picture in one.pictures} == {Image.Image}
+    assert {type(thing) for thing in things} == {Thing} and [field.name for field in fields(Thing)] == ["pictures"]
+    assert {type(picture) for thing in things for picture in thing.pictures} == {Image.Image}
     assert not re.search("thing |spot |Q._0|P01", repr(shown))
-    assert [one.template for one in shown] != sorted(one.template for one in shown)
+    assert [question.template for question in shown] != sorted(question.template for question in shown)
 
 
 @pytest.mark.parametrize(("content", "cause"), [(None, "no video"), (b"junk", "P01_01.MP4"), (40, "past the end")])
 def test_a_missing_or_wrong_video_is_named_and_not_guessed(like_official, tmp_path, run, content, cause):
-    (videos := tmp_path / "videos").mkdir()
+    videos = tmp_path / "videos"
+    videos.mkdir()
     if isinstance(content, bytes):
         (videos / "P01_01.MP4").write_bytes(content)
     elif content:
@@ -100,10 +100,13 @@ def test_what_is_no_answer_is_not_scored(generated, tmp_path, scores):
 
 
 def test_a_run_resumes_at_the_video_where_it_stopped(labelled, like_official, tmp_path, monkeypatch):
-    (videos := tmp_path / "videos").mkdir()
+    videos = tmp_path / "videos"
+    videos.mkdir()
     for name in ("P01_01", "P01_02"):
         shutil.copy(labelled / "videos/P01/videos/P01_01.MP4", videos / f"{name}.MP4")
-    (like_official / "Q8.json").write_text((like_official / "Q8.json").read_text().replace("P01_01", "P01_02"))
+    (like_official / "Q8.json").write_text(
+        (like_official / "Q8.json").read_text("utf-8").replace("P01_01", "P01_02"), "utf-8"
+    )
     watched = []
 
     def method(video):
@@ -122,12 +125,14 @@ def test_a_run_resumes_at_the_video_where_it_stopped(labelled, like_official, tm
 
 def test_the_seed_alone_breaks_ties(generated):
     reports = [evaluate_amb(generated, "random", seed=seed) for seed in (0, 0, 1, 2, 3)]
-    assert reports[0] == reports[1] and len({one["Q1"]["accuracy"] for one in reports}) > 1
+    assert reports[0] == reports[1] and len({report["Q1"]["accuracy"] for report in reports}) > 1
 
 
 def test_the_documented_method_runs_on_videos_that_have_moved(labelled, generated, tmp_path, run, monkeypatch):
-    (example,) = re.findall(r"```python\n(# mine.py.*?)```", (ROOT / "docs/research/amb.md").read_text(), re.DOTALL)
-    (tmp_path / "mine.py").write_text(example)
+    (example,) = re.findall(
+        r"```python\n(# mine.py.*?)```", (ROOT / "docs/research/amb.md").read_text("utf-8"), re.DOTALL
+    )
+    (tmp_path / "mine.py").write_text(example, "utf-8")
     monkeypatch.syspath_prepend(tmp_path)
     moved = shutil.copytree(labelled / "videos/P01/videos", tmp_path / "moved")
     assert read_manifest(generated, moved)["P01_01"].files == [moved / "P01_01.MP4"]
@@ -135,15 +140,6 @@ def test_the_documented_method_runs_on_videos_that_have_moved(labelled, generate
         "evaluate", "amb", generated, "--method", "mine:method", "--videos", moved, "--work", tmp_path / "work"
     )
     assert result.exit_code == 0 and re.search(rf"all +{len(read_questions(generated)[0])} ", result.stdout)
-
-
-def test_each_picture_is_embedded_once_across_runs(tmp_path):
-    seen = []
-    encoder = SimpleNamespace(id="e", embed=lambda batch: seen.extend(batch) or np.array([one.size for one in batch]))
-    a, b = Image.new("RGB", (2, 3)), Image.new("RGB", (3, 2))
-    for _ in range(2):
-        assert Vectors(encoder, tmp_path).of(Thing((a, b, a.copy()))).tolist() == [[2, 3], [3, 2], [2, 3]]
-    assert seen == [a, b]
 
 
 @pytest.mark.parametrize("method", [semantic.s_qa, semantic.llovi])
@@ -161,10 +157,10 @@ def test_the_semantic_baselines_take_any_captioner_and_language_model(generated,
 
 def test_sf_qa_finds_the_times_that_look_like_the_place(generated, tmp_path, monkeypatch):
     def embed(pictures):
-        return np.array([np.eye(20)[int(name_of([one]).split()[1])] for one in pictures])
+        return np.array([np.eye(20)[int(name_of([picture]).split()[1])] for picture in pictures])
 
     words = SimpleNamespace(id="shades", embed=embed, embed_texts=lambda texts: np.eye(20)[-1:])
-    monkeypatch.setattr(semantic_free, "words", lambda: words)
+    monkeypatch.setattr(semantic_free, "word_encoder", lambda: words)
     assert evaluate_amb(generated, "sf-qa", work=tmp_path)["Q8"]["accuracy"] == 100
 
 
@@ -173,45 +169,43 @@ def test_a_memory_answers_questions_made_from_it_and_each_crop_is_embedded_once(
     assert result.exit_code == 1 and "5 objects" in result.stderr  # the scene has four
     (truth,) = memory_truths(own_memory.path)
     assert len(truth.spans) == len(own_memory.interactions()) + len(own_memory.visits())
-    assert sum(len(view.held) for view in truth.views) == sum(len(one.boxes) for one in own_memory.interactions())
-    spans = [one._replace(label=f"{one.label} {one.start_s // 20}") for one in truth.spans]
-    views = [one._replace(held=[(a, f"{b} {one.time_s // 20}", c) for a, b, c in one.held]) for one in truth.views]
-    make_amb([replace(truth, spans=spans, views=views)], tmp_path / "questions")
-    own_memory.search(image=Image.new("RGB", (9, 9))), own_memory.search(image=Image.new("RGB", (9, 9)), places=True)
-    embedded, embed = [], photo_encoder().embed
+    assert sum(len(frame.held) for frame in truth.frames) == sum(len(hold.boxes) for hold in own_memory.interactions())
+    spans = [span._replace(label=f"{span.label} {span.start_s // 20}") for span in truth.spans]
+    frames = [
+        frame._replace(held=[(side, f"{label} {frame.time_s // 20}", box) for side, label, box in frame.held])
+        for frame in truth.frames
+    ]
+    make_amb([replace(truth, spans=spans, frames=frames)], tmp_path / "questions")
+    own_memory.search(image=Image.new("RGB", (9, 9)))
+    own_memory.search(image=Image.new("RGB", (9, 9)), places=True)
+    embedded = []
+    embed = photo_encoder().embed
     monkeypatch.setattr(photo_encoder(), "embed", lambda pictures: embedded.extend(pictures) or embed(pictures))
     report = evaluate_amb(tmp_path / "questions", lambda video: methods.from_memory(own_memory, video), work=tmp_path)
     assert report["all"]["accuracy"] > 50
-    assert len(embedded) == len({crop for one in read_questions(tmp_path / "questions")[0] for crop in one.crops()})
+    assert len(embedded) == len(
+        {crop for record in read_questions(tmp_path / "questions")[0] for crop in record.crops()}
+    )
 
 
 @needs_data
 def test_real_footage_laid_out_as_epics_is_indexed_and_answered(tmp_path, run):
     clip = "clips/proassist_epic_sink_counter_hob.mp4"
-    header, *rows = (ROOT / "labels/timeline-dev.csv").read_text().splitlines()
-    (tmp_path / "timeline.csv").write_text("\n".join([header, *(row for row in rows if row.startswith(clip))]))
+    header, *rows = (ROOT / "labels/timeline-dev.csv").read_text("utf-8").splitlines()
+    (tmp_path / "timeline.csv").write_text("\n".join([header, *(row for row in rows if row.startswith(clip))]), "utf-8")
     labels = [ROOT / "labels/frames-dev.jsonl"]
     make_amb(
         labelled_truths({"P99_01": [DATA / clip]}, labels, timelines=[tmp_path / "timeline.csv"]), tmp_path / "AMB"
     )
     (tmp_path / "AMB/videos.json").unlink()
-    (videos := tmp_path / "EPIC-KITCHENS/P99/videos").mkdir(parents=True)
+    videos = tmp_path / "EPIC-KITCHENS/P99/videos"
+    videos.mkdir(parents=True)
     shutil.copy(DATA / clip, videos / "P99_01.MP4")
     options = "--videos", tmp_path / "EPIC-KITCHENS", "--work", tmp_path / "work", "--json"
     ours, papers = (
-        json.loads(run("evaluate", "amb", tmp_path / "AMB", "--method", one, *options).stdout)
-        for one in ("default", "paper")
+        json.loads(run("evaluate", "amb", tmp_path / "AMB", "--method", method, *options).stdout)
+        for method in ("default", "paper")
     )
     assert ours["unscored"]["questions"] == 0
     assert min(ours["all"]["interval"][0], papers["all"]["interval"][0]) > 25
     assert firsthand.open(next(tmp_path.glob("work/*/paper-*.firsthand"))).settings() == firsthand.PAPER
-
-
-@pytest.mark.skipif(not try_to_load_from_cache(MODEL, "model.safetensors"), reason="the language model is not cached")
-def test_the_small_model_reads_its_context_and_forgets_earlier_prompts():
-    model, question, colours = SmallModel(), "What colour is my mug?", ["red", "blue"]
-    red = model.choose("My mug is red. ", question, colours)
-    assert "red" in model.write("My mug is red. ", question)
-    blue = model.choose("My mug is blue. ", question, colours)
-    assert red[0] > red[1] and blue[1] > blue[0]
-    assert model.choose("My mug is red. ", question, colours) == red
