@@ -1,10 +1,12 @@
 """How hands, objects and places were used: in each recording, under each tag, and overall."""
 
 import math
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
+from operator import attrgetter
 from typing import Any, Literal
 
 from firsthand.base.geometry import SIDES
@@ -17,6 +19,7 @@ from firsthand.base.spans import (
     grouped,
     intersection,
     length_s,
+    overlap_s,
     total_s,
     union,
 )
@@ -250,8 +253,10 @@ def _tally_lengths(lengths_s: Sequence[float]) -> Tally:
 
 
 def _seen_s(span: Timed, seen: Sequence[Interval]) -> float:
-    """Return how much of a span's time was seen."""
-    return max(total_s(intersection([span], seen)), 0.0)
+    """Return how much of a span's time was seen. It is asked of every span, so it builds no intervals."""
+    first = bisect_right(seen, span.start_s, key=attrgetter("end_s"))
+    after = bisect_left(seen, span.end_s, key=attrgetter("start_s"))
+    return sum([overlap_s(span, interval) for interval in seen[first:after]], 0.0)
 
 
 def _uncovered(spans: Iterable[Timed], duration_s: float) -> list[Interval]:

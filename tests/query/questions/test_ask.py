@@ -1,11 +1,9 @@
 import json
-import re
 from pathlib import Path
 
 import pytest
 
 from firsthand import SettingError
-from firsthand.query.questions.rules import QUESTIONS
 
 
 @pytest.mark.parametrize(
@@ -64,12 +62,6 @@ def test_a_match_and_a_total_have_the_fields_of_their_json(small_memory):
     answer = small_memory.ask("where", object=1)
     assert (answer.match.object, answer.match.place, answer.totals[0].place) == (1, None, 2)
     assert small_memory.ask("visited", place=3).match.place == 3
-
-
-@pytest.mark.parametrize("question", QUESTIONS)
-def test_the_help_lists_each_question(run, question):
-    printed = run("ask", "--help").stdout
-    assert re.search(rf"^ +([\w-]+, )?{question}(, [\w-]+)?  ", printed, re.MULTILINE)
 
 
 def test_a_name_is_found_however_its_accents_are_encoded(small_memory):

@@ -58,7 +58,8 @@ def test_kept_means_follow_corrections_survive_damage_and_go_with_a_recording(ow
         database.execute("UPDATE looks SET vectors = x'0102' WHERE start_s < 0")
         database.execute("INSERT INTO recordings VALUES (2, 1, 'complete', NULL)")
     assert firsthand.open(own_memory.path).search(image=photo)[0].id == moved
-    own_memory.rebuild()
+    settings = own_memory.settings()
+    own_memory.rebuild(settings.changed(rival_s=settings.rival_s + 0.001))  # with its own settings, nothing is done
     assert not kept_means(own_memory)
     assert own_memory.search(image=photo)[0].id == moved and kept_means(own_memory)
     own_memory.delete_recording(2)

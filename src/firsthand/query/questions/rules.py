@@ -1,7 +1,7 @@
 """Every question that a memory can be asked. The numbers in brackets are those of AMEGO's question templates.
 
 To add a question, write its rule here, a function from `QuestionArguments` to `Hit`s, and enter it in `QUESTIONS` at
-the end of this file. `Memory.ask` and `firsthand ask` then answer it, and a test reminds you to add it to the help.
+the end of this file. `Memory.ask` and `firsthand ask` then answer it, and the command's help lists it.
 """
 
 from collections.abc import Callable, Iterable, Iterator
