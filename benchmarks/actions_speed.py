@@ -20,7 +20,11 @@ from firsthand.actions.training.recipes import choose_settings
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests" / "actions"))
 from plain_attention import with_plain_attention
 
-FEATURES, BATCH, VERBS, NOUNS, ACTIONS = 1024, 10, 97, 300, 3806
+FEATURES = 1024
+BATCH = 10
+VERBS = 97
+NOUNS = 300
+ACTIONS = 3806
 REPEATS = 3
 
 

@@ -121,7 +121,7 @@ def test_help_loads_nothing_heavy():
 
 
 def test_the_guide_names_every_setting_and_its_examples_run(tmp_path, monkeypatch, capsys):
-    page = (ROOT / "docs" / "actions.md").read_text(encoding="utf-8")
+    page = (ROOT / "docs" / "research" / "temporal-aggregates.md").read_text(encoding="utf-8")
     assert [field.name for field in fields(Settings) if f"`{field.name}`" not in page] == []
     monkeypatch.setattr(recipes, "_sizes_for_data", lambda *_: TINY)
     monkeypatch.chdir(tmp_path)
