@@ -149,3 +149,14 @@ def test_an_export_is_a_download_that_touches_no_file(small_memory, monkeypatch)
         for format in ("csv", "csv", "report", "elan"):
             assert fetch(viewer.url, "/api/export", {"format": format})[0] == 200
     assert {file: file.read_bytes() for file in folder.iterdir()} == before
+
+
+def test_downloads_and_learning_leave_no_receipts(small_memory, tmp_path, monkeypatch):
+    monkeypatch.setenv("FIRSTHAND_STATE", str(tmp_path / "state"))
+    small_memory.add_action(1, 0.5, 3.5, "carry")
+    small_memory.add_action(1, 6, 10, "cut")
+    with Viewer(small_memory.path, port=0) as viewer:
+        for format in ("csv", "report", "elan"):
+            assert fetch(viewer.url, "/api/export", {"format": format})[0] == 200
+        assert fetch(viewer.url, "/api/learn", {})[0] == 200
+    assert not list(tmp_path.glob("state/receipts/*"))

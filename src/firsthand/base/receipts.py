@@ -20,6 +20,12 @@ def keep_receipt(path: Path) -> None:
         receipt.write_bytes(_content_hash(path))
 
 
+def discard_receipt(path: Path) -> None:
+    """Remove the receipt of a temporary file, which nothing will ever be saved over."""
+    with suppress(OSError):
+        _receipt_path(path).unlink()
+
+
 def has_receipt(path: Path) -> bool:
     """Return whether firsthand ever wrote a file at this path."""
     return os.access(_receipt_path(path), os.R_OK)

@@ -9,6 +9,7 @@ from starlette.background import BackgroundTask
 from starlette.responses import FileResponse, Response
 
 from firsthand.base.errors import InputError, SettingError
+from firsthand.base.receipts import discard_receipt
 from firsthand.base.records import Recording
 from firsthand.exporters.registry import FORMATS
 from firsthand.query.names import find_recording
@@ -86,6 +87,8 @@ def export(session: Session, format: str, recording: int | None = None, object: 
             written = session.memory.export(
                 file, format, recording=recording, object=object, progress=lambda now: advance(now.done_s, now.total_s)
             )
+        for path in written:
+            discard_receipt(path)
         if written != [file]:
             file = Path(shutil.make_archive(str(inner), "zip", file if file.is_dir() else inner))
     except BaseException:

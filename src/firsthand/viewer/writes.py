@@ -6,6 +6,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from firsthand.base.errors import MemoryFileError
+from firsthand.base.receipts import discard_receipt
 from firsthand.viewer.calls import call, route
 from firsthand.viewer.session import Session
 
@@ -24,6 +25,7 @@ def learn(session: Session) -> Any:
     with TemporaryDirectory() as folder, session.task("Learning actions") as advance:
         options: dict[str, Any] = {"progress": lambda _, *count: advance(*count)}
         trained = correct("train_actions", session, task="segment", output=(model := Path(folder, "model")), **options)
+        discard_receipt(model)
         session.memory.predict_actions(model, **options)
     return trained
 
