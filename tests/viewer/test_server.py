@@ -14,6 +14,8 @@ from urllib.request import url2pathname
 
 import pytest
 
+from firsthand.actions import devices
+from firsthand.base.hardware import choose_hardware
 from firsthand.viewer import media, page, reads, writes
 from firsthand.viewer.guard import LARGEST_UPLOAD
 from firsthand.viewer.server import Viewer
@@ -160,3 +162,20 @@ def test_downloads_and_learning_leave_no_receipts(small_memory, tmp_path, monkey
             assert fetch(viewer.url, "/api/export", {"format": format})[0] == 200
         assert fetch(viewer.url, "/api/learn", {})[0] == 200
     assert not list(tmp_path.glob("state/receipts/*"))
+
+
+def test_learning_stays_off_mps_which_a_search_may_be_using(small_memory, monkeypatch):
+    requested = []
+
+    def note_device(name):
+        requested.append(name)
+        return choose_hardware(name)
+
+    monkeypatch.setattr("firsthand.base.hardware._mps_works", lambda: True)
+    monkeypatch.setattr(devices, "choose_hardware", note_device)
+    small_memory.add_action(1, 0.5, 3.5, "carry")
+    small_memory.add_action(1, 6, 10, "cut")
+    with Viewer(small_memory.path, port=0) as viewer:
+        assert fetch(viewer.url, "/api/learn", {})[0] == 200
+    assert requested
+    assert set(requested) <= {"cpu", "cuda"}
