@@ -16,9 +16,8 @@ import pytest
 
 from firsthand.actions import devices
 from firsthand.base.hardware import choose_hardware
-from firsthand.viewer import media, page, reads, writes
 from firsthand.viewer.guard import LARGEST_UPLOAD
-from firsthand.viewer.server import Viewer
+from firsthand.viewer.server import ROUTES, Viewer
 
 
 def fetch(url, path, body=None, **headers):
@@ -117,7 +116,7 @@ def test_every_route_needs_the_secret(small_memory):
     with Viewer(small_memory.path, port=0) as viewer, Viewer(small_memory.path, port=0) as other:
         secret = urlsplit(viewer.url).path.strip("/")
         wrong_paths = ["/", urlsplit(other.url).path, f"/{secret[:-1]}/", f"/{secret}0/", "/%C3%A9/"]
-        for route in (*reads.ROUTES, *media.ROUTES, *writes.ROUTES, *page.ROUTES):
+        for route in ROUTES:
             path = re.sub(r"{\w+}", "1", route.path)
             for wrong_path in wrong_paths:
                 status, content = fetch(urljoin(viewer.url, wrong_path), path, {} if "POST" in route.methods else None)

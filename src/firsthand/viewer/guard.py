@@ -11,7 +11,7 @@ from starlette.responses import JSONResponse, PlainTextResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 LOOPBACK_NAMES = ("127.0.0.1", "localhost")  # with any port, so that an SSH tunnel works
-LARGEST_UPLOAD = 32 << 20
+LARGEST_UPLOAD = 32 << 20  # bytes
 HEADERS = {
     "Cache-Control": "no-store",  # or the browser would keep pictures that the memory has forgotten
     "Content-Security-Policy": "default-src 'self'; img-src 'self' blob:; media-src 'self' blob:; "
@@ -56,8 +56,10 @@ class Guard:
             return 403, WRONG_SECRET
 
         # A link from elsewhere may open the page itself, as the launch file does.
-        from_elsewhere = headers.get("sec-fetch-site", "none") not in ("none", "same-origin") and inner_path
-        if from_elsewhere or headers.get("origin", f"http://{host}") != f"http://{host}":
+        is_page_itself = not inner_path
+        is_from_other_site = headers.get("sec-fetch-site", "none") not in ("none", "same-origin")
+        has_other_origin = headers.get("origin", f"http://{host}") != f"http://{host}"
+        if has_other_origin or (is_from_other_site and not is_page_itself):
             return 403, "this server answers only its own page"
 
         if "transfer-encoding" in headers:

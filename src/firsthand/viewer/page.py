@@ -12,6 +12,7 @@ FILES = {file.name: file for file in Path(__file__).with_name("static").iterdir(
 
 
 async def static_file(request: Request) -> Response:
+    """Send a file of the `static` folder by its name, or the page if no name is given."""
     file = FILES.get(request.path_params.get("name", "index.html"))
     if file is None:
         return Response(status_code=404)

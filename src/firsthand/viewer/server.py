@@ -4,6 +4,7 @@ import os
 import secrets
 import socket
 import threading
+import time
 from contextlib import suppress
 from pathlib import Path
 
@@ -14,11 +15,12 @@ from starlette.responses import JSONResponse
 from starlette.routing import Mount
 
 from firsthand.base.errors import FirsthandError, SettingError
-from firsthand.viewer import media, page, reads, writes
+from firsthand.viewer import corrections, downloads, media, page, queries
 from firsthand.viewer.guard import Guard
 from firsthand.viewer.session import Session
 
 USUAL_PORT = 8765
+ROUTES = [*queries.ROUTES, *media.ROUTES, *downloads.ROUTES, *corrections.ROUTES, *page.ROUTES]
 
 
 class Viewer:
@@ -35,7 +37,7 @@ class Viewer:
         fps: float | None = None,
         port: int | None = None,
     ) -> None:
-        self._socket = _listening(port)
+        self._socket = _listen(port)
         try:
             self._session = Session(Path(path), output, fps)
         except BaseException:
@@ -45,8 +47,8 @@ class Viewer:
         self.memory = self._session.memory
         self.url = f"http://127.0.0.1:{self._socket.getsockname()[1]}/{secret}/"
         app = Starlette(
-            routes=[Mount(f"/{secret}", routes=[*reads.ROUTES, *media.ROUTES, *writes.ROUTES, *page.ROUTES])],
-            exception_handlers={FirsthandError: _one_line},
+            routes=[Mount(f"/{secret}", routes=ROUTES)],
+            exception_handlers={FirsthandError: _error_as_json},
         )
         app.state.session = self._session
         options = uvicorn.Config(
@@ -73,21 +75,23 @@ class Viewer:
         self._socket.close()
 
     def wait(self) -> None:
-        """Until Ctrl-C."""
+        """Serve until the user presses Ctrl-C."""
         with suppress(KeyboardInterrupt):
             while self._thread.is_alive():
-                threading.Event().wait(0.2)
+                time.sleep(0.2)
 
 
-def _listening(port: int | None) -> socket.socket:
+def _listen(port: int | None) -> socket.socket:
+    """Listen on loopback at `port`. Without one, take the usual port, or any free port if that is in use."""
     try:
         return socket.create_server(("127.0.0.1", USUAL_PORT if port is None else port))
     except OSError as error:
         if port is None:
-            return _listening(0)
+            return _listen(0)
         raise FirsthandError(f"port {port} cannot be used: {os.strerror(error.errno or 0)}") from error
 
 
-def _one_line(_: Request, error: Exception) -> JSONResponse:
-    message = str(error).encode(errors="replace").decode()
-    return JSONResponse({"error": message}, 400 if isinstance(error, SettingError) else 409)
+def _error_as_json(_: Request, error: Exception) -> JSONResponse:
+    message = str(error).encode(errors="replace").decode()  # a file name may not be valid Unicode
+    status = 400 if isinstance(error, SettingError) else 409
+    return JSONResponse({"error": message}, status)
