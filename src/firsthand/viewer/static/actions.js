@@ -1,43 +1,76 @@
-// The lane of actions: marking, correcting, and learning the rest from what is marked.
+// The lane of actions: labelling, correcting, and learning the rest from what is labelled.
 
-import { $, button, clock, closeDialog, dialog, dot, el } from "./dom.js";
-import { post } from "./server.js";
-import { chooseSpan, correct, findSpan, on, refresh, state } from "./state.js";
+import { $, button, colourDot, disabledDuring, element } from "./dom.js";
+import { correct, refresh } from "./memory.js";
+import { formatTime } from "./numbers.js";
+import { closeDialog, showDialog } from "./popups.js";
+import { post } from "./requests.js";
+import { chooseSpan, findSpan, on, state } from "./state.js";
 
-const knownLabels = () => el("datalist", { id: "labels" }, state.memory.labels.map((value) => el("option", { value })));
-const labelField = (more) => el("input.wide", { "aria-label": "Action", autocomplete: "off", ...more });
+const FEWEST_LABELS_TO_LEARN = 2;
 
-function withLabels(field) {
-  field.setAttribute("list", "labels");
-  return [field, knownLabels()];
-}
-
-export function markAction(start_s, end_s) {
+/** Asks for a label, and adds an action with it between two times. */
+export function addAction(start, end) {
   const recording = state.recording.id;
-  const mark = async (label) => {
-    closeDialog();
-    const added = findSpan("action", await correct("add_action", { recording, start_s, end_s, label }));
-    if (added) chooseSpan(added);
-  };
   const field = labelField({ placeholder: "A new label" });
-  const onsubmit = (event) => (event.preventDefault(), mark(field.value));
-  const known = state.memory.labels.map((label) => button([dot("action", label), label], () => mark(label)));
-  const body = [el("form", { onsubmit }, field), el("div.row.wrapped", {}, known)];
-  dialog(`Which action is ${clock(start_s)} to ${clock(end_s)}?`, body, button("Mark", onsubmit, ".primary"));
+
+  async function addWithLabel(label) {
+    closeDialog();
+    const id = await correct("add_action", { recording, start_s: start, end_s: end, label });
+    const added = findSpan("action", id);
+    if (added) chooseSpan(added);
+  }
+
+  function onsubmit(event) {
+    event.preventDefault();
+    addWithLabel(field.value);
+  }
+
+  const labelButton = (label) => button([colourDot("action", label), label], () => addWithLabel(label));
+  const body = [
+    element("form", { onsubmit }, field),
+    element("div.row.wrapped", {}, state.memory.labels.map(labelButton)),
+  ];
+  showDialog(`Which action is ${formatTime(start)} to ${formatTime(end)}?`, body, button("Mark", onsubmit, ".primary"));
 }
 
-export const confirmAction = () => state.span?.predicted && correct("change_action", { action: state.span.id });
+/** Keeps the chosen action as a label, if it is a prediction. */
+export function confirmAction() {
+  if (state.span?.predicted) correct("change_action", { action: state.span.id });
+}
 
-export const actionTools = (span) => [
-  ...withLabels(labelField({ value: span.owner, onchange: ({ target }) => correct("change_action", { action: span.id, label: target.value }) })),
-  span.predicted && button("Confirm", confirmAction, ".primary", "Keep this prediction, and learn from it (Y)"),
-];
+/** Returns the editor's controls for an action: its label, and Confirm for a prediction. */
+export function actionControls(action) {
+  const field = labelField({ value: action.owner });
+  field.onchange = () => correct("change_action", { action: action.id, label: field.value });
+  field.setAttribute("list", "labels");
+  const options = state.memory.labels.map((label) => element("option", { value: label }));
+  const controls = [field, element("datalist", { id: "labels" }, options)];
+  if (action.predicted) {
+    controls.push(button("Confirm", confirmAction, ".primary", "Keep this prediction, and learn from it (Y)"));
+  }
+  return controls;
+}
 
-$("#learn").onclick = async ({ target }) => {
-  target.disabled = true;
-  const { held_out: score, caveat } = await post("api/learn").finally(() => (target.disabled = false));
+function labelField(properties) {
+  return element("input.wide", { "aria-label": "Action", autocomplete: "off", ...properties });
+}
+
+function describeTraining({ held_out: score, caveat }) {
+  if (!score) return `${caveat}.`;
+  return (
+    `On labels that it had not seen, ${score.accuracy.toFixed(0)}% of the time was right; ` +
+    `always guessing the commonest gives ${score.baseline.accuracy.toFixed(0)}%.`
+  );
+}
+
+$("#learn").onclick = async () => {
+  const training = await disabledDuring($("#learn"), post("api/learn"));
   await refresh();
-  const told = score && `On labels that it had not seen, ${score.accuracy.toFixed(0)}% of the time was right; always guessing the commonest gives ${score.baseline.accuracy.toFixed(0)}%.`;
-  dialog("The rest is predicted", el("p", {}, told ?? `${caveat}.`, " Predictions are outlined. Correct or confirm some, and learn again."));
+  const advice = " Predictions are outlined. Correct or confirm some, and learn again.";
+  showDialog("The rest is predicted", element("p", {}, describeTraining(training), advice));
 };
-on("memory", () => ($("#learn").hidden = state.memory.labels.length < 2));
+
+on("memory", () => {
+  $("#learn").hidden = state.memory.labels.length < FEWEST_LABELS_TO_LEARN;
+});

@@ -1,113 +1,240 @@
-// One object or place: its name, its history, and the other questions about it.
+// The panel of the chosen object or place: its name, its history, and the other questions about it.
 
-import { $, button, clock, count, el, fill, lasting, paged, picture, press, wallClock } from "./dom.js";
+import { $, button, element, fill, fillInPages, picture, setPressed } from "./dom.js";
+import { download } from "./downloads.js";
 import { reassign } from "./editor.js";
-import { pick } from "./gallery.js";
-import { download } from "./header.js";
+import { pickIdentity } from "./gallery.js";
+import { correct, openRecording } from "./memory.js";
+import { formatCount, formatDuration, formatTime, formatWallClock } from "./numbers.js";
 import { seek } from "./player.js";
-import { get, url } from "./server.js";
-import { SPAN, choose, chooseSpan, correct, findSpan, labelOf, on, openRecording, pictureOf, state } from "./state.js";
+import { get, withQuery } from "./requests.js";
+import {
+  choose,
+  chooseSpan,
+  findRecording,
+  findSpan,
+  labelOf,
+  on,
+  pictureOf,
+  SPAN_NOUNS,
+  state,
+  suggestionFor,
+} from "./state.js";
 
+// The library's name of each question, with the title of its tab.
 const QUESTIONS = {
-  object: { when: "History", where: "Where", with: "With", taken: "Taken", left: "Put down", before: "Before", after: "After" },
+  object: {
+    when: "History",
+    where: "Where",
+    with: "With",
+    taken: "Taken",
+    left: "Put down",
+    before: "Before",
+    after: "After",
+  },
   place: { when: "Visits", "used-at": "Used here" },
 };
-const ABOUT_PLACES = ["where", "taken", "left"];
-const UNSEEN_EDGE = { taken: "Not seen being taken", left: "Not seen being put down" };
+const ANSWERED_BY_A_PLACE = ["where", "taken", "left"];
+const UNSEEN_EDGE_TITLES = { taken: "Not seen being taken", left: "Not seen being put down" };
+const BEFORE_RELEASE_S = 0.3; // so that the object is still in the hand
+
 const panel = $("#detail");
 let question = "when";
-let drawn;
-let history = Promise.resolve([]);
+let drawn = null; // what the panel shows, as {kind, id, question, version}
+let pendingResults = Promise.resolve([]);
 
-export const focusName = () => $("#name")?.select();
-
-export async function merge() {
-  const { kind, id } = state.thing;
-  const other = await pick(kind, `Which ${kind} is the same as ${labelOf(kind, id)}?`, { except: id });
-  if (other) await correct("merge", { [`${kind}s`]: [id, other] });
+/** Puts the cursor in the chosen identity's name. */
+export function focusName() {
+  $("#name")?.select();
 }
 
-const momentOf = (result) => (question === "left" ? Math.max(result.end_s - 0.3, result.start_s) : result.start_s);
+/** Asks which other identity is the same as the chosen one, and merges the two. */
+export async function mergeChosen() {
+  const { kind, id } = state.identity;
+  const otherId = await pickIdentity(kind, `Which ${kind} is the same as ${labelOf(kind, id)}?`, { except: id });
+  if (otherId) await correct("merge", { [`${kind}s`]: [id, otherId] });
+}
+
+function momentOf(result) {
+  if (question === "left") return Math.max(result.end_s - BEFORE_RELEASE_S, result.start_s);
+  return result.start_s;
+}
+
+function spanIdOf(result) {
+  return result[SPAN_NOUNS[state.identity.kind]];
+}
 
 async function goTo(result) {
-  const [{ kind }, time] = [state.thing, momentOf(result)];
+  const { kind } = state.identity;
+  const spanId = spanIdOf(result);
+  const time = momentOf(result);
   if (result.recording !== state.recording?.id) await openRecording(result.recording);
-  const span = question === "when" && findSpan(kind, result[SPAN[kind]]);
-  if (span) chooseSpan(span);
+  if (question === "when") {
+    const span = findSpan(kind, spanId);
+    if (span) chooseSpan(span);
+  }
   seek(time);
 }
 
-function resultRow(result, ticked, onTick) {
-  const { kind } = state.thing;
-  const showsPlace = !result.interaction || ABOUT_PLACES.includes(question);
-  const sceneS = ["taken", "left"].includes(question) ? momentOf(result) : (result.start_s + result.end_s) / 2;
-  const src = showsPlace ? url(`api/recordings/${result.recording}/scene`, { time_s: sceneS }) : `pictures/interaction/${result.interaction}`;
-  const [times, place] = [`${clock(result.start_s)} – ${clock(result.end_s)}`, result.place && labelOf("place", result.place)];
-  const notes = [question !== "left" && result.start_note, question !== "taken" && result.end_note].filter(Boolean);
-  const unseenEdge = notes.length > 0 && UNSEEN_EDGE[question];
-  const answer = unseenEdge || (question !== "when" && (showsPlace ? place || "place not known" : labelOf("object", result.object)));
-  const recording = state.memory.recordings.length > 1 && state.memory.recordings.find((one) => one.id === result.recording)?.name;
-  const facts = [answer && times, result.hand && `${result.hand} hand`, (!showsPlace || unseenEdge) && place, result.started_at && wallClock(result.started_at), recording];
-  const text = facts.filter(Boolean).join(" · ");
-  const id = result[SPAN[kind]];
-  const noteLines = unseenEdge || question === "when" ? notes.map((note) => el("small.note", {}, note)) : [];
-  const go = el("button", { onclick: () => goTo(result), title: text, "data-span": question === "when" ? id : "" }, picture(src), el("span", {}, el("b", {}, answer || times), el("small.cut", {}, text), noteLines));
-  const onchange = ({ target }) => (target.checked ? ticked.add(id) : ticked.delete(id), onTick());
-  return el("div.result", {}, go, question === "when" && el("input", { type: "checkbox", "aria-label": "Choose to split off", onchange }));
+function showsPlace(result) {
+  return !result.interaction || ANSWERED_BY_A_PLACE.includes(question);
 }
 
-function heading(thing) {
-  const { kind, id } = thing;
+function resultPicture(result) {
+  if (!showsPlace(result)) return picture(`pictures/interaction/${result.interaction}`);
+  const isAboutEdge = question === "taken" || question === "left";
+  const time = isAboutEdge ? momentOf(result) : (result.start_s + result.end_s) / 2;
+  return picture(withQuery(`api/recordings/${result.recording}/scene`, { time_s: time }));
+}
+
+/** Returns the notes on the cut-off edges that bear on the question. */
+function edgeNotes(result) {
+  const notesByQuestion = {
+    when: [result.start_note, result.end_note],
+    taken: [result.start_note],
+    left: [result.end_note],
+  };
+  return (notesByQuestion[question] ?? []).filter(Boolean);
+}
+
+/** Returns the words of a result's row: a title, a line of facts, and notes. */
+function describeResult(result) {
+  const times = `${formatTime(result.start_s)} – ${formatTime(result.end_s)}`;
+  const place = result.place ? labelOf("place", result.place) : null;
+  const notes = edgeNotes(result);
+  const isEdgeUnseen = notes.length > 0 && question in UNSEEN_EDGE_TITLES;
+
+  let title;
+  if (question === "when") title = times;
+  else if (isEdgeUnseen) title = UNSEEN_EDGE_TITLES[question];
+  else if (showsPlace(result)) title = place || "place not known";
+  else title = labelOf("object", result.object);
+
+  const facts = [];
+  if (question !== "when") facts.push(times);
+  if (result.hand) facts.push(`${result.hand} hand`);
+  if (isEdgeUnseen || !showsPlace(result)) facts.push(place);
+  if (result.started_at) facts.push(formatWallClock(result.started_at));
+  if (state.memory.recordings.length > 1) facts.push(findRecording(result.recording)?.name);
+  return { title, facts: facts.filter(Boolean).join(" · "), notes };
+}
+
+/** Makes a result's row. In the history it has a check box, which calls `onTick(spanId, isTicked)`. */
+function resultRow(result, onTick) {
+  const { title, facts, notes } = describeResult(result);
+  const noteLines = notes.map((note) => element("small.note", {}, note));
+  const text = element("span", {}, element("b", {}, title), element("small.cut", {}, facts), noteLines);
+  const link = element("button", { onclick: () => goTo(result), title: facts }, resultPicture(result), text);
+  if (question !== "when") return element("div.result", {}, link);
+
+  const spanId = spanIdOf(result);
+  link.dataset.span = spanId;
+  const checkBox = element("input", { type: "checkbox", "aria-label": "Choose to split off" });
+  checkBox.onchange = () => onTick(spanId, checkBox.checked);
+  return element("div.result", {}, link, checkBox);
+}
+
+function heading(identity) {
+  const { kind, id } = identity;
   const rename = (name) => correct("rename", { [kind]: id, name });
-  const suggestion = !thing.name && state.suggestions.get(`${kind} ${id}`);
-  const name = el("input", { id: "name", value: thing.name ?? "", placeholder: `${kind} ${id}`, title: "Rename (N)", autocomplete: "off", "aria-label": "Name" });
-  name.onchange = () => rename(name.value);
-  const facts = el("small", {}, `${count(thing.times, SPAN[kind])} · ${lasting(thing.seconds)} · id ${id}`);
-  const offer = suggestion && button(`Use the suggestion “${suggestion}”`, () => rename(suggestion));
-  return el("div.row", {}, picture(pictureOf(kind, id), ".portrait"), el("div.title", {}, name, facts, offer));
+  const nameField = element("input", {
+    id: "name",
+    value: identity.name ?? "",
+    placeholder: `${kind} ${id}`,
+    title: "Rename (N)",
+    autocomplete: "off",
+    "aria-label": "Name",
+  });
+  nameField.onchange = () => rename(nameField.value);
+  const facts = `${formatCount(identity.spanCount, SPAN_NOUNS[kind])} · ${formatDuration(identity.seconds)} · id ${id}`;
+  const title = element("div.title", {}, nameField, element("small", {}, facts));
+  const suggestion = suggestionFor(identity);
+  if (suggestion) title.append(button(`Use the suggestion “${suggestion}”`, () => rename(suggestion)));
+  return element("div.row", {}, picture(pictureOf(kind, id), ".portrait"), title);
 }
 
-function markChosen() {
+function questionTab([name, title]) {
+  const tab = button(title, () => showQuestion(name), ".tab");
+  setPressed(tab, name === question);
+  return tab;
+}
+
+function showQuestion(name) {
+  question = name;
+  draw();
+}
+
+function toolbar({ kind, id }, splitButton) {
+  const buttons = [
+    button("‹ All", () => choose(null), ".quiet", "Back (Esc)"),
+    element("span.gap"),
+    button("Merge", mergeChosen, ".quiet", `Merge with another ${kind} (M)`),
+    splitButton,
+  ];
+  if (kind === "object") {
+    const saveClips = () => download({ format: "clips", object: id });
+    buttons.push(button("Clips", saveClips, ".quiet", "Save each time that it is handled as a video"));
+  }
+  const remove = () => correct("delete", { [kind]: id });
+  buttons.push(button("Delete", remove, ".quiet.danger", `Delete this ${kind} and all its ${SPAN_NOUNS[kind]}s`));
+  return element("div.row.actions", {}, buttons);
+}
+
+function highlightChosenSpan() {
   panel.querySelector("[aria-current]")?.removeAttribute("aria-current");
   panel.querySelector(`[data-span="${state.span?.id}"]`)?.setAttribute("aria-current", "true");
 }
 
+/** Fills the panel, and its list once the question is answered. */
+async function drawIdentity(identity) {
+  const { kind, id } = identity;
+  const drawing = { kind, id, question, version: state.memory.version };
+  drawn = drawing;
+
+  const tickedIds = new Set();
+  const splitHint = `Move the ticked ${SPAN_NOUNS[kind]}s to another ${kind}`;
+  const splitButton = button("Split off", () => reassign(kind, [...tickedIds]), ".quiet", splitHint);
+  splitButton.disabled = true;
+
+  function onTick(spanId, isTicked) {
+    if (isTicked) tickedIds.add(spanId);
+    else tickedIds.delete(spanId);
+    splitButton.disabled = tickedIds.size === 0;
+  }
+
+  const tabs = element("nav", {}, Object.entries(QUESTIONS[kind]).map(questionTab));
+  const list = element("div.results");
+  fill(panel, toolbar(identity, splitButton), heading(identity), tabs, list);
+
+  pendingResults = get("api/ask", { question, [kind]: id }).then((answer) => answer.results);
+  const results = await pendingResults;
+  if (drawn !== drawing) return;
+  fillInPages(list, results, (result) => resultRow(result, onTick));
+  if (!results.length) fill(list, element("p.empty", {}, "Nothing found."));
+}
+
 async function draw() {
-  const thing = state.thing && state.things[state.thing.kind].get(state.thing.id);
-  panel.hidden = !thing || Boolean(state.picking);
-  if (!thing) return void (drawn = null);
-  const { kind, id } = thing;
-  if (!drawn?.startsWith(`${kind} ${id} `)) question = "when";
-  const now = (drawn === `${kind} ${id} ${question} ${state.memory.version}` ? null : `${kind} ${id} ${question} ${state.memory.version}`);
-  if (!now || (document.activeElement.id === "name" && drawn?.startsWith(`${kind} ${id} `) && state.memory.indexing)) return markChosen();
-  drawn = now;
-  const [ticked, results] = [new Set(), el("div.results")];
-  const splitOff = Object.assign(button("Split off", () => reassign(kind, [...ticked]), ".quiet", `Move the ticked ${SPAN[kind]}s to another ${kind}`), { disabled: true });
-  const tabs = Object.entries(QUESTIONS[kind]).map(([name, title]) => {
-    const tab = button(title, () => ((question = name), draw()), ".tab");
-    press(tab, name === question);
-    return tab;
-  });
-  const actions = [
-    button("‹ All", () => choose(null), ".quiet", "Back (Esc)"),
-    el("span.gap"),
-    button("Merge", merge, ".quiet", `Merge with another ${kind} (M)`),
-    splitOff,
-    kind === "object" && button("Clips", () => download({ format: "clips", object: id }), ".quiet", "Save each time that it is handled as a video"),
-    button("Delete", () => correct("delete", { [kind]: id }), ".quiet.danger", `Delete this ${kind} and all its ${SPAN[kind]}s`),
-  ];
-  fill(panel, el("div.row.actions", {}, actions), heading(thing), el("nav", {}, tabs), results);
-  history = get("api/ask", { question, [kind]: id }).then((answer) => answer.results);
-  const found = await history;
-  if (drawn !== now) return;
-  paged(results, found, (result) => resultRow(result, ticked, () => (splitOff.disabled = !ticked.size)));
-  if (!found.length) fill(results, el("p.empty", {}, "Nothing found."));
-  markChosen();
+  const identity = state.identities[state.identity?.kind]?.get(state.identity.id);
+  panel.hidden = !identity || Boolean(state.picking);
+  if (!identity) {
+    drawn = null;
+    return;
+  }
+  const isSameIdentity = drawn?.kind === identity.kind && drawn.id === identity.id;
+  const isUpToDate = isSameIdentity && drawn.question === question && drawn.version === state.memory.version;
+  // Indexing changes the file all the time, which must not wipe out a name as it is typed.
+  const isBeingNamed = isSameIdentity && state.memory.indexing && document.activeElement.id === "name";
+  if (!isSameIdentity) question = "when";
+  if (!isUpToDate && !isBeingNamed) await drawIdentity(identity);
+  highlightChosenSpan();
+}
+
+async function goToFirstResult() {
+  const chosen = state.identity;
+  const results = await pendingResults;
+  const first = results.find((result) => result.recording === state.recording?.id) ?? results[0];
+  if (first && chosen === state.identity) await goTo(first);
 }
 
 on("choice memory", draw);
-on("jump", async () => {
-  const [chosen, results] = [state.thing, await history];
-  const first = results.find((one) => one.recording === state.recording?.id) ?? results[0];
-  if (first && chosen === state.thing) await goTo(first);
-});
+on("card", goToFirstResult);

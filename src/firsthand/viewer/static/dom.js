@@ -1,9 +1,16 @@
-// Small tools for the page. Text only ever enters it as text nodes.
+// Building the page's elements. Text only ever enters the page as text nodes.
 
-export const $ = (selector) => document.querySelector(selector);
+import { colourOf } from "./colours.js";
 
-/** el("button.quiet", {onclick}, "Undo"). A name with a dash is an attribute, and any other a property. */
-export function el(selector, properties = {}, ...children) {
+const PAGE_SIZE = 60; // rows that a long list adds at a time
+
+/** Returns the first element that matches a CSS selector. */
+export function $(selector) {
+  return document.querySelector(selector);
+}
+
+/** Makes an element, as in `element("button.quiet", { onclick }, "Undo")`. A name with a dash is an attribute. */
+export function element(selector, properties = {}, ...children) {
   const [tag, ...classes] = selector.split(".");
   const node = document.createElement(tag);
   node.classList.add(...classes);
@@ -11,97 +18,76 @@ export function el(selector, properties = {}, ...children) {
     if (name.includes("-")) node.setAttribute(name, value);
     else node[name] = value;
   }
-  return fill(node, ...children);
+  fill(node, ...children);
+  return node;
 }
 
+/** Replaces a node's children. Lists are flattened, and false, null and empty text are left out. */
 export function fill(node, ...children) {
   node.replaceChildren(...children.flat().filter((child) => child || child === 0));
-  return node;
 }
 
-export const button = (text, onclick, more = "", title = "") => el(`button${more}`, { type: "button", onclick, title }, text);
-export const picture = (src, more = "") => el(`img${more}`, { loading: "lazy", alt: "", src });
-export const press = (node, on) => node.setAttribute("aria-pressed", on);
-export const isPressed = (node) => node.getAttribute("aria-pressed") === "true";
-export const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
-export const css = (name) => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`);
-export const count = (number, word) => `${number.toLocaleString()} ${word}${number === 1 ? "" : "s"}`;
-
-// The golden angle keeps neighbouring ids far apart in hue.
-export function colour(kind, id) {
-  const number = kind === "action" ? [...id].reduce((sum, letter) => (sum * 31 + letter.codePointAt(0)) % 997, 0) : id;
-  return kind === "place" ? `hsl(${(number * 137.5 + 70) % 360} 24% 62%)` : `hsl(${(number * 137.5) % 360} 62% 68%)`;
+/** Makes a button. `classes` is written as in a selector, such as ".quiet.danger". */
+export function button(text, onclick, classes = "", title = "") {
+  return element(`button${classes}`, { type: "button", onclick, title }, text);
 }
 
-export function dot(kind, id) {
-  const node = el("span.dot");
-  node.style.background = colour(kind, id);
-  return node;
+/** Makes an image that loads once it is scrolled into view. */
+export function picture(src, classes = "") {
+  return element(`img${classes}`, { loading: "lazy", alt: "", src });
 }
 
-export function clock(seconds, decimals = 1) {
-  const total = Number(seconds.toFixed(decimals));
-  const [hours, minutes] = [Math.floor(total / 3600), Math.floor(total / 60) % 60];
-  const rest = (total % 60).toFixed(decimals).padStart(decimals ? decimals + 3 : 2, "0");
-  return hours ? `${hours}:${String(minutes).padStart(2, "0")}:${rest}` : `${minutes}:${rest}`;
+/** Makes a small square in the colour of an object, a place or an action. */
+export function colourDot(kind, id) {
+  const dot = element("span.dot");
+  dot.style.background = colourOf(kind, id);
+  return dot;
 }
 
-export const parseClock = (text) =>
-  text.trim() ? text.replace(",", ".").split(":").reduce((total, part) => total * 60 + Number(part), 0) : NaN;
-
-export const lasting = (seconds) => (seconds < 60 ? `${seconds.toFixed(1)} s` : clock(seconds, 0));
-
-/** On the camera's own clock, not in the browser's zone. */
-export const wallClock = (iso, laterS = 0) =>
-  new Date(Date.parse(`${iso.slice(0, 19)}Z`) + laterS * 1000).toISOString().slice(0, 19).replace("T", " ");
-
-/** A context in CSS pixels, cleared and sharp on any screen. */
-export function fresh(canvas) {
-  const [width, height, scale] = [canvas.clientWidth, canvas.clientHeight, devicePixelRatio];
-  const size = [Math.round(width * scale), Math.round(height * scale)];
-  if (canvas.width !== size[0] || canvas.height !== size[1]) [canvas.width, canvas.height] = size;
-  const context = canvas.getContext("2d");
-  context.setTransform(scale, 0, 0, scale, 0, 0);
-  context.clearRect(0, 0, width, height);
-  context.font = "500 12px Inter, system-ui, sans-serif";
-  context.textBaseline = "middle";
-  return context;
+/** Shows a toggle or a tab as pressed, or as released. */
+export function setPressed(node, isOn) {
+  node.setAttribute("aria-pressed", isOn);
 }
 
-/** Calls `draw` at most once a frame. */
-export function perFrame(draw) {
-  let waiting = false;
-  return () => {
-    if (!waiting) requestAnimationFrame(() => ((waiting = false), draw()));
-    waiting = true;
-  };
+/** Returns whether a toggle or a tab is pressed. */
+export function isPressed(node) {
+  return node.getAttribute("aria-pressed") === "true";
 }
 
-/** Fills a scrolling list a page at a time, since it may have thousands of items. */
-export function paged(list, items, render, first = 60) {
-  let shown = 0;
-  const more = (number) => list.append(...items.slice(shown, (shown += number)).map(render));
-  const topUp = () => {
-    while (shown < items.length && list.clientHeight && list.scrollHeight - list.scrollTop < 3 * list.clientHeight) more(60);
-  };
+/** Presses a released toggle, or releases a pressed one. */
+export function togglePressed(node) {
+  setPressed(node, !isPressed(node));
+}
+
+/** Disables a control until `work` has settled, and returns the result of `work`. */
+export async function disabledDuring(control, work) {
+  control.disabled = true;
+  try {
+    return await work;
+  } finally {
+    control.disabled = false;
+  }
+}
+
+/** Fills a scrolling list a page at a time, since it may have thousands of rows. At least `firstCount` are shown. */
+export function fillInPages(list, rows, render, firstCount = PAGE_SIZE) {
+  let shownCount = 0;
+
+  function showMore(count) {
+    list.append(...rows.slice(shownCount, shownCount + count).map(render));
+    shownCount += count;
+  }
+
+  function isNearEnd() {
+    return list.clientHeight > 0 && list.scrollHeight - list.scrollTop < 3 * list.clientHeight;
+  }
+
+  function topUp() {
+    while (shownCount < rows.length && isNearEnd()) showMore(PAGE_SIZE);
+  }
+
   list.replaceChildren();
-  more(Math.max(first, 60));
+  showMore(Math.max(firstCount, PAGE_SIZE));
   topUp();
   list.onscroll = topUp;
 }
-
-let toastTimer;
-export function toast(text, isError = false) {
-  const node = fill($("#toast"), text.charAt(0).toUpperCase() + text.slice(1));
-  node.className = isError ? "danger" : "";
-  node.hidden = false;
-  clearTimeout(toastTimer);
-  toastTimer = setTimeout(() => (node.hidden = true), isError ? 7000 : 2500);
-}
-
-export function dialog(title, body, ...buttons) {
-  const actions = el("div.row", {}, el("span.gap"), button("Close", closeDialog), buttons);
-  fill($("#dialog"), el("h2", {}, title), body, actions).showModal();
-}
-
-export const closeDialog = () => $("#dialog").close();

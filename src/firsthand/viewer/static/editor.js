@@ -1,66 +1,110 @@
-// Corrections to the chosen interaction, visit or action.
+// The bar above the timeline, with the corrections to the chosen interaction, visit or action.
 
-import { actionTools, markAction } from "./actions.js";
-import { $, button, clock, dot, el, fill, parseClock, toast } from "./dom.js";
-import { pick } from "./gallery.js";
-import { SPAN, chooseSpan, correct, findSpan, kindOf, labelOf, on, state } from "./state.js";
+import { actionControls, addAction } from "./actions.js";
+import { $, button, colourDot, element, fill } from "./dom.js";
+import { pickIdentity } from "./gallery.js";
+import { correct } from "./memory.js";
+import { formatTime, parseTime } from "./numbers.js";
+import { showToast } from "./popups.js";
+import { chooseSpan, findSpan, kindOf, labelOf, on, SPAN_NOUNS, state } from "./state.js";
 
-const subject = () => ({ [SPAN[state.span.kind]]: state.span.id });
+const HINT = "Click a bar to correct it. Drag on an empty lane to add one. Scroll to zoom.";
+let drawnKey;
 
-const isAction = () => state.span.kind === "action";
+function isActionChosen() {
+  return state.span.kind === "action";
+}
 
-export const adjust = (changes) => correct(isAction() ? "change_action" : "adjust", { ...subject(), ...changes });
-export const remove = () => correct(isAction() ? "delete_action" : "delete", subject());
+/** Returns the argument that names the chosen span, such as {visit: 3}. */
+function chosenArgument() {
+  return { [SPAN_NOUNS[state.span.kind]]: state.span.id };
+}
 
-export function cut() {
+/** Changes the chosen span's `start_s`, `end_s` or `hand`. */
+export function adjustChosen(changes) {
+  return correct(isActionChosen() ? "change_action" : "adjust", { ...chosenArgument(), ...changes });
+}
+
+/** Deletes the chosen span. */
+export function deleteChosen() {
+  return correct(isActionChosen() ? "delete_action" : "delete", chosenArgument());
+}
+
+/** Cuts the chosen span in two at the playhead. The second half of an action needs a label. */
+export function cutChosen() {
   const { start, end } = state.span;
-  if (!isAction()) return correct("cut", { ...subject(), at_s: state.time });
-  return start < state.time && state.time < end ? markAction(state.time, end) : toast("move the playhead into the bar first", true);
+  if (!isActionChosen()) correct("cut", { ...chosenArgument(), at_s: state.time });
+  else if (start < state.time && state.time < end) addAction(state.time, end);
+  else showToast("move the playhead into the bar first", { isError: true });
 }
 
-export const swapHand = () => state.span.kind === "object" && adjust({ hand: state.span.track === "left" ? "right" : "left" });
-
-export async function reassign(kind = state.span.kind, ids = [state.span.id]) {
-  if (kind === "action") return $("#editor input").select();
-  const to = await pick(kind, `Which ${kind} is it?`, { canBeNew: true });
-  if (to !== null) await correct("split", { [`${SPAN[kind]}s`]: ids, to: to || undefined });
+/** Gives the chosen interaction to the other hand. */
+export function swapHand() {
+  if (state.span.kind !== "object") return;
+  adjustChosen({ hand: state.span.track === "left" ? "right" : "left" });
 }
 
-export async function addSpan(track, start_s, end_s) {
-  if (track === "action") return markAction(start_s, end_s);
-  const [kind, recording] = [kindOf(track), state.recording.id];
-  const to = await pick(kind, `Add ${clock(start_s)} to ${clock(end_s)}: which ${kind}?`, { canBeNew: true });
-  if (to === null) return;
+/** Asks which identity some spans belong to, and moves them to it. */
+export async function reassign(kind, spanIds) {
+  const owner = await pickIdentity(kind, `Which ${kind} is it?`, { canBeNew: true });
+  if (owner === null) return;
+  await correct("split", { [`${SPAN_NOUNS[kind]}s`]: spanIds, to: owner || undefined });
+}
+
+/** Asks for the chosen span's right identity, or puts the cursor in an action's label. */
+export function reassignChosen() {
+  if (isActionChosen()) $("#editor input").select();
+  else reassign(state.span.kind, [state.span.id]);
+}
+
+/** Asks for an owner, and adds a span to a track between two times. */
+export async function addSpan(track, start, end) {
+  if (track === "action") {
+    addAction(start, end);
+    return;
+  }
+  const kind = kindOf(track);
+  const recording = state.recording.id;
+  const prompt = `Add ${formatTime(start)} to ${formatTime(end)}: which ${kind}?`;
+  const owner = await pickIdentity(kind, prompt, { canBeNew: true });
+  if (owner === null) return;
   const hand = kind === "object" ? track : undefined;
-  const added = findSpan(kind, await correct("add", { recording, start_s, end_s, hand, to: to || undefined }));
+  const id = await correct("add", { recording, start_s: start, end_s: end, hand, to: owner || undefined });
+  const added = findSpan(kind, id);
   if (added) chooseSpan(added);
 }
 
-function timeField(span, edge) {
-  const onchange = ({ target }) => {
-    const time = parseClock(target.value);
-    target.value = clock(span[edge], 2); // until the memory has taken the new one
-    if (Number.isFinite(time) && time >= 0) return adjust({ [`${edge}_s`]: time });
-    toast("that is not a time, such as 75.5 or 1:15.5", true);
+function timeField(span, edge, title) {
+  const field = element("input", { value: formatTime(span[edge], 2), "aria-label": title });
+  field.onchange = () => {
+    const time = parseTime(field.value);
+    field.value = formatTime(span[edge], 2); // until the memory has taken the new time
+    if (Number.isFinite(time) && time >= 0) adjustChosen({ [`${edge}_s`]: time });
+    else showToast("that is not a time, such as 75.5 or 1:15.5", { isError: true });
   };
-  return el("input", { value: clock(span[edge], 2), "aria-label": edge === "start" ? "Start" : "End", onchange });
+  return field;
 }
 
-let drawn;
+function controlsFor(span) {
+  const { kind, owner } = span;
+  const controls = [];
+  if (kind === "action") controls.push(...actionControls(span));
+  else controls.push(element("b.cut", {}, colourDot(kind, owner), labelOf(kind, owner)));
+  controls.push(timeField(span, "start", "Start"), timeField(span, "end", "End"));
+  if (kind === "object") controls.push(button("Other hand", swapHand, "", "Give it to the other hand (H)"));
+  if (kind !== "action") {
+    controls.push(button(`Other ${kind}`, reassignChosen, "", `Give it to another ${kind}, or to a new one (O)`));
+  }
+  controls.push(button("Cut", cutChosen, "", "Cut it in two at the playhead (C)"));
+  controls.push(button("Delete", deleteChosen, ".danger", `Delete this ${SPAN_NOUNS[kind]} (Delete)`));
+  return controls;
+}
+
 on("choice memory spans", () => {
   const { span } = state;
-  const now = JSON.stringify([span, span && labelOf(span.kind, span.owner)]);
-  if (now === drawn) return;
-  drawn = now;
-  if (!span) return fill($("#editor"), el("span.dim", {}, "Click a bar to correct it. Drag on an empty lane to add one. Scroll to zoom."));
-  fill(
-    $("#editor"),
-    isAction() ? actionTools(span) : el("b.cut", {}, dot(span.kind, span.owner), labelOf(span.kind, span.owner)),
-    timeField(span, "start"),
-    timeField(span, "end"),
-    span.kind === "object" && button("Other hand", swapHand, "", "Give it to the other hand (H)"),
-    !isAction() && button(`Other ${span.kind}`, () => reassign(), "", `Give it to another ${span.kind}, or to a new one (O)`),
-    button("Cut", cut, "", "Cut it in two at the playhead (C)"),
-    button("Delete", remove, ".danger", `Delete this ${SPAN[span.kind]} (Delete)`),
-  );
+  // Drawing the same span again would wipe out what is being typed.
+  const key = span ? JSON.stringify([span, labelOf(span.kind, span.owner)]) : "";
+  if (key === drawnKey) return;
+  drawnKey = key;
+  fill($("#editor"), span ? controlsFor(span) : element("span.dim", {}, HINT));
 });

@@ -1,116 +1,196 @@
-// The galleries of objects and places. They also show a search's matches, and serve to pick one for a correction.
+// The galleries of objects and places. They also show a search's matches, and let a correction pick an identity.
 
-import { $, button, dot, el, fill, isPressed, lasting, paged, picture, press } from "./dom.js";
-import { post } from "./server.js";
-import { choose, correct, emit, labelOf, on, pictureOf, state } from "./state.js";
+import {
+  $,
+  button,
+  colourDot,
+  disabledDuring,
+  element,
+  fill,
+  fillInPages,
+  isPressed,
+  picture,
+  setPressed,
+  togglePressed,
+} from "./dom.js";
+import { correct } from "./memory.js";
+import { formatDuration } from "./numbers.js";
+import { post } from "./requests.js";
+import { choose, emit, labelOf, on, pictureOf, state, suggestionFor } from "./state.js";
+
+const NEW_IDENTITY = 0;
+const MOST_CACHED_CARDS = 5000;
 
 const list = $("#gallery");
-let tab = "object";
-let found = null; // a search, as {title, preview, matches}; matches are null while it runs
-let marked = []; // cards gathered for a merge
-let cards = new Map(); // kept between drawings, so that pictures do not flicker
+const tabs = document.querySelectorAll("#browse .tab");
+const cardCache = new Map(); // by the picture's address, so that pictures do not flicker between drawings
+let tabKind = "object";
+let search = null; // as {title, preview, matches}; the matches are null while it runs
+let idsToMerge = [];
 
-export const currentKind = () => state.picking?.kind ?? tab;
-
-export function showFound(search) {
-  found = search;
-  if (search && !state.picking) choose(null);
-  draw(true);
+/** Returns the kind that the gallery shows: "object" or "place". */
+export function galleryKind() {
+  return state.picking?.kind ?? tabKind;
 }
 
-/** Resolves to an id, to 0 for a new one, or to null if the user thinks better of it. */
-export function pick(kind, title, { canBeNew = false, except } = {}) {
-  state.picking?.resolve(null);
+/** Shows a search in the gallery, or all identities again with null. */
+export function showSearch(newSearch) {
+  search = newSearch;
+  if (search && !state.picking) choose(null);
+  draw({ fromTop: true });
+}
+
+/** Forgets the search, its words, and the cards that were gathered for a merge. */
+export function clearSearch() {
+  search = null;
+  idsToMerge = [];
+  $("#words").value = "";
+  draw({ fromTop: true });
+}
+
+/** Lets the user click a card. Resolves to its id, to 0 for a new identity, or to null if they cancel. */
+export function pickIdentity(kind, title, { canBeNew = false, except } = {}) {
+  state.picking?.finish(null);
   const { promise, resolve } = Promise.withResolvers();
-  const finish = (id) => ((state.picking = null), emit("choice"), resolve(id));
-  state.picking = { kind, title, canBeNew, except, resolve: finish };
+
+  function finish(id) {
+    state.picking = null;
+    emit("choice");
+    resolve(id);
+  }
+
+  state.picking = { kind, title, canBeNew, except, finish };
   clearSearch();
   emit("choice");
   return promise;
 }
 
-export function clearSearch() {
-  [found, marked, $("#words").value] = [null, [], ""];
-  draw(true);
-}
-
-const suggestionFor = (thing) => !thing.name && state.suggestions.get(`${thing.kind} ${thing.id}`);
-
-function things(kind) {
-  const all = state.things[kind];
-  if (found) return (found.matches ?? []).filter(([id]) => all.has(id)).map(([id, score]) => ({ ...all.get(id), score }));
+/** Returns the search's matches, or else the identities that fit the typed words and the Here toggle. */
+function shownIdentities(kind) {
+  const identities = state.identities[kind];
+  if (search) {
+    const matches = (search.matches ?? []).filter(([id]) => identities.has(id));
+    return matches.map(([id, score]) => ({ ...identities.get(id), score }));
+  }
   const typed = $("#words").value.trim().toLowerCase();
-  const isHere = (one) => !isPressed($("#only-here")) || `,${one.recordings},`.includes(`,${state.recording?.id},`);
-  const fits = (one) => `${labelOf(kind, one.id)} ${suggestionFor(one) || ""}`.toLowerCase().includes(typed);
-  return [...all.values()].filter((one) => isHere(one) && fits(one));
+  const named = [...identities.values()].filter((identity) => namesOf(identity).includes(typed));
+  return isPressed($("#only-here")) ? named.filter(isInOpenRecording) : named;
 }
 
-function clicked({ kind, id }, event) {
-  if (state.picking) return state.picking.resolve(id);
-  if (!(event.ctrlKey || event.metaKey || event.shiftKey || marked.length)) return (choose({ kind, id }), emit("jump"));
-  marked = marked.includes(id) ? marked.filter((one) => one !== id) : [...marked, id];
-  draw();
+function namesOf(identity) {
+  return `${labelOf(identity.kind, identity.id)} ${suggestionFor(identity) ?? ""}`.toLowerCase();
 }
 
-function card(thing) {
-  const [suggestion, src] = [suggestionFor(thing), pictureOf(thing.kind, thing.id)];
-  if (!cards.has(src)) cards.set(src, el("button.card", {}, picture(src), el("b"), el("small.cut")));
-  const node = Object.assign(cards.get(src), { onclick: (event) => clicked(thing, event) });
-  const name = suggestion ? el("i", {}, `${suggestion}?`) : labelOf(thing.kind, thing.id);
-  node.title = suggestion ? `${thing.kind} ${thing.id}, with a suggested name` : name;
-  fill(node.children[1], dot(thing.kind, thing.id), name);
-  fill(node.children[2], thing.score < 1 ? `score ${thing.score.toFixed(2)}` : `${thing.times}× · ${lasting(thing.seconds)}`);
-  press(node, marked.includes(thing.id));
-  return node;
+function isInOpenRecording(identity) {
+  return identity.recordings.split(",").includes(String(state.recording?.id));
 }
 
-function banner(kind) {
+function onCardClick({ kind, id }, event) {
+  const isGathering = event.ctrlKey || event.metaKey || event.shiftKey || idsToMerge.length > 0;
+  if (state.picking) {
+    state.picking.finish(id);
+  } else if (isGathering) {
+    if (idsToMerge.includes(id)) idsToMerge = idsToMerge.filter((otherId) => otherId !== id);
+    else idsToMerge.push(id);
+    draw();
+  } else {
+    choose({ kind, id });
+    emit("card");
+  }
+}
+
+function cardFor(identity) {
+  const { kind, id } = identity;
+  const src = pictureOf(kind, id);
+  if (!cardCache.has(src)) {
+    cardCache.set(src, element("button.card", {}, picture(src), element("b"), element("small.cut")));
+  }
+  const card = cardCache.get(src);
+  const [, nameLine, factsLine] = card.children;
+  const suggestion = suggestionFor(identity);
+  const name = suggestion ? element("i", {}, `${suggestion}?`) : labelOf(kind, id);
+  card.title = suggestion ? `${kind} ${id}, with a suggested name` : name;
+  card.onclick = (event) => onCardClick(identity, event);
+  fill(nameLine, colourDot(kind, id), name);
+  if (identity.score < 1) fill(factsLine, `score ${identity.score.toFixed(2)}`);
+  else fill(factsLine, `${identity.spanCount}× · ${formatDuration(identity.seconds)}`);
+  setPressed(card, idsToMerge.includes(id));
+  return card;
+}
+
+function mergeGathered(kind) {
+  const ids = idsToMerge;
+  idsToMerge = [];
+  return correct("merge", { [`${kind}s`]: ids });
+}
+
+/** Returns the contents of the line above the cards, which says what they are being shown for. */
+function bannerContents(kind) {
   const { picking } = state;
-  const line = (text, ...buttons) => [el("span.gap", {}, text), ...buttons];
+  const contents = [];
   if (picking) {
-    const fresh = picking.canBeNew && button(`New ${kind}`, () => picking.resolve(0), ".primary");
-    return line(picking.title, fresh, button("Cancel", () => picking.resolve(null), ".quiet"));
+    contents.push(element("span.gap", {}, picking.title));
+    if (picking.canBeNew) contents.push(button(`New ${kind}`, () => picking.finish(NEW_IDENTITY), ".primary"));
+    contents.push(button("Cancel", () => picking.finish(null), ".quiet"));
+  } else if (idsToMerge.length) {
+    contents.push(element("span.gap", {}, `${idsToMerge.length} chosen`));
+    if (idsToMerge.length > 1) contents.push(button("Merge", () => mergeGathered(kind), ".primary"));
+    contents.push(button("Cancel", clearSearch, ".quiet"));
+  } else if (search) {
+    if (search.preview) contents.push(picture(search.preview));
+    contents.push(element("span.gap", {}, search.title), button("Clear", clearSearch, ".quiet"));
   }
-  if (marked.length) {
-    const merge = () => correct("merge", { [`${kind}s`]: marked.splice(0) });
-    return line(`${marked.length} chosen`, marked.length > 1 && button("Merge", merge, ".primary"), button("Cancel", clearSearch, ".quiet"));
-  }
-  return found ? [found.preview && picture(found.preview), ...line(found.title, button("Clear", clearSearch, ".quiet"))] : [];
+  return contents;
 }
 
 function whyEmpty(kind) {
-  if (found) return found.matches ? "No match: the memory holds nothing like it." : "Searching…";
-  if ($("#words").value.trim()) return `No such name.${state.memory.words ? " Press Enter to search by looks." : ""}`;
+  if (search) return search.matches ? "No match: the memory holds nothing like it." : "Searching…";
+  if ($("#words").value.trim()) {
+    return state.memory.words ? "No such name. Press Enter to search by looks." : "No such name.";
+  }
   return state.memory.indexing ? `The ${kind}s appear here as the video is indexed.` : `No ${kind}s were found.`;
 }
 
-export function draw(fromTop = false) {
+function draw({ fromTop = false } = {}) {
   if (!state.memory) return;
-  const kind = currentKind();
-  $("#browse").hidden = Boolean(state.thing && !state.picking);
-  for (const node of document.querySelectorAll("#browse .tab")) {
-    press(node, node.dataset.kind === kind);
-    node.lastChild.textContent = state.things[node.dataset.kind].size.toLocaleString();
+  const kind = galleryKind();
+  $("#browse").hidden = Boolean(state.identity && !state.picking);
+  for (const tab of tabs) {
+    setPressed(tab, tab.dataset.kind === kind);
+    tab.querySelector("small").textContent = state.identities[tab.dataset.kind].size.toLocaleString();
   }
   $("#suggest").hidden = !state.memory.words;
   $("#only-here").hidden = state.memory.recordings.length < 2;
-  $("#banner").hidden = !fill($("#banner"), banner(kind)).childElementCount;
+  fill($("#banner"), bannerContents(kind));
+  $("#banner").hidden = !$("#banner").childElementCount;
   if ($("#browse").hidden) return;
-  const [shown, top] = [things(kind).filter((one) => one.id !== state.picking?.except), fromTop ? 0 : list.scrollTop];
-  paged(list, shown, card, fromTop ? 0 : list.childElementCount);
-  if (!shown.length) fill(list, el("p.empty", {}, whyEmpty(kind)));
-  list.scrollTop = top;
+
+  const identities = shownIdentities(kind).filter((identity) => identity.id !== state.picking?.except);
+  const scrollTop = fromTop ? 0 : list.scrollTop;
+  fillInPages(list, identities, cardFor, fromTop ? 0 : list.childElementCount);
+  if (!identities.length) fill(list, element("p.empty", {}, whyEmpty(kind)));
+  list.scrollTop = scrollTop;
 }
 
-for (const node of document.querySelectorAll("#browse .tab")) {
-  node.onclick = () => ((tab = node.dataset.kind), clearSearch());
+for (const tab of tabs) {
+  tab.onclick = () => {
+    tabKind = tab.dataset.kind;
+    clearSearch();
+  };
 }
-$("#only-here").onclick = ({ target }) => (press(target, !isPressed(target)), draw(true));
-$("#suggest").onclick = async ({ target }) => {
-  target.disabled = true;
-  const rows = await post("api/suggest").finally(() => (target.disabled = false));
+
+$("#only-here").onclick = () => {
+  togglePressed($("#only-here"));
+  draw({ fromTop: true });
+};
+
+$("#suggest").onclick = async () => {
+  const rows = await disabledDuring($("#suggest"), post("api/suggest"));
   state.suggestions = new Map(rows.map(([kind, id, name]) => [`${kind} ${id}`, name]));
   draw();
 };
+
 on("memory choice recording", () => draw());
-on("memory", () => cards.size > 5000 && (cards = new Map()));
+on("memory", () => {
+  if (cardCache.size > MOST_CACHED_CARDS) cardCache.clear();
+});

@@ -1,67 +1,104 @@
-// The top bar: the recording, the work in progress, undo and exports.
+// The top bar: the recording and its details, the work in progress, and undo.
 
-import { $, button, clock, closeDialog, dialog, el, fill, toast } from "./dom.js";
-import { send } from "./server.js";
-import { correct, on, openRecording, state } from "./state.js";
+import { $, button, element, fill } from "./dom.js";
+import { correct, openRecording } from "./memory.js";
+import { formatTime } from "./numbers.js";
+import { closeDialog, showDialog, showToast } from "./popups.js";
+import { on, state } from "./state.js";
 
-const WHOLE_MEMORY = ["report", "csv", "json"];
+const REMOVAL_WARNING =
+  "All that the memory holds of it is removed, pictures included. This cannot be undone. The video itself stays.";
 
-export async function download(values) {
-  const response = await send("api/export", values);
-  const [, encoded, plain] = /filename(?:\*=utf-8''(.+)|="(.+)")/.exec(response.headers.get("Content-Disposition"));
-  const href = URL.createObjectURL(await response.blob());
-  el("a", { href, download: plain ?? decodeURIComponent(encoded) }).click();
-  setTimeout(() => URL.revokeObjectURL(href), 60_000);
-}
+const recordingMenu = $("#recordings");
+let shownFault;
 
-export function exportDialog() {
-  const choices = state.memory.formats.filter(([format]) => format !== "clips").map(([format, description]) => {
-    const isWhole = WHOLE_MEMORY.includes(format);
-    const onclick = () => (closeDialog(), download({ format, recording: isWhole ? undefined : state.recording?.id }));
-    const scope = state.memory.recordings.length > 1 && (isWhole ? " · all recordings" : " · this recording");
-    return el("button.choice", { onclick, "data-format": format }, description, el("small", {}, format, scope));
-  });
-  dialog("Export", choices);
-}
+function showDetailsDialog() {
+  const { recording } = state;
+  const tagField = element("input", { value: recording.tags.join(", "), placeholder: "participant=P01, morning" });
+  const startedAt = recording.started_at?.replace("T", " ") ?? "";
+  const startField = element("input", { value: startedAt, placeholder: "2026-05-01 14:03" });
+  const tagsBefore = tagField.value;
 
-function aboutDialog() {
-  const { id: recording, name, tags, files, started_at } = state.recording;
-  const tagField = el("input", { value: tags.join(", "), placeholder: "participant=P01, morning" });
-  const startField = el("input", { value: started_at?.replace("T", " ") ?? "", placeholder: "2026-05-01 14:03" });
-  const [tagsBefore, startBefore] = [tagField.value, startField.value];
-  const save = async () => {
+  async function save() {
     closeDialog();
-    if (tagField.value !== tagsBefore) await correct("set_tags", { recording, tags: tagField.value.split(",").filter((tag) => tag.trim()) });
-    if (startField.value !== startBefore) await correct("set_start", { recording, started_at: startField.value });
-  };
-  const remove = async () => (closeDialog(), await correct("delete_recording", { recording }), toast("The recording is removed"));
-  const warning = "All that the memory holds of it is removed, pictures included. This cannot be undone. The video itself stays.";
-  const confirm = () => dialog(`Remove ${name}?`, el("p", {}, warning), button("Remove for good", remove, ".danger"));
-  const body = [el("p.dim", {}, files[0]), el("label", {}, "Tags, with commas between", tagField), el("label", {}, "Started at", startField)];
-  dialog(name, body, button("Remove…", confirm, ".danger"), button("Save", save, ".primary"));
+    if (tagField.value !== tagsBefore) {
+      const tags = tagField.value.split(",").filter((tag) => tag.trim());
+      await correct("set_tags", { recording: recording.id, tags });
+    }
+    if (startField.value !== startedAt) {
+      await correct("set_start", { recording: recording.id, started_at: startField.value });
+    }
+  }
+
+  const body = [
+    element("p.dim", {}, recording.files[0]),
+    element("label", {}, "Tags, with commas between", tagField),
+    element("label", {}, "Started at", startField),
+  ];
+  const removeButton = button("Remove…", () => showRemovalDialog(recording), ".danger");
+  showDialog(recording.name, body, removeButton, button("Save", save, ".primary"));
 }
 
-$("#recordings").onchange = ({ target }) => (target.blur(), openRecording(Number(target.value)));
-$("#about").onclick = aboutDialog;
-$("#export").onclick = exportDialog;
+function showRemovalDialog(recording) {
+  async function remove() {
+    closeDialog();
+    await correct("delete_recording", { recording: recording.id });
+    showToast("The recording is removed");
+  }
+
+  const warning = element("p", {}, REMOVAL_WARNING);
+  showDialog(`Remove ${recording.name}?`, warning, button("Remove for good", remove, ".danger"));
+}
+
+function recordingOption(recording) {
+  const facts = [recording.name, formatTime(recording.duration_s, 0), ...recording.tags];
+  const isGrowing = state.memory.indexing || state.memory.live?.recording === recording.id;
+  if (!recording.complete && !isGrowing) facts.push("incomplete");
+  return element("option", { value: recording.id }, facts.filter(Boolean).join(" · "));
+}
+
+function drawMemory() {
+  const { name, recordings, undo } = state.memory;
+  const isEmpty = recordings.length === 0;
+  const isMenuInUse = document.activeElement === recordingMenu;
+  if (!isMenuInUse) fill(recordingMenu, recordings.map(recordingOption));
+  recordingMenu.hidden = isEmpty;
+  $("#about").hidden = isEmpty;
+  $("#export").disabled = isEmpty;
+  $("#undo").disabled = !undo;
+  $("#undo").title = undo ? `Undo: ${undo} (Ctrl+Z)` : "";
+  document.title = `${name} · firsthand`;
+}
+
+function drawLatestTask(tasks) {
+  const latest = Object.entries(tasks).at(-1);
+  $("#task").hidden = !latest;
+  if (!latest) return;
+  const [label, [done, total]] = latest;
+  if (total) {
+    $("#task span").textContent = `${label} ${Math.floor((100 * done) / total)}%`;
+    $("#task progress").value = done / total;
+  } else {
+    $("#task span").textContent = label;
+    $("#task progress").removeAttribute("value");
+  }
+}
+
+recordingMenu.onchange = () => {
+  recordingMenu.blur();
+  openRecording(Number(recordingMenu.value));
+};
+$("#about").onclick = showDetailsDialog;
 $("#undo").onclick = () => correct("undo");
 
-on("memory", () => {
-  const { name, recordings, undo, indexing } = state.memory;
-  const describe = (one) => [one.name, clock(one.duration_s, 0), ...one.tags, !one.complete && !indexing && state.memory.live?.recording !== one.id && "incomplete"];
-  if (document.activeElement !== $("#recordings")) fill($("#recordings"), recordings.map((one) => el("option", { value: one.id }, describe(one).filter(Boolean).join(" · "))));
-  $("#recordings").hidden = $("#about").hidden = $("#export").disabled = !recordings.length;
-  Object.assign($("#undo"), { disabled: !undo, title: undo ? `Undo: ${undo} (Ctrl+Z)` : "" });
-  document.title = `${name} · firsthand`;
+on("memory", drawMemory);
+on("memory recording", () => {
+  recordingMenu.value = state.recording?.id;
 });
-on("memory recording", () => ($("#recordings").value = state.recording?.id));
-
-let toldFault;
 on("status", ({ tasks, fault }) => {
-  const [label, [done, total]] = Object.entries(tasks).at(-1) ?? [null, []];
-  $("#task").hidden = !label;
-  $("#task span").textContent = total ? `${label} ${Math.floor((100 * done) / total)}%` : label;
-  if (total) $("#task progress").value = done / total;
-  else $("#task progress").removeAttribute("value");
-  if (fault && fault !== toldFault) dialog("Indexing did not finish", el("p", {}, (toldFault = fault)));
+  drawLatestTask(tasks);
+  if (fault && fault !== shownFault) {
+    shownFault = fault;
+    showDialog("Indexing did not finish", element("p", {}, fault));
+  }
 });

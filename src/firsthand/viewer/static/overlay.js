@@ -1,106 +1,177 @@
-// The boxes over the video, and the box that a user draws to search.
+// The boxes over the video, and the box that a user draws to search. A box is [x0, y0, x1, y1] in 0..1.
 
-import { $, clamp, css, fresh, isPressed, perFrame } from "./dom.js";
-import { play, shown } from "./player.js";
-import { searchBox } from "./search.js";
-import { get } from "./server.js";
+import { clearedContext, oncePerFrame } from "./canvas.js";
+import { DARK_TEXT, themeColour } from "./colours.js";
+import { $, isPressed } from "./dom.js";
+import { clamp } from "./numbers.js";
+import { setPlaying, shownPicture, togglePlaying } from "./player.js";
+import { get } from "./requests.js";
+import { searchByBox } from "./search.js";
 import { chooseSpan, labelOf, on, spansNow, state } from "./state.js";
 
-const WINDOW_S = 20;
-const LONGEST_STEP_S = 1.1; // a box is not carried across a longer gap, where the thing was not seen
+const WINDOW_S = 20; // boxes are fetched for this much video at a time
+const WINDOW_OVERLAP_S = 2;
+const LONGEST_STEP_S = 1.1; // a box is not carried across a longer gap, where the object was not seen
+const LINGER_S = 0.3; // how long the last box before a gap stays
+const TAG_HEIGHT = 20;
+const WIDEST_TAG_TEXT = 240;
+const SHORTEST_DRAG = 8; // pixels
+const HAND_COLOURS = { left: themeColour("left"), right: themeColour("right") };
+
 const canvas = $("#overlay");
-const COLOURS = { left: css("left"), right: css("right") };
-let windows = new Map();
-let drawn = [];
-let dragged = null;
+const redraw = oncePerFrame(draw);
+let boxWindows = new Map(); // by the window's number, each interaction's rows of [time, ...box]
+let drawnHolds = []; // as {span, box}
+let draggedBox = null;
 
-function boxesAround(time) {
+async function fetchWindow(number) {
+  const windows = boxWindows; // which is replaced when the spans change, so that a late answer is dropped
+  if (windows.has(number)) return;
+  windows.set(number, {});
+  const start = Math.max(number * WINDOW_S - WINDOW_OVERLAP_S, 0);
+  const end = (number + 1) * WINDOW_S + WINDOW_OVERLAP_S;
+  const samplesById = await get(`api/recordings/${state.recording.id}/boxes`, { start_s: start, end_s: end });
+  windows.set(number, samplesById);
+  redraw();
+}
+
+/** Returns the samples that have arrived for a time, and asks for the missing ones and for those that follow. */
+function samplesAround(time) {
   const number = Math.floor(time / WINDOW_S);
-  for (const wanted of [number, number + 1].filter((one) => !windows.has(one))) {
-    const [own, span] = [windows, { start_s: Math.max(wanted * WINDOW_S - 2, 0), end_s: (wanted + 1) * WINDOW_S + 2 }];
-    own.set(wanted, {});
-    get(`api/recordings/${state.recording.id}/boxes`, span).then((boxes) => (own.set(wanted, boxes), redraw()));
-  }
-  return windows.get(number);
+  fetchWindow(number);
+  fetchWindow(number + 1);
+  return boxWindows.get(number);
 }
 
-function boxAt(samples, time) {
-  const index = samples.findLastIndex(([at]) => at <= time + 1e-3);
+/** Returns the box at a time, between the samples on either side of it, or null if the object was not seen. */
+function interpolateBox(samples, time) {
+  const index = samples.findLastIndex(([sampleTime]) => sampleTime <= time + 1e-3);
   if (index < 0) return null;
-  const [[from, ...before], [to, ...after] = [Infinity]] = samples.slice(index, index + 2);
-  if (to - from > LONGEST_STEP_S) return time - from < 0.3 ? before : null;
-  return before.map((value, corner) => value + ((after[corner] - value) * (time - from)) / (to - from));
+  const [timeBefore, ...boxBefore] = samples[index];
+  const [timeAfter, ...boxAfter] = samples[index + 1] ?? [Infinity];
+  if (timeAfter - timeBefore > LONGEST_STEP_S) return time - timeBefore < LINGER_S ? boxBefore : null;
+  const share = (time - timeBefore) / (timeAfter - timeBefore);
+  return boxBefore.map((value, edge) => value + (boxAfter[edge] - value) * share);
 }
 
-/** Where the picture lies in the stage. */
-function frame() {
-  const { node } = shown();
-  const [width, height] = [node.videoWidth || node.naturalWidth || 16, node.videoHeight || node.naturalHeight || 9];
-  const scale = Math.min(canvas.clientWidth / width, canvas.clientHeight / height);
-  const [w, h] = [width * scale, height * scale];
-  return { x: (canvas.clientWidth - w) / 2, y: (canvas.clientHeight - h) / 2, w, h };
+/** Returns the interactions under the playhead that have a box, as {span, box}. */
+function holdsNow() {
+  const showsBoxes = state.recording && shownPicture().isExact && isPressed($("#boxes"));
+  const samplesById = showsBoxes ? samplesAround(state.time) : {};
+  const holds = [];
+  for (const span of [...spansNow("left"), ...spansNow("right")]) {
+    const box = state.following ? span.box : interpolateBox(samplesById[span.id] ?? [], state.time);
+    if (box) holds.push({ span, box });
+  }
+  return holds;
 }
 
-const redraw = perFrame(() => {
-  const [context, { x, y, w, h }] = [fresh(canvas), frame()];
-  const rectangle = ([x0, y0, x1, y1]) => [x + x0 * w, y + y0 * h, (x1 - x0) * w, (y1 - y0) * h];
-  const boxes = state.recording && shown().isExact && isPressed($("#boxes")) ? boxesAround(state.time) : {};
-  drawn = [...spansNow("left"), ...spansNow("right")]
-    .map((span) => ({ span, box: state.following ? span.box : boxAt(boxes[span.id] ?? [], state.time) }))
-    .filter(({ box }) => box);
-  for (const { span, box } of drawn) {
-    const [left, top, width, height] = rectangle(box);
-    const text = `${span.track === "left" ? "L" : "R"} · ${labelOf("object", span.owner)}`;
-    const textWidth = Math.min(context.measureText(text).width, 240) + 12;
-    // The two labels go to opposite corners, since both hands may hold one thing.
-    const tagX = clamp(span.track === "left" ? left - 1 : left + width + 1 - textWidth, x, x + w - textWidth);
-    const tagY = clamp(span.track === "left" ? top - 22 : top + height + 2, y, y + h - 20);
-    context.strokeStyle = context.fillStyle = COLOURS[span.track];
-    context.lineWidth = span === state.span ? 3.5 : 2;
-    context.stroke(rounded(left, top, width, height));
-    context.fill(rounded(tagX, tagY, textWidth, 20));
-    context.fillStyle = "#0b1020";
-    context.fillText(text, tagX + 6, tagY + 10.5, 240);
-  }
-  canvas.dataset.boxes = drawn.length;
-  if (dragged) {
-    Object.assign(context, { strokeStyle: "#fff", lineWidth: 2 }).setLineDash([6, 4]);
-    context.strokeRect(...rectangle(dragged));
-    context.setLineDash([]);
-  }
-});
+/** Returns where the picture lies on the canvas, in CSS pixels. */
+function pictureArea() {
+  const { node } = shownPicture();
+  const naturalWidth = node.videoWidth || node.naturalWidth || 16;
+  const naturalHeight = node.videoHeight || node.naturalHeight || 9;
+  const scale = Math.min(canvas.clientWidth / naturalWidth, canvas.clientHeight / naturalHeight);
+  const width = naturalWidth * scale;
+  const height = naturalHeight * scale;
+  return new DOMRect((canvas.clientWidth - width) / 2, (canvas.clientHeight - height) / 2, width, height);
+}
 
-function rounded(...rectangle) {
+function inPixels([x0, y0, x1, y1], area) {
+  const left = area.left + x0 * area.width;
+  const top = area.top + y0 * area.height;
+  return new DOMRect(left, top, (x1 - x0) * area.width, (y1 - y0) * area.height);
+}
+
+function roundedRectangle(left, top, width, height) {
   const path = new Path2D();
-  path.roundRect(...rectangle, 4);
+  path.roundRect(left, top, width, height, 4);
   return path;
 }
 
+function drawHold(context, area, { span, box }) {
+  const outline = inPixels(box, area);
+  context.strokeStyle = HAND_COLOURS[span.track];
+  context.lineWidth = span === state.span ? 3.5 : 2;
+  context.stroke(roundedRectangle(outline.left, outline.top, outline.width, outline.height));
+
+  // The two hands' tags go to opposite corners, since both may hold one object.
+  const isLeft = span.track === "left";
+  const text = `${isLeft ? "L" : "R"} · ${labelOf("object", span.owner)}`;
+  const tagWidth = Math.min(context.measureText(text).width, WIDEST_TAG_TEXT) + 12;
+  const cornerLeft = isLeft ? outline.left - 1 : outline.right + 1 - tagWidth;
+  const cornerTop = isLeft ? outline.top - 2 - TAG_HEIGHT : outline.bottom + 2;
+  const tagLeft = clamp(cornerLeft, area.left, area.right - tagWidth);
+  const tagTop = clamp(cornerTop, area.top, area.bottom - TAG_HEIGHT);
+  context.fillStyle = HAND_COLOURS[span.track];
+  context.fill(roundedRectangle(tagLeft, tagTop, tagWidth, TAG_HEIGHT));
+  context.fillStyle = DARK_TEXT;
+  context.fillText(text, tagLeft + 6, tagTop + TAG_HEIGHT / 2 + 0.5, WIDEST_TAG_TEXT);
+}
+
+function drawDraggedBox(context, area) {
+  const outline = inPixels(draggedBox, area);
+  context.strokeStyle = "#fff";
+  context.lineWidth = 2;
+  context.setLineDash([6, 4]);
+  context.strokeRect(outline.left, outline.top, outline.width, outline.height);
+  context.setLineDash([]);
+}
+
+function draw() {
+  const context = clearedContext(canvas);
+  const area = pictureArea();
+  drawnHolds = holdsNow();
+  for (const hold of drawnHolds) drawHold(context, area, hold);
+  if (draggedBox) drawDraggedBox(context, area);
+  canvas.dataset.boxes = drawnHolds.length; // for the tests
+}
+
+/** Returns the pointer's {x, y} in 0..1 of the picture. */
 function pointOf(event) {
-  const { x, y, w, h } = frame();
-  return [clamp((event.offsetX - x) / w, 0, 1), clamp((event.offsetY - y) / h, 0, 1)];
+  const area = pictureArea();
+  const x = clamp((event.offsetX - area.left) / area.width, 0, 1);
+  const y = clamp((event.offsetY - area.top) / area.height, 0, 1);
+  return { x, y };
+}
+
+function clickAt({ x, y }) {
+  const hold = drawnHolds.find(({ box: [x0, y0, x1, y1] }) => x0 <= x && x <= x1 && y0 <= y && y <= y1);
+  if (hold) chooseSpan(hold.span);
+  else togglePlaying();
+}
+
+async function searchDraggedBox() {
+  try {
+    await searchByBox(draggedBox);
+  } finally {
+    draggedBox = null;
+    redraw();
+  }
 }
 
 canvas.onpointerdown = (down) => {
-  if (!state.recording || down.button) return;
-  const [x, y] = pointOf(down);
+  if (!state.recording || down.button !== 0) return;
+  const from = pointOf(down);
   canvas.setPointerCapture(down.pointerId);
   canvas.onpointermove = (move) => {
-    if (!dragged && Math.hypot(move.x - down.x, move.y - down.y) < 8) return;
-    const [toX, toY] = pointOf(move);
-    dragged = [Math.min(x, toX), Math.min(y, toY), Math.max(x, toX), Math.max(y, toY)];
-    play(false);
+    if (!draggedBox && Math.hypot(move.x - down.x, move.y - down.y) < SHORTEST_DRAG) return;
+    const to = pointOf(move);
+    draggedBox = [Math.min(from.x, to.x), Math.min(from.y, to.y), Math.max(from.x, to.x), Math.max(from.y, to.y)];
+    setPlaying(false);
   };
-  canvas.onpointerup = async () => {
-    canvas.onpointermove = canvas.onpointerup = null;
-    const hit = drawn.find(({ box }) => box[0] <= x && x <= box[2] && box[1] <= y && y <= box[3]);
-    if (dragged) await searchBox(dragged).finally(() => ((dragged = null), redraw()));
-    else if (hit) chooseSpan(hit.span);
-    else play();
+  canvas.onpointerup = () => {
+    canvas.onpointermove = null;
+    canvas.onpointerup = null;
+    if (draggedBox) searchDraggedBox();
+    else clickAt(from);
   };
 };
 
-on("spans", () => ((windows = new Map()), redraw()));
+on("spans", () => {
+  boxWindows = new Map();
+  redraw();
+});
 on("time choice", redraw);
 $("#still").addEventListener("load", redraw);
 new ResizeObserver(redraw).observe(canvas);

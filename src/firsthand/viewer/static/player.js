@@ -1,179 +1,270 @@
 // Plays a recording as a chain of pieces: whole files where the browser can, short conversions where it cannot,
-// and stored thumbnails where the video is gone. A second element loads the next piece meanwhile.
+// and stored thumbnails where the video is gone. A second video element loads the next piece meanwhile.
+//
+// A piece has the number of its `part`, a `start` and an `end` in seconds, and a `src` or else why it is `missing`.
 
-import { $, clamp } from "./dom.js";
-import { get, request, url } from "./server.js";
-import { emit, length, on, state } from "./state.js";
+import { $ } from "./dom.js";
+import { clamp } from "./numbers.js";
+import { get, request, withQuery } from "./requests.js";
+import { emit, on, state, videoLength } from "./state.js";
 
 const PIECE_S = 6;
-const AHEAD_S = 8;
+const PRELOAD_S = 8; // of playing time before the next piece is needed
+const END_MARGIN_S = 0.02; // the very end of a video has no frame
+const SLOW_LOAD_MS = 300; // after which a thumbnail stands in
+const CANNOT_PLAY = "this browser cannot play the video";
+
 const still = $("#still");
-let [active, standby] = document.querySelectorAll("#stage video");
-let ways = new Map(); // for each part, how it can be played
-let current = null; // the piece on show
-let prepared = null; // the one that `standby` loads
+let [activeVideo, standbyVideo] = document.querySelectorAll("#stage video");
+let playbackByPart = new Map(); // how each file of the recording can be played
+let currentPiece = null;
+let standbyLoad = null; // as {src, ready}
 let isLoading = false;
 let speed = 1;
+let frameRequest;
 
-/** The element that shows the picture, and whether that is the very frame of this moment. */
-export const shown = () => (active.hidden ? { node: still, isExact: false } : { node: active, isExact: !isLoading });
+/** Returns the `node` that shows the picture, and whether it `isExact`: the very frame under the playhead. */
+export function shownPicture() {
+  if (activeVideo.hidden) return { node: still, isExact: false };
+  return { node: activeVideo, isExact: !isLoading };
+}
 
-export function showLive(time) {
-  Object.assign(state, { time, following: true, playing: false });
-  active.pause();
-  [current, active.hidden, $("#notice").hidden, still.hidden] = [null, true, true, false];
-  still.src = url("api/live", { time_s: time });
+/** Shows the latest frame of the live recording, whose time in seconds is `time`. */
+export function showLiveFrame(time) {
+  state.time = time;
+  state.following = true;
+  state.playing = false;
+  currentPiece = null;
+  activeVideo.pause();
+  activeVideo.hidden = true;
+  $("#notice").hidden = true;
+  still.hidden = false;
+  still.src = withQuery("api/live", { time_s: time });
   emit("time");
 }
 
+/** Moves the playhead to a time in seconds, and stops following a live recording. */
 export function seek(time) {
   state.following = false;
-  state.time = clamp(time, 0, Math.max(length() - 0.02, 0));
+  state.time = clamp(time, 0, Math.max(videoLength() - END_MARGIN_S, 0));
   emit("time");
-  if (covers(current, state.time) && !isLoading) {
-    if (current.missing) showStill();
-    else active.currentTime = state.time - current.start;
-  } else load();
+  if (isLoading || !currentPieceCovers(state.time)) loadAtPlayhead();
+  else if (currentPiece.missing) showThumbnail();
+  else activeVideo.currentTime = state.time - currentPiece.start;
 }
 
-export function play(wanted = !state.playing) {
+/** Plays or pauses. At the end of the recording, playing begins again from its start. */
+export function setPlaying(shouldPlay) {
   if (state.following) seek(state.time);
-  state.playing = wanted && Boolean(state.recording);
-  if (state.playing && state.time > length() - 0.1) seek(0);
-  applyPlaying();
+  state.playing = shouldPlay && Boolean(state.recording);
+  if (state.playing && state.time > videoLength() - 0.1) seek(0);
+  syncActiveVideo();
   emit("time");
-  if (state.playing) tick();
+  if (state.playing) requestTick(performance.now());
 }
 
-export function setSpeed(value) {
-  speed = value;
-  applyPlaying();
+/** Pauses if the video is playing, and plays if it is paused. */
+export function togglePlaying() {
+  setPlaying(!state.playing);
 }
 
-export const setSound = (isOn) => (active.muted = standby.muted = !isOn);
+/** Sets the speed, as a multiple of real time. */
+export function setSpeed(newSpeed) {
+  speed = newSpeed;
+  syncActiveVideo();
+}
 
-const covers = (piece, time) => piece && piece.start <= time && time < piece.end;
+/** Turns the sound on or off. */
+export function setSound(isOn) {
+  activeVideo.muted = !isOn;
+  standbyVideo.muted = !isOn;
+}
 
-function applyPlaying() {
-  active.playbackRate = speed;
-  if (state.playing && current && !current.missing && !isLoading) active.play().catch(() => {});
-  else active.pause();
+function currentPieceCovers(time) {
+  return currentPiece !== null && currentPiece.start <= time && time < currentPiece.end;
+}
+
+function currentPieceHasVideo() {
+  return currentPiece !== null && !currentPiece.missing;
+}
+
+function syncActiveVideo() {
+  activeVideo.playbackRate = speed;
+  // A pause that interrupts `play` rejects its promise, which is no fault.
+  if (state.playing && currentPieceHasVideo() && !isLoading) activeVideo.play().catch(() => {});
+  else activeVideo.pause();
+}
+
+function playbackOf(part) {
+  if (!playbackByPart.has(part)) {
+    const answer = get(`api/recordings/${state.recording.id}/parts/${part}`);
+    const playback = answer.catch((error) => ({ missing: error.message }));
+    playbackByPart.set(part, playback);
+  }
+  return playbackByPart.get(part);
 }
 
 async function pieceAt(time) {
   const { id, parts } = state.recording;
-  const index = Math.max(parts.findLastIndex((part) => part.offset_s <= time), 0);
-  const [start, end] = [parts[index].offset_s, parts[index + 1]?.offset_s ?? length()];
-  if (!ways.has(index)) ways.set(index, get(`api/recordings/${id}/parts/${index}`).catch(({ message }) => ({ missing: message })));
-  const way = await ways.get(index);
-  if (way.missing) return { index, start, end, missing: way.missing };
-  if (way.as_it_is) return { index, start, end, src: `video/${id}/parts/${index}` };
+  const lastBegun = parts.findLastIndex((part) => part.offset_s <= time);
+  const part = Math.max(lastBegun, 0);
+  const partStart = parts[part].offset_s;
+  const partEnd = parts[part + 1]?.offset_s ?? videoLength();
+  const playback = await playbackOf(part);
+  if (playback.missing) return { part, start: partStart, end: partEnd, missing: playback.missing };
+  if (playback.as_it_is) return { part, start: partStart, end: partEnd, src: `video/${id}/parts/${part}` };
+
   // The last piece takes the remainder, so that none is too short to hold a frame.
-  const last = Math.max(Math.floor((end - start - 1) / PIECE_S), 0);
-  const number = Math.min(Math.floor((time - start + 1e-6) / PIECE_S), last);
-  const span = { start_s: start + number * PIECE_S, end_s: number === last ? end : start + (number + 1) * PIECE_S };
-  return { index, start: span.start_s, end: span.end_s, src: url(`video/${id}/piece`, span), isConverted: true };
+  const lastNumber = Math.max(Math.floor((partEnd - partStart - 1) / PIECE_S), 0);
+  const number = Math.min(Math.floor((time - partStart + 1e-6) / PIECE_S), lastNumber);
+  const start = partStart + number * PIECE_S;
+  const end = number === lastNumber ? partEnd : partStart + (number + 1) * PIECE_S;
+  const src = withQuery(`video/${id}/piece`, { start_s: start, end_s: end });
+  return { part, start, end, src, isConverted: true };
 }
 
-function prepare(piece) {
-  if (prepared?.src === piece.src) return prepared.ready;
-  const [video, before] = [standby, prepared?.ready];
-  const ready = (async () => {
-    await before?.catch(() => {});
-    const source = piece.isConverted ? URL.createObjectURL(await (await request(piece.src)).blob()) : piece.src;
-    URL.revokeObjectURL(video.src);
-    video.src = source;
-    await next(video, "loadeddata");
-  })();
-  prepared = { src: piece.src, ready };
-  return ready;
+/** Resolves at a video element's next event of this name, and rejects if the video fails first. */
+function nextEvent(video, name) {
+  const listeners = new AbortController();
+  const event = new Promise((resolve, reject) => {
+    video.addEventListener(name, resolve, { signal: listeners.signal });
+    video.addEventListener("error", () => reject(new Error(CANNOT_PLAY)), { signal: listeners.signal });
+  });
+  return event.finally(() => listeners.abort());
 }
 
-function next(video, name) {
-  const done = new AbortController();
-  return new Promise((resolve, reject) => {
-    video.addEventListener(name, resolve, done);
-    video.addEventListener("error", () => reject(new Error("this browser cannot play the video")), done);
-  }).finally(() => done.abort());
+async function loadInto(video, piece, earlierLoad) {
+  await earlierLoad?.catch(() => {});
+  let { src } = piece;
+  if (piece.isConverted) {
+    const response = await request(piece.src);
+    src = URL.createObjectURL(await response.blob());
+  }
+  URL.revokeObjectURL(video.src);
+  video.src = src;
+  await nextEvent(video, "loadeddata");
+}
+
+/** Loads a piece into the standby video, unless it is there or on its way already. */
+function loadStandby(piece) {
+  if (standbyLoad?.src !== piece.src) {
+    standbyLoad = { src: piece.src, ready: loadInto(standbyVideo, piece, standbyLoad?.ready) };
+  }
+  return standbyLoad.ready;
+}
+
+/** Loads a piece at the playhead's time, and makes its video the active one. */
+async function activate(piece) {
+  await loadStandby(piece);
+  standbyVideo.currentTime = clamp(state.time - piece.start, 0, standbyVideo.duration);
+  await nextEvent(standbyVideo, "seeked");
+  [activeVideo, standbyVideo] = [standbyVideo, activeVideo];
+  standbyLoad = null;
 }
 
 /** A file that fails as it is gets converted; one that fails then too is shown by its thumbnails. */
-function stepDown(piece, message) {
-  ways.set(piece.index, piece.isConverted ? { missing: message } : { as_it_is: false });
-  current = prepared = null;
+function fallBack(piece, reason) {
+  playbackByPart.set(piece.part, piece.isConverted ? { missing: reason } : { as_it_is: false });
+  currentPiece = null;
+  standbyLoad = null;
 }
 
-/** Only one load runs. It goes on until what it has loaded is what is wanted by then. */
-async function load() {
+function needsAnotherPiece() {
+  return Boolean(state.recording) && !state.following && videoLength() > 0 && !currentPieceCovers(state.time);
+}
+
+async function loadOnePiece() {
+  const playbackAtStart = playbackByPart; // which is replaced when another recording is opened
+  const piece = await pieceAt(state.time);
+  try {
+    if (!piece.missing) await activate(piece);
+    if (playbackAtStart === playbackByPart) currentPiece = piece;
+  } catch (error) {
+    if (playbackAtStart === playbackByPart) fallBack(piece, error.message);
+  }
+}
+
+/** Only one load runs at a time. It goes on until it has the piece where the playhead is by then. */
+async function loadAtPlayhead() {
   if (isLoading) return;
   isLoading = true;
-  active.pause();
-  const slow = setTimeout(() => ((active.hidden = true), showStill()), 300);
-  while (state.recording && !state.following && length() && !covers(current, state.time)) {
-    const [known, piece] = [ways, await pieceAt(state.time)];
-    try {
-      if (!piece.missing) {
-        await prepare(piece);
-        standby.currentTime = clamp(state.time - piece.start, 0, standby.duration);
-        await next(standby, "seeked");
-        [active, standby, prepared] = [standby, active, null];
-      }
-      if (known === ways) current = piece;
-    } catch ({ message }) {
-      if (known === ways) stepDown(piece, message);
-    }
-  }
-  clearTimeout(slow);
+  activeVideo.pause();
+  const slowTimer = setTimeout(() => {
+    activeVideo.hidden = true;
+    showThumbnail();
+  }, SLOW_LOAD_MS);
+  while (needsAnotherPiece()) await loadOnePiece();
+  clearTimeout(slowTimer);
   isLoading = false;
-  if (state.following) return showLive(state.time);
-  const hasVideo = Boolean(current && !current.missing);
-  [active.hidden, standby.hidden, still.hidden] = [!hasVideo, true, true];
-  $("#notice").hidden = !current?.missing;
-  $("#notice").textContent = `Showing thumbnails. ${current?.missing}`;
-  if (current?.missing) showStill();
-  else if (hasVideo && Math.abs(current.start + active.currentTime - state.time) > 0.01) seek(state.time);
-  applyPlaying();
+  if (state.following) showLiveFrame(state.time);
+  else showCurrentPiece();
+}
+
+function showCurrentPiece() {
+  activeVideo.hidden = !currentPieceHasVideo();
+  standbyVideo.hidden = true;
+  still.hidden = true;
+  $("#notice").hidden = !currentPiece?.missing;
+  if (currentPiece?.missing) {
+    $("#notice").textContent = `Showing thumbnails. ${currentPiece.missing}`;
+    showThumbnail();
+  } else if (currentPiece) {
+    const shownTime = currentPiece.start + activeVideo.currentTime;
+    if (Math.abs(shownTime - state.time) > 0.01) seek(state.time);
+  }
+  syncActiveVideo();
   emit("time");
 }
 
-function showStill() {
-  const src = url(`api/recordings/${state.recording.id}/scene`, { time_s: Math.round(state.time) });
+function showThumbnail() {
+  const src = withQuery(`api/recordings/${state.recording.id}/scene`, { time_s: Math.round(state.time) });
   if (still.getAttribute("src") !== src) still.src = src;
   still.hidden = false;
 }
 
-let frame;
-function tick(before = performance.now()) {
-  cancelAnimationFrame(frame);
-  frame = requestAnimationFrame((now) => {
+/** Moves the playhead on at each of the screen's frames, for as long as the video plays. */
+function requestTick(lastTickMs) {
+  cancelAnimationFrame(frameRequest);
+  frameRequest = requestAnimationFrame((nowMs) => {
     if (!state.playing) return;
-    tick(now);
-    if (isLoading || !current) return;
-    if (current.missing) state.time += (Math.max(now - before, 0) / 1000) * speed;
-    else state.time = active.ended ? current.end : current.start + active.currentTime;
-    if (state.time >= length() - 0.02) play(false);
-    if (current.missing || state.time >= current.end) seek(state.time);
-    else emit("time");
-    if (!current.hasLookedAhead && current.end - state.time < AHEAD_S * speed && current.end < length()) lookAhead(current);
+    requestTick(nowMs);
+    if (currentPiece && !isLoading) advancePlayhead(Math.max(nowMs - lastTickMs, 0) / 1000);
   });
 }
 
-async function lookAhead(piece) {
-  piece.hasLookedAhead = true;
-  const coming = await pieceAt(piece.end);
-  if (current === piece && !isLoading && !coming.missing) prepare(coming).catch(() => {});
+function advancePlayhead(elapsedS) {
+  const piece = currentPiece;
+  if (piece.missing) state.time += elapsedS * speed;
+  else if (activeVideo.ended) state.time = piece.end;
+  else state.time = piece.start + activeVideo.currentTime;
+
+  if (state.time >= videoLength() - END_MARGIN_S) setPlaying(false);
+  if (piece.missing || state.time >= piece.end) seek(state.time);
+  else emit("time");
+
+  const endsSoon = piece.end - state.time < PRELOAD_S * speed;
+  if (endsSoon && piece.end < videoLength() && !piece.isNextRequested) preloadAfter(piece);
 }
 
-for (const video of [active, standby]) {
+async function preloadAfter(piece) {
+  piece.isNextRequested = true;
+  const nextPiece = await pieceAt(piece.end);
+  // A failure is dealt with when the piece is needed.
+  if (currentPiece === piece && !isLoading && !nextPiece.missing) loadStandby(nextPiece).catch(() => {});
+}
+
+for (const video of [activeVideo, standbyVideo]) {
   video.addEventListener("error", () => {
-    if (video !== active || isLoading || !current) return;
-    stepDown(current, "this browser cannot play the video");
-    load();
+    if (video !== activeVideo || isLoading || !currentPiece) return;
+    fallBack(currentPiece, CANNOT_PLAY);
+    loadAtPlayhead();
   });
 }
 
 on("recording", () => {
-  [ways, current, prepared] = [new Map(), null, null];
-  play(false);
+  playbackByPart = new Map();
+  currentPiece = null;
+  standbyLoad = null;
+  setPlaying(false);
   seek(0);
 });

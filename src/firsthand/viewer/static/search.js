@@ -1,59 +1,69 @@
 // Searching by words, by a photo, or by a box on the frame.
 
 import { $ } from "./dom.js";
-import { clearSearch, currentKind, showFound } from "./gallery.js";
-import { post, request, url } from "./server.js";
+import { clearSearch, galleryKind, showSearch } from "./gallery.js";
+import { post, request, withQuery } from "./requests.js";
 import { choose, state } from "./state.js";
 
-let latest;
-async function run(title, asking, preview) {
-  const search = (latest = { title, preview, matches: null });
-  showFound(search);
+let latestSearch;
+
+/** Shows a search at once, and its matches when they come, unless another search has begun by then. */
+async function runSearch(title, pendingMatches, preview) {
+  const search = { title, preview, matches: null };
+  latestSearch = search;
+  showSearch(search);
   try {
-    search.matches = await asking;
-    if (search === latest) showFound(search);
+    search.matches = await pendingMatches;
+    if (search === latestSearch) showSearch(search);
   } catch (error) {
-    if (search === latest) clearSearch();
+    if (search === latestSearch) clearSearch();
     throw error;
   }
 }
 
-export function searchBox(box) {
-  const values = { kind: currentKind(), recording: state.recording.id, time_s: state.time, box };
-  return run("Like the box", post("api/search", values));
+/** Searches for what a box, [x0, y0, x1, y1] in 0..1, shows on the frame under the playhead. */
+export function searchByBox(box) {
+  const values = { kind: galleryKind(), recording: state.recording.id, time_s: state.time, box };
+  return runSearch("Like the box", post("api/search", values));
 }
 
-function searchPhoto(file) {
+function searchByPhoto(file) {
   if (!file) return;
-  const sent = request(url("api/search", { kind: currentKind() }), { method: "POST", body: file });
-  return run("Like the photo", sent.then((response) => response.json()), URL.createObjectURL(file));
+  const upload = request(withQuery("api/search", { kind: galleryKind() }), { method: "POST", body: file });
+  const pendingMatches = upload.then((response) => response.json());
+  runSearch("Like the photo", pendingMatches, URL.createObjectURL(file));
+}
+
+function showDropTarget(isShown) {
+  document.body.classList.toggle("dropping", isShown);
 }
 
 $("#words").oninput = () => {
-  latest = null;
+  latestSearch = null;
   if (!state.picking) choose(null);
-  showFound(null);
+  showSearch(null);
 };
 $("#search").onsubmit = (event) => {
   event.preventDefault();
   const text = $("#words").value.trim();
-  if (text) return run(`Like “${text}”`, post("api/search", { kind: currentKind(), text }));
+  if (text) runSearch(`Like “${text}”`, post("api/search", { kind: galleryKind(), text }));
 };
+
 $("#choose").onclick = () => $("#photo").click();
-$("#photo").onchange = async ({ target }) => {
-  const [file] = target.files;
-  target.value = "";
-  await searchPhoto(file);
+$("#photo").onchange = () => {
+  const [file] = $("#photo").files;
+  $("#photo").value = ""; // so that the same file can be chosen again
+  searchByPhoto(file);
 };
 
 document.ondragover = (event) => {
   event.preventDefault();
-  document.body.classList.toggle("dropping", event.dataTransfer.types.includes("Files"));
+  showDropTarget(event.dataTransfer.types.includes("Files"));
 };
-document.ondragleave = () => document.body.classList.remove("dropping");
+document.ondragleave = () => showDropTarget(false);
 document.ondrop = (event) => {
   event.preventDefault();
-  document.ondragleave();
-  return searchPhoto(event.dataTransfer.files[0]);
+  showDropTarget(false);
+  searchByPhoto(event.dataTransfer.files[0]);
 };
-document.onpaste = (event) => searchPhoto(event.clipboardData.files[0]);
+document.onpaste = (event) => searchByPhoto(event.clipboardData.files[0]);

@@ -1,25 +1,49 @@
-// The bar under the video.
+// The bar under the video: the player's controls, the time, and what is going on at that time.
 
-import { $, clock, el, fill, isPressed, press, wallClock } from "./dom.js";
-import { play, setSound, setSpeed } from "./player.js";
-import { TRACKS, emit, labelOf, length, on, spansNow, state } from "./state.js";
+import { $, element, fill, isPressed, togglePressed } from "./dom.js";
+import { formatTime, formatWallClock } from "./numbers.js";
+import { setSound, setSpeed, togglePlaying } from "./player.js";
+import { emit, labelOf, on, spansNow, state, TRACKS, videoLength } from "./state.js";
 
-export const toggleBoxes = () => (press($("#boxes"), !isPressed($("#boxes"))), emit("time"));
+let drawnLabelsKey;
 
-$("#play").onclick = () => play();
-$("#boxes").onclick = toggleBoxes;
-$("#speed").onchange = ({ target }) => (setSpeed(Number(target.value)), target.blur());
-$("#sound").onclick = ({ target }) => (press(target, !isPressed(target)), setSound(isPressed(target)));
+/** Shows or hides the boxes over the video. */
+export function toggleBoxes() {
+  togglePressed($("#boxes"));
+  emit("time");
+}
 
-let said;
-on("time spans", () => {
-  const part = state.recording?.parts.findLast((one) => one.offset_s <= state.time);
+function drawTime() {
   $("#play").ariaLabel = state.playing ? "Pause" : "Play";
-  $("#time").textContent = clock(state.time);
-  $("#length").textContent = `/ ${clock(length(), 0)}`;
-  $("#wall").textContent = part?.started_at ? `· ${wallClock(part.started_at, state.time - part.offset_s)}` : "";
-  const now = Object.keys(TRACKS).map((track) => [track, spansNow(track).map((one) => labelOf(one.kind, one.owner)).join(", ")]);
-  if (String(now) === said) return;
-  said = String(now);
-  fill($("#now"), now.map(([track, text]) => text && el(`span.cut.${track}`, { title: TRACKS[track] }, text)));
-});
+  $("#time").textContent = formatTime(state.time);
+  $("#length").textContent = `/ ${formatTime(videoLength(), 0)}`;
+  const part = state.recording?.parts.findLast((part) => part.offset_s <= state.time);
+  $("#wall").textContent = part?.started_at ? `· ${formatWallClock(part.started_at, state.time - part.offset_s)}` : "";
+}
+
+function drawLabelsNow() {
+  const labels = [];
+  for (const track of Object.keys(TRACKS)) {
+    const owners = spansNow(track).map((span) => labelOf(span.kind, span.owner));
+    if (owners.length) labels.push({ track, text: owners.join(", ") });
+  }
+  const key = JSON.stringify(labels);
+  if (key === drawnLabelsKey) return;
+  drawnLabelsKey = key;
+  const nodes = labels.map(({ track, text }) => element(`span.cut.${track}`, { title: TRACKS[track] }, text));
+  fill($("#now"), nodes);
+}
+
+$("#play").onclick = togglePlaying;
+$("#boxes").onclick = toggleBoxes;
+$("#speed").onchange = () => {
+  setSpeed(Number($("#speed").value));
+  $("#speed").blur();
+};
+$("#sound").onclick = () => {
+  togglePressed($("#sound"));
+  setSound(isPressed($("#sound")));
+};
+
+on("time spans", drawTime);
+on("time spans", drawLabelsNow);
