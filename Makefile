@@ -2,15 +2,22 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
 DATA ?= ../shared/data
+BIOME := node_modules/.bin/biome
 FRAMES ?= build/frames
 
-.PHONY: setup demo test check heads
+.PHONY: setup demo test check format heads
 
 setup: $(READY)
 
 $(READY): pyproject.toml scripts/install.py
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv
 	$(BIN)/python scripts/install.py --editable ".[dev]"
+	touch $@
+
+# Only `check` and `format` need Node.js. package.json pins the exact version, so there is no lock file.
+$(BIOME): package.json
+	@command -v npm > /dev/null || { echo "Checking the viewer's JavaScript needs npm. Install Node.js." >&2; exit 1; }
+	npm install --include=dev --no-package-lock --ignore-scripts --no-audit --no-fund
 	touch $@
 
 # VIDEO reaches the shell as a variable, so that any character may stand in its name.
@@ -22,10 +29,16 @@ demo: $(READY)
 test: $(READY)
 	$(BIN)/pytest -q
 
-check: $(READY)
+check: $(READY) $(BIOME)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+	$(BIOME) ci --error-on-warnings
 	$(BIN)/mypy
+
+format: $(READY) $(BIOME)
+	$(BIN)/ruff check --select I --fix .
+	$(BIN)/ruff format .
+	$(BIOME) check --write
 
 # Trains the shipped heads again. docs/research/model-card.md says what DATA must hold.
 heads: $(READY)

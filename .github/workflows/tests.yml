@@ -33,6 +33,8 @@ jobs:
         run: |
           ruff check .
           ruff format --check .
+          npm install --no-package-lock --ignore-scripts
+          npx biome ci --error-on-warnings
           mypy
       - name: Test
         run: python -m pytest -q
