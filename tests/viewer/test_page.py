@@ -14,17 +14,28 @@ from firsthand.viewer.launch import opened_in_browser
 from firsthand.viewer.server import Viewer
 
 LANE_Y = {"ruler": 10, "left": 43, "right": 81, "place": 119, "action": 157}
+LEFT_MARGIN = 92
+RIGHT_MARGIN = 16
 
 
 def point(page, lane, time_s):
     """Where a time lies on a lane of the timeline."""
-    expect(page.locator("#timeline")).to_have_attribute("data-seconds", re.compile(r"\d"))
     canvas = page.locator("#timeline")
-    box, start, seconds = (
-        canvas.bounding_box(),
-        *(float(canvas.get_attribute(f"data-{one}")) for one in ("start", "seconds")),
-    )
-    return box["x"] + 92 + (time_s - start) / seconds * (box["width"] - 108), box["y"] + LANE_Y[lane]
+    expect(canvas).to_have_attribute("data-seconds", re.compile(r"\d"))
+    box = canvas.bounding_box()
+    share = (time_s - float(canvas.get_attribute("data-start"))) / float(canvas.get_attribute("data-seconds"))
+    lane_width = box["width"] - LEFT_MARGIN - RIGHT_MARGIN
+    return box["x"] + LEFT_MARGIN + share * lane_width, box["y"] + LANE_Y[lane]
+
+
+def point_on_video(page, picture_size, x, y):
+    """Where a point, in 0..1 of the picture, lies on the page."""
+    stage = page.locator("#overlay").bounding_box()
+    width, height = picture_size
+    scale = min(stage["width"] / width, stage["height"] / height)
+    middle_x = stage["x"] + stage["width"] / 2
+    middle_y = stage["y"] + stage["height"] / 2
+    return middle_x + (x - 0.5) * width * scale, middle_y + (y - 0.5) * height * scale
 
 
 def drag(page, start, end):
@@ -42,8 +53,9 @@ def corrected(page, what):
     expect(page.locator("#undo")).to_have_attribute("title", re.compile(what))
 
 
-def test_it_plays_with_boxes_and_obeys_the_keys(visit, scene_memory):
-    page, hold = visit(scene_memory.path), scene_memory.interactions()[0]
+def test_it_plays_with_boxes_and_obeys_the_keys(open_viewer, scene_memory):
+    page = open_viewer(scene_memory.path)
+    hold = scene_memory.interactions()[0]
     expect(video(page)).to_be_visible()
     page.mouse.click(*point(page, "ruler", hold.start_s + 0.5))
     expect(page.locator("#overlay")).to_have_attribute("data-boxes", re.compile("[12]"))
@@ -57,13 +69,13 @@ def test_it_plays_with_boxes_and_obeys_the_keys(visit, scene_memory):
     expect(page.locator("#timeline")).to_have_attribute("data-seconds", re.compile(f"^{int(seconds / 2)}"))
 
 
-def test_it_plays_on_across_joined_files_and_codecs_that_the_browser_lacks(visit, detector, tmp_path):
+def test_it_plays_on_across_joined_files_and_codecs_that_the_browser_lacks(open_viewer, detector, tmp_path):
     parts = [
         write_video(tmp_path / "a.mp4", noise(10)),
         write_video(tmp_path / "b.avi", noise(80, seed=1), codec="mpeg4"),
         write_video(tmp_path / "c.mp4", noise(20, (64, 96), seed=2)),
     ]
-    page = visit(firsthand.index(parts, tmp_path / "m", join=True, detector=detector).path)
+    page = open_viewer(firsthand.index(parts, tmp_path / "m", join=True, detector=detector).path)
     expect(video(page)).to_have_attribute("src", "video/1/parts/0")
     page.select_option("#speed", "2")
     page.keyboard.press("Space")
@@ -73,10 +85,11 @@ def test_it_plays_on_across_joined_files_and_codecs_that_the_browser_lacks(visit
     expect(page.locator("#notice")).to_be_hidden()
 
 
-def test_a_moved_video_shows_as_thumbnails_until_it_is_found_again(visit, clip, detector, tmp_path):
-    memory = firsthand.index(video_file := clip("a.mp4", 0, 6), tmp_path / "m", detector=detector)
+def test_a_moved_video_shows_as_thumbnails_until_it_is_found_again(open_viewer, clip, detector, tmp_path):
+    video_file = clip("a.mp4", 0, 6)
+    memory = firsthand.index(video_file, tmp_path / "m", detector=detector)
     moved = video_file.rename(tmp_path / "moved.mp4")
-    page = visit(memory.path)
+    page = open_viewer(memory.path)
     expect(page.locator("#notice")).to_contain_text("a.mp4: No such file")
     expect(page.locator("#still")).to_have_js_property("naturalWidth", 256)
     page.keyboard.press("Space")
@@ -85,19 +98,19 @@ def test_a_moved_video_shows_as_thumbnails_until_it_is_found_again(visit, clip, 
     expect(video(page)).to_be_visible()
 
 
-def test_a_video_is_indexed_while_it_is_shown(visit, clip, tmp_path):
-    page = visit(clip("a.mp4", 0, 14), output=tmp_path / "m")
+def test_a_video_is_indexed_while_it_is_shown(open_viewer, clip, tmp_path):
+    page = open_viewer(clip("a.mp4", 0, 14), output=tmp_path / "m")
     expect(page.locator(".card").first).to_be_visible()
     expect(page.locator("#task")).to_be_hidden()
     expect(video(page)).to_be_visible()
     assert firsthand.open(tmp_path / "m").recordings()[0].complete
 
 
-def test_search_by_name_by_photo_and_by_box(visit, own_memory, scene, tmp_path):
+def test_search_by_name_by_photo_and_by_box(open_viewer, own_memory, scene, tmp_path):
     hold = own_memory.interactions()[0]
     time_s, *box = hold.boxes[len(hold.boxes) // 2]
     own_memory.rename("the one", object=hold.object)
-    page = visit(own_memory.path)
+    page = open_viewer(own_memory.path)
     page.fill("#words", "THE O")
     expect(page.locator(".card b")).to_have_text(["the one"])
 
@@ -117,16 +130,8 @@ def test_search_by_name_by_photo_and_by_box(visit, own_memory, scene, tmp_path):
     expect(page.locator(".card").first).to_contain_text("the onescore")
 
     page.mouse.click(*point(page, "ruler", time_s))
-    stage, (width, height) = page.locator("#overlay").bounding_box(), scene.shot(0).picture.size
-    scale = min(stage["width"] / width, stage["height"] / height)
-    middle = stage["x"] + stage["width"] / 2, stage["y"] + stage["height"] / 2
-    drag(
-        page,
-        *(
-            (middle[0] + (x - 0.5) * width * scale, middle[1] + (y - 0.5) * height * scale)
-            for x, y in (box[:2], box[2:])
-        ),
-    )
+    size = scene.shot(0).picture.size
+    drag(page, point_on_video(page, size, *box[:2]), point_on_video(page, size, *box[2:]))
     expect(page.locator("#banner")).to_contain_text("Like the box")
     expect(page.locator(".card b")).to_have_text(["the one"])
     page.click(".card")
@@ -134,8 +139,9 @@ def test_search_by_name_by_photo_and_by_box(visit, own_memory, scene, tmp_path):
     expect(page.locator("#time")).to_have_text(re.compile(f"0:0{int(hold.start_s)}"))
 
 
-def test_corrections_reach_the_file_and_outlast_a_reload(visit, small_memory):
-    before, page = small_memory.timeline(), visit(small_memory.path)
+def test_corrections_reach_the_file_and_outlast_a_reload(open_viewer, small_memory):
+    before = small_memory.timeline()
+    page = open_viewer(small_memory.path)
     page.mouse.click(*point(page, "right", 16))
     expect(page.locator("#name")).to_have_attribute("placeholder", "object 3")
     page.keyboard.press("n")
@@ -160,7 +166,8 @@ def test_corrections_reach_the_file_and_outlast_a_reload(visit, small_memory):
     corrected(page, "Move")
     page.keyboard.press("Delete")
     corrected(page, "Delete")
-    assert [(round(one.start_s), round(one.end_s), one.hand, one.object) for one in small_memory.interactions()] == [
+    holds = small_memory.interactions()
+    assert [(round(hold.start_s), round(hold.end_s), hold.hand, hold.object) for hold in holds] == [
         (0, 10, "right", small_memory.objects()[-1].id),
         (6, 12, "left", 4),
         (15, 21, "left", 3),
@@ -179,8 +186,8 @@ def test_corrections_reach_the_file_and_outlast_a_reload(visit, small_memory):
     assert small_memory.timeline() == before
 
 
-def test_a_refused_correction_is_told_and_the_page_goes_back(visit, small_memory):
-    page = visit(small_memory.path)
+def test_a_refused_correction_is_told_and_the_page_goes_back(open_viewer, small_memory):
+    page = open_viewer(small_memory.path)
     page.mouse.click(*point(page, "right", 16))
     page.get_by_label("End").fill("0:03")
     page.keyboard.press("Enter")
@@ -188,8 +195,8 @@ def test_a_refused_correction_is_told_and_the_page_goes_back(visit, small_memory
     expect(page.get_by_label("End")).to_have_value("0:18.00")
 
 
-def test_export_tag_and_remove(visit, small_memory):
-    page = visit(small_memory.path)
+def test_export_tag_and_remove(open_viewer, small_memory):
+    page = open_viewer(small_memory.path)
     page.click("#about")
     page.get_by_label("Tags").fill("participant=P01")
     page.click("text=Save")
@@ -197,7 +204,8 @@ def test_export_tag_and_remove(visit, small_memory):
     page.click("#export")
     with page.expect_download() as download:
         page.click("[data-format=json]")
-    assert json.loads(download.value.path().read_text())["recordings"][0]["tags"] == ["participant=P01"]
+    exported = json.loads(download.value.path().read_text(encoding="utf-8"))
+    assert exported["recordings"][0]["tags"] == ["participant=P01"]
     page.click("#about")
     page.click("text=Remove…")
     page.click("text=Remove for good")
@@ -205,8 +213,8 @@ def test_export_tag_and_remove(visit, small_memory):
     assert small_memory.recordings() == []
 
 
-def test_actions_are_marked_learned_and_confirmed(visit, small_memory):
-    page = visit(small_memory.path)
+def test_actions_are_labelled_learned_and_confirmed(open_viewer, small_memory):
+    page = open_viewer(small_memory.path)
     for start_s, end_s, label in ((0.5, 3.5, "carry"), (6, 10, "<b>cut")):
         drag(page, point(page, "action", start_s), point(page, "action", end_s))
         page.keyboard.type(f"{label}\n")
@@ -217,13 +225,14 @@ def test_actions_are_marked_learned_and_confirmed(visit, small_memory):
     page.mouse.click(*point(page, "action", 20))
     page.click("#editor >> text=Confirm")
     corrected(page, "Confirm")
-    assert len(small_memory.actions(predicted=False)) == 3 and small_memory.actions(predicted=True)
+    assert len(small_memory.actions(predicted=False)) == 3
+    assert small_memory.actions(predicted=True)
 
 
-def test_it_follows_live_video(visit, scene, detector, tmp_path):
+def test_it_follows_live_video(open_viewer, scene, detector, tmp_path):
     with firsthand.Live(tmp_path / "m", detector=detector) as live:
         live.push(scene.shot(0).picture, 0)
-        page = visit(tmp_path / "m")
+        page = open_viewer(tmp_path / "m")
         for number in range(1, 21):
             live.push(scene.shot(number / 4).picture, number / 4)
         expect(page.locator("#live")).to_have_attribute("aria-pressed", "true")
@@ -254,18 +263,18 @@ def test_two_viewers_open_through_their_launch_files_and_outlast_a_reload(browse
         expect(page.locator("body")).to_contain_text("Open the whole address that `firsthand view` printed")
 
 
-def test_the_page_runs_where_the_system_has_wrong_media_types(visit, small_memory, monkeypatch):
+def test_the_page_runs_where_the_system_has_wrong_media_types(open_viewer, small_memory, monkeypatch):
     mimetypes.init()
     for suffix in (".js", ".css", ".html", ".svg"):
         monkeypatch.setitem(mimetypes.types_map, suffix, "text/plain")
     assert mimetypes.guess_type("main.js")[0] == "text/plain"
-    page = visit(small_memory.path)
+    page = open_viewer(small_memory.path)
     expect(page.locator(".card")).to_have_count(3)
     expect(page.locator("body")).to_have_css("display", "grid")
 
 
-def test_a_correction_to_what_was_deleted_elsewhere_is_refused_and_the_page_catches_up(visit, small_memory):
-    page = visit(small_memory.path)
+def test_a_correction_to_what_was_deleted_elsewhere_is_refused_and_the_page_catches_up(open_viewer, small_memory):
+    page = open_viewer(small_memory.path)
     page.mouse.click(*point(page, "right", 16))
     expect(page.get_by_label("End")).to_have_value("0:18.00")
     unanswered = []  # with its poll held up, the page stays stale
@@ -280,11 +289,34 @@ def test_a_correction_to_what_was_deleted_elsewhere_is_refused_and_the_page_catc
     assert len(small_memory.corrections()) == 1
 
 
-def test_a_hold_that_was_cut_off_is_not_shown_as_put_down(visit, tmp_path):
-    page = visit(memory_of(tmp_path / "m", observations(during(3, left=[]), during(3, left=[thing(0)]))).path)
+def test_a_hold_that_was_cut_off_is_not_shown_as_put_down(open_viewer, tmp_path):
+    memory = memory_of(tmp_path / "m", observations(during(3, left=[]), during(3, left=[thing(0)])))
+    page = open_viewer(memory.path)
     note = "still in the left hand when the recording ended"
     page.mouse.click(*point(page, "left", 5))
     expect(page.locator("#timeline")).to_have_attribute("title", re.compile(note))
     page.click("text=Put down")
     expect(page.locator(".result b")).to_have_text("Not seen being put down")
     expect(page.locator(".result .note")).to_have_text(note)
+
+
+def test_the_keys_step_through_bars_and_cut_and_cards_are_gathered_for_a_merge(open_viewer, small_memory):
+    page = open_viewer(small_memory.path)
+    page.locator(".card").nth(0).click(modifiers=["Shift"])
+    page.locator(".card").nth(1).click(modifiers=["Shift"])
+    page.click("#banner >> text=Merge")
+    expect(page.locator(".card")).to_have_count(2)
+
+    count_before = len(small_memory.interactions())
+    page.mouse.click(*point(page, "ruler", 14.8))
+    page.keyboard.press("ArrowDown")
+    expect(page.get_by_label("End")).to_have_value("0:18.00")
+    page.keyboard.press("ArrowRight")
+    page.keyboard.press("c")
+    expect(page.get_by_label("End")).to_have_value("0:16.00")
+    assert len(small_memory.interactions()) == count_before + 1
+
+    page.keyboard.press("Escape")
+    expect(page.locator("#detail")).to_be_hidden()
+    page.keyboard.press("?")
+    expect(page.locator("#dialog")).to_contain_text("Keys and gestures")

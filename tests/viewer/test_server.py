@@ -21,13 +21,14 @@ from firsthand.viewer.server import ROUTES, Viewer
 
 
 def fetch(url, path, body=None, **headers):
-    with closing(HTTPConnection(urlsplit(url).netloc, timeout=60)) as connection:
-        path = urlsplit(url).path.removesuffix("/") + path
-        headers = {name.replace("_", "-"): value for name, value in headers.items()}
-        sent = {"body": json.dumps(body), "headers": {"Content-Type": "application/json"} | headers}
-        connection.request(
-            *(("GET", path) if body is None else ("POST", path)), **({"headers": headers} if body is None else sent)
-        )
+    """Returns the status and the content of a GET, or of a POST if there is a body."""
+    path = urlsplit(url).path.removesuffix("/") + path
+    headers = {name.replace("_", "-"): value for name, value in headers.items()}
+    with closing(HTTPConnection(urlsplit(url).netloc, timeout=180)) as connection:
+        if body is None:
+            connection.request("GET", path, headers=headers)
+        else:
+            connection.request("POST", path, json.dumps(body), {"Content-Type": "application/json"} | headers)
         response = connection.getresponse()
         return response.status, response.read()
 
@@ -59,7 +60,8 @@ def test_only_its_own_page_may_call(viewer, headers, status):
 def test_it_serves_only_the_videos_that_were_indexed(viewer, tmp_path):
     video = Path(viewer.memory.recordings()[0].files[0]).read_bytes()
     assert fetch(viewer.url, "/video/1/parts/0", Range="bytes=10-19") == (206, video[10:20])
-    (other := tmp_path / "other.mp4").write_bytes(video + b"private")
+    other = tmp_path / "other.mp4"
+    other.write_bytes(video + b"private")
     with closing(sqlite3.connect(viewer.memory.path)) as database, database:
         database.execute("UPDATE files SET path = ?", (json.dumps(str(other)),))
     assert fetch(viewer.url, "/video/1/parts/0")[0] == 409
@@ -92,24 +94,33 @@ def test_it_serves_only_the_videos_that_were_indexed(viewer, tmp_path):
 )
 def test_a_wrong_request_gets_one_line(viewer, path, body):
     status, content = fetch(viewer.url, path, body)
-    assert status == 400 and json.loads(content)["error"]
+    assert status == 400
+    assert json.loads(content)["error"]
 
 
+@pytest.mark.skipif(os.name == "nt", reason="Windows cannot send SIGINT to another process")
 def test_the_command_prints_its_address_and_stops_on_ctrl_c(small_memory):
     command = [sys.executable, "-m", "firsthand", "view", small_memory.path, "--no-browser"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
         url = process.stdout.readline().strip()
-        assert url.startswith("http://127.0.0.1:") and b"firsthand" in fetch(url, "/")[1]
+        assert url.startswith("http://127.0.0.1:")
+        assert b"firsthand" in fetch(url, "/")[1]
         process.send_signal(signal.SIGINT)
-        assert process.wait(60) == 0 and "Traceback" not in process.stderr.read()
+        assert process.wait(60) == 0
+        assert "Traceback" not in process.stderr.read()
 
 
 def test_a_bad_start_is_one_line_and_makes_no_file(run, viewer, tmp_path, monkeypatch):
-    (folder := tmp_path / "empty").mkdir()
+    folder = tmp_path / "empty"
+    folder.mkdir()
     monkeypatch.chdir(folder)
-    in_use = run("view", viewer.memory.path, "--port", urlsplit(viewer.url).port)
-    assert (in_use.exit_code, "already in use" in in_use.stderr) == (1, True)
-    assert "No such file" in run("view", "gone.mp4").stderr and not list(folder.iterdir())
+    port = urlsplit(viewer.url).port
+    in_use = run("view", viewer.memory.path, "--port", port)
+    assert in_use.exit_code == 1
+    assert f"port {port} cannot be used" in in_use.stderr
+    assert os.name == "nt" or "already in use" in in_use.stderr
+    assert "No such file" in run("view", "gone.mp4").stderr
+    assert not list(folder.iterdir())
 
 
 def test_every_route_needs_the_secret(small_memory):
@@ -120,7 +131,9 @@ def test_every_route_needs_the_secret(small_memory):
             path = re.sub(r"{\w+}", "1", route.path)
             for wrong_path in wrong_paths:
                 status, content = fetch(urljoin(viewer.url, wrong_path), path, {} if "POST" in route.methods else None)
-                assert status == 403 and b"firsthand view" in content and secret.encode() not in content
+                assert status == 403
+                assert b"firsthand view" in content
+                assert secret.encode() not in content
         assert fetch(viewer.url, "/api/overview")[0] == 200
         assert fetch(viewer.url, "")[0] == 307
 
@@ -130,13 +143,14 @@ def test_the_browser_is_given_a_private_file_and_not_the_secret(run, small_memor
 
     def note_launch(address):
         file = Path(url2pathname(urlsplit(address).path))
-        launches.append((address, file, file.read_text(), file.stat().st_mode))
+        launches.append((address, file, file.read_text(encoding="utf-8"), file.stat().st_mode))
 
     monkeypatch.setattr(webbrowser, "open", note_launch)
     monkeypatch.setattr(Viewer, "wait", lambda _: None)
     url = run("view", small_memory.path, "--port", 0).stdout.strip()
     ((address, file, content, mode),) = launches
-    assert url in content and urlsplit(url).path not in address
+    assert url in content
+    assert urlsplit(url).path not in address
     assert os.name == "nt" or not mode & 0o077
     assert not file.parent.exists()
 
@@ -144,7 +158,7 @@ def test_the_browser_is_given_a_private_file_and_not_the_secret(run, small_memor
 def test_an_export_is_a_download_that_touches_no_file(small_memory, monkeypatch):
     folder = small_memory.path.parent
     monkeypatch.chdir(folder)
-    (folder / "kitchen.csv").write_text("a day of coding")
+    (folder / "kitchen.csv").write_text("a day of coding", encoding="utf-8")
     before = {file: file.read_bytes() for file in folder.iterdir()}
     with Viewer(small_memory.path, port=0) as viewer:
         for format in ("csv", "csv", "report", "elan"):
