@@ -3,19 +3,22 @@
 python benchmarks/actions_memory.py [GIGABYTES]
 """
 
+import argparse
 import resource
-import sys
 import time
 
 import numpy as np
 
 from firsthand.actions import Dataset, Segment, Video, train
 
-FRAMES, WIDTH, FPS = 8192, 2048, 15
+FRAMES = 8192
+WIDTH = 2048
+FPS = 15
+VIDEO_BYTES = 4 * FRAMES * WIDTH
 ALLOWED_BYTES = 1 << 30
 
 
-class Rolled:
+class RepeatedRows:
     """Stands for a file: its rows exist only while they are read."""
 
     shape = (FRAMES, WIDTH)
@@ -26,14 +29,16 @@ class Rolled:
 
 
 def main() -> None:
-    count = round(float(sys.argv[1] if sys.argv[1:] else 4) * 1e9 / (4 * FRAMES * WIDTH))
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("gigabytes", type=float, nargs="?", default=4)
+    video_count = round(parser.parse_args().gigabytes * 1e9 / VIDEO_BYTES)
     segments = [Segment(start, start + 20, f"step {start % 7}") for start in range(0, FRAMES // FPS - 20, 20)]
-    data = Dataset([Video(f"P{number}", FPS, {"i3d": Rolled()}, segments) for number in range(count)])
+    data = Dataset([Video(f"P{number}", FPS, {"i3d": RepeatedRows()}, segments) for number in range(video_count)])
     # Linux counts all private memory against this limit, and not the pages of a mapped file, which it can drop.
     resource.setrlimit(resource.RLIMIT_DATA, (ALLOWED_BYTES, ALLOWED_BYTES))
     began = time.process_time()
     train(data, "next", members=1, epochs=2, device="cpu")
-    size = f"{count * 4 * FRAMES * WIDTH / 1e9:.1f} GB of features"
+    size = f"{video_count * VIDEO_BYTES / 1e9:.1f} GB of features"
     print(f"{size}, within {ALLOWED_BYTES / 1e9:.1f} GB of memory: 100 steps in {time.process_time() - began:.0f} s")
 
 

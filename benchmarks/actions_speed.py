@@ -3,6 +3,7 @@
 python benchmarks/actions_speed.py [THREADS]
 """
 
+import argparse
 import sys
 import time
 from pathlib import Path
@@ -35,19 +36,21 @@ def epic_card() -> ModelCard:
 
 
 def print_agreement(networks: list[AggregatesNetwork], batch: SnippetBatch, targets: dict[str, torch.Tensor]) -> None:
-    found = []
+    """Print how far the logits and the gradients of two networks differ."""
+    tensors = []
     for network in networks:
         aggregates = network.eval()(batch)
         network.classification_loss(aggregates, targets).backward()
-        found.append([aggregates.logits["action"].detach(), *(weight.grad for weight in network.parameters())])
-    outputs, *gradients = ((fast - plain).abs().max().item() for fast, plain in zip(*found, strict=True))
-    print(f"largest difference: {outputs:.1e} in the logits, {max(gradients):.1e} in the gradients")
+        gradients = [parameter.grad for parameter in network.parameters()]
+        tensors.append([aggregates.logits["action"].detach(), *gradients])
+    differences = [(first - second).abs().max().item() for first, second in zip(*tensors, strict=True)]
+    print(f"largest difference: {differences[0]:.1e} in the logits, {max(differences[1:]):.1e} in the gradients")
 
 
 def timings(
     network: AggregatesNetwork, batch: SnippetBatch, targets: dict[str, torch.Tensor], repeats: int
 ) -> np.ndarray:
-    """[2, 2]: the best wall and CPU seconds, of inference and of a training step with Adam's update."""
+    """Return [2, 2]: the best wall and CPU seconds, of inference and of a training step with Adam's update."""
     optimiser = torch.optim.Adam(network.parameters(), 1e-4, fused=True)
 
     @torch.no_grad()
@@ -68,22 +71,25 @@ def timings(
 
 
 def main() -> None:
-    if sys.argv[1:]:
-        torch.set_num_threads(int(sys.argv[1]))
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("threads", type=int, nargs="?", default=torch.get_num_threads())
+    torch.set_num_threads(parser.parse_args().threads)
     torch.manual_seed(0)
     card = epic_card()
     fast = AggregatesNetwork(card, ["rgb"])
     slow = with_plain_attention(fast)
     batch = SnippetBatch(torch.randn(BATCH, sum(snippet_counts(card.settings)), FEATURES))
     targets = {name: torch.randint(VERBS, (BATCH,)) for name in ("action", "verb", "noun")}
-    print(
-        f"{sum(weight.numel() for weight in fast.parameters()) / 1e6:.0f} M weights, {torch.get_num_threads()} threads"
-    )
+    weight_count = sum(parameter.numel() for parameter in fast.parameters())
+    print(f"{weight_count / 1e6:.0f} M weights, {torch.get_num_threads()} threads")
     print_agreement([fast, slow], batch, targets)
-    ours, theirs = (timings(network, batch, targets, REPEATS) for network in (fast, slow))
-    for name, fast_times, plain_times in zip(("inference", "training step"), ours, theirs, strict=True):
-        for clock, fast_s, plain_s in zip(("wall", "CPU"), fast_times, plain_times, strict=True):
-            print(f"{name}, {clock} time: {fast_s:.3f} s against {plain_s:.2f} s, {plain_s / fast_s:.1f} times as fast")
+    fast_timings = timings(fast, batch, targets, REPEATS)
+    slow_timings = timings(slow, batch, targets, REPEATS)
+    for row, job in enumerate(("inference", "training step")):
+        for column, clock in enumerate(("wall", "CPU")):
+            fast_s = fast_timings[row, column]
+            slow_s = slow_timings[row, column]
+            print(f"{job}, {clock} time: {fast_s:.3f} s against {slow_s:.2f} s, {slow_s / fast_s:.1f} times as fast")
 
 
 if __name__ == "__main__":

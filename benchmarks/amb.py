@@ -19,29 +19,50 @@ from firsthand.evaluation.amb.questions.files import read_questions
 from firsthand.evaluation.amb.run import evaluate_amb
 
 
-def row(report):
+def accuracy_row(report):
     assert not report["unscored"]["causes"], report["unscored"]
-    groups = {name: one for name, one in report.items() if "accuracy" in one}
-    cells = {name: f"{one['accuracy']:.1f}" for name, one in groups.items()}
-    return cells | {"95% interval": "{:.1f} to {:.1f}".format(*report["all"]["interval"])}
+    cells = {name: f"{group['accuracy']:.1f}" for name, group in report.items() if "accuracy" in group}
+    low, high = report["all"]["interval"]
+    return cells | {"95% interval": f"{low:.1f} to {high:.1f}"}
+
+
+def timed(function, times_ms):
+    """Wrap a function so that each call adds its thread's CPU time to `times_ms`."""
+
+    def call(argument):
+        began = time.thread_time()
+        result = function(argument)
+        times_ms.append(1000 * (time.thread_time() - began))
+        return result
+
+    return call
 
 
 def answering_ms(questions, work):
-    """Of this thread's processor time. The vectors are on disk from the run before, and reading them counts."""
-    setups, answers = [], []
+    """Time the default method. The vectors are on disk from the run before, and reading them counts."""
+    setups_ms = []
+    answers_ms = []
 
-    def timed(function, into):
-        def call(argument):
-            began = time.thread_time()
-            result = function(argument)
-            into.append(1000 * (time.thread_time() - began))
-            return result
+    def timed_method(video):
+        answer = timed(METHODS["default"], setups_ms)(video)
+        return timed(answer, answers_ms)
 
-        return call
+    evaluate_amb(questions, timed_method, work=work)
+    return {
+        "mean": float(np.mean(answers_ms)),
+        "median": float(np.median(answers_ms)),
+        "95th percentile": float(np.quantile(answers_ms, 0.95)),
+        "once a video": float(np.mean(setups_ms)),
+    }
 
-    evaluate_amb(questions, lambda video: timed(timed(METHODS["default"], setups)(video), answers), work=work)
-    figures = {"mean": np.mean(answers), "median": np.median(answers), "95th percentile": np.quantile(answers, 0.95)}
-    return {name: float(value) for name, value in figures.items()} | {"once a video": float(np.mean(setups))}
+
+def count_facts(questions):
+    """Count the questions that differ in more than their wrong options."""
+    facts = set()
+    for _, video, question, correct in read_questions(questions)[0]:
+        right_answer = (question.options or question.times)[correct]
+        facts.add((video, question.text, question.subject, right_answer))
+    return len(facts)
 
 
 def main():
@@ -52,18 +73,19 @@ def main():
     parser.add_argument("--fresh", action="store_true", help="answer again, after a method has changed")
     parser.add_argument("--cache", type=Path, default=Path("build/amb"))
     arguments = parser.parse_args()
-    (folder := arguments.cache / arguments.split).mkdir(parents=True, exist_ok=True)
-    questions, work, is_real = folder / "questions", folder / "work", arguments.split != "rendered"
-    counts = make_amb(
-        real_truths(arguments.data, arguments.split, folder) if is_real else rendered_truths(folder), questions
-    )
-    facts = {
-        (video, one.text, one.subject, (one.options or one.times)[correct])
-        for _, video, one, correct in read_questions(questions)[0]
-    }
-    print_table("Questions", {arguments.split: counts | {"all": sum(counts.values()), "different facts": len(facts)}})
+    folder = arguments.cache / arguments.split
+    folder.mkdir(parents=True, exist_ok=True)
+    questions = folder / "questions"
+    work = folder / "work"
+    if arguments.split == "rendered":
+        truths = rendered_truths(folder)
+    else:
+        truths = real_truths(arguments.data, arguments.split, folder)
+    counts = make_amb(truths, questions)
+    totals = {"all": sum(counts.values()), "different facts": count_facts(questions)}
+    print_table("Questions", {arguments.split: counts | totals})
     reports = {name: evaluate_amb(questions, name, work=work, fresh=arguments.fresh) for name in arguments.methods}
-    print_table("Method", {name: row(report) for name, report in reports.items()})
+    print_table("Method", {name: accuracy_row(report) for name, report in reports.items()})
     if "default" in reports:
         print_table("Milliseconds", {"default": answering_ms(questions, work)})
 

@@ -20,49 +20,68 @@ VIDEOS = {
     },
     "test": {"kitchen_P03": ("hd-epic/",), "rooms": ("clips/",)},
 }
-RENDERED_SEEDS = (9001, 9002, 9003, 9004)  # each is another look; one alone has too few objects and places
+RENDERED_SEEDS = (9001, 9002, 9003, 9004)  # each has other colours and shapes; one alone has too few objects and places
 RENDERED_S = 60
 
 
 def real_truths(data, split, folder):
-    tables = sorted(LABELS.glob(f"*timeline-{split}.csv"))
-    rows = [row for table in tables for row in list(csv.reader(table.read_text().splitlines()))[1:]]
-    files = {
-        name: sorted({row[0] for row in rows if row[0].startswith(starts)}) for name, starts in VIDEOS[split].items()
-    }
-    table = write_rows(folder / "timeline.csv", [row for row in rows if any(row[0] in own for own in files.values())])
-    videos = {name: [data / file for file in own] for name, own in files.items()}
-    return labelled_truths(videos, sorted(LABELS.glob(f"*frames-{split}.jsonl")), timelines=[table])
+    """Return the true timeline of each joined video of a split. It writes a table into `folder`."""
+    rows = []
+    for table in sorted(LABELS.glob(f"*timeline-{split}.csv")):
+        _header, *table_rows = csv.reader(table.read_text(encoding="utf-8").splitlines())
+        rows += table_rows
+
+    videos = {}
+    used_files = set()
+    for name, prefixes in VIDEOS[split].items():
+        files = sorted({row[0] for row in rows if row[0].startswith(prefixes)})
+        videos[name] = [data / file for file in files]
+        used_files.update(files)
+    timeline = write_rows(folder / "timeline.csv", [row for row in rows if row[0] in used_files])
+    return labelled_truths(videos, sorted(LABELS.glob(f"*frames-{split}.jsonl")), timelines=[timeline])
 
 
 def rendered_truths(folder):
-    rows, frames, files = [], [], [folder / f"scene-{seed}.mp4" for seed in RENDERED_SEEDS]
-    for seed, file in zip(RENDERED_SEEDS, files, strict=True):
-        scene = Scene(script := random_script(random.Random(seed), RENDERED_S), seed)
+    """Render the scenes into `folder`, and return the true timeline of all of them joined."""
+    files = []
+    rows = []
+    frames = []
+    for seed in RENDERED_SEEDS:
+        script = random_script(random.Random(seed), RENDERED_S)
+        scene = Scene(script, seed)
+        file = folder / f"scene-{seed}.mp4"
         if not file.exists():
             scene.write_video(file)
-        spans = [(one, one.hand, one.object) for one in script.holds] + [
-            (one, "place", one.place) for one in script.visits
-        ]
-        rows += [
-            (file.name, one.start_s, min(one.end_s, script.duration_s), track, f"{name} {seed}")
-            for one, track, name in spans
-            if min(one.end_s, script.duration_s) > one.start_s
-        ]
-        for time_s in range(int(script.duration_s)):
-            shot = scene.shot(time_s)
-            boxes = {name: box_of(mask) for name, mask in shot.masks.items() if mask.any()}
-            hands = [
-                {"side": side, "box": boxes[side], "held": [{"box": boxes[name]}]}
-                for side, name in shot.held.items()
-                if {side, name} <= boxes.keys()
-            ]
-            frames.append(json.dumps({"source": file.name, "time_s": time_s, "hands": hands}))
-    (folder / "frames.jsonl").write_text("\n".join(frames))
-    table = write_rows(folder / "timeline.csv", rows)
-    return labelled_truths({"scene": files}, [folder / "frames.jsonl"], timelines=[table])
+        files.append(file)
+        rows += timeline_rows(script, file, seed)
+        frames += [labelled_frame(scene, file, time_s) for time_s in range(int(script.duration_s))]
+    frames_file = folder / "frames.jsonl"
+    frames_file.write_text("\n".join(map(json.dumps, frames)), encoding="utf-8")
+    timeline = write_rows(folder / "timeline.csv", rows)
+    return labelled_truths({"scene": files}, [frames_file], timelines=[timeline])
+
+
+def timeline_rows(script, file, seed):
+    spans = [(hold, hold.hand, hold.object) for hold in script.holds]
+    spans += [(visit, "place", visit.place) for visit in script.visits]
+    for span, track, name in spans:
+        end_s = min(span.end_s, script.duration_s)
+        if end_s > span.start_s:
+            yield file.name, span.start_s, end_s, track, f"{name} {seed}"
+
+
+def labelled_frame(scene, file, time_s):
+    shot = scene.shot(time_s)
+    boxes = {name: box_of(mask) for name, mask in shot.masks.items() if mask.any()}
+    hands = [
+        {"side": side, "box": boxes[side], "held": [{"box": boxes[name]}]}
+        for side, name in shot.held.items()
+        if side in boxes and name in boxes
+    ]
+    return {"source": file.name, "time_s": time_s, "hands": hands}
 
 
 def box_of(mask):
-    (ys, xs), (height, width) = np.nonzero(mask), mask.shape
+    ys, xs = np.nonzero(mask)
+    height, width = mask.shape
     return [xs.min() / width, ys.min() / height, (xs.max() + 1) / width, (ys.max() + 1) / height]

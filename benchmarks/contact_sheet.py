@@ -3,7 +3,7 @@
 python benchmarks/contact_sheet.py MEMORY sheet.jpg
 """
 
-import sys
+import argparse
 from pathlib import Path
 
 from PIL import Image, ImageDraw
@@ -19,29 +19,40 @@ TILE = (320, 200)
 
 
 def tile(frame, interactions, visits):
-    picture, time_s = frame.picture.resize(TILE), frame.time_s
+    """Return the frame as a small picture with its time, its place and the boxes of what is held."""
+
+    def at_this_frame(spans):
+        return [span for span in spans if span.start_s <= frame.time_s < span.end_s]
+
+    picture = frame.picture.resize(TILE)
     draw = ImageDraw.Draw(picture)
-    words = [f"{time_s:.1f} s", *(f"place {one.place}" for one in visits if one.start_s <= time_s < one.end_s)]
-    for one in interactions:
-        if one.start_s <= time_s < one.end_s:
-            words.append(f"{one.hand[0].upper()}{one.object}")
-            for box in (run.box_at(time_s) for run in box_tracks(one, 0.25) if run.start_s <= time_s < run.end_s):
-                draw.rectangle(in_pixels(box, TILE), outline=COLOURS[one.hand][1], width=3)
+    words = [f"{frame.time_s:.1f} s"]
+    words += [f"place {visit.place}" for visit in at_this_frame(visits)]
+    for interaction in at_this_frame(interactions):
+        words.append(f"{interaction.hand[0].upper()}{interaction.object}")
+        for track in at_this_frame(box_tracks(interaction, 0.25)):
+            box = in_pixels(track.box_at(frame.time_s), TILE)
+            draw.rectangle(box, outline=COLOURS[interaction.hand][1], width=3)
     draw.text((4, 2), "  ".join(words), "white", font_size=22, stroke_width=2, stroke_fill="black")
     return picture
 
 
-def main(memory_path, sheet_path):
-    memory = firsthand.open(memory_path)
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("memory", type=Path)
+    parser.add_argument("sheet", type=Path)
+    arguments = parser.parse_args()
+    memory = firsthand.open(arguments.memory)
     sheet = Image.new("RGB", (COLUMNS * TILE[0], len(memory.recordings()) * TILE[1]))
     for row, recording in enumerate(memory.recordings()):
         frames = list(Source([Path(file) for file in recording.files]).frames(4))
-        spans = memory.interactions(recording=recording.id), memory.visits(recording=recording.id)
+        interactions = memory.interactions(recording=recording.id)
+        visits = memory.visits(recording=recording.id)
         for column in range(COLUMNS):
             frame = frames[(2 * column + 1) * len(frames) // (2 * COLUMNS)]
-            sheet.paste(tile(frame, *spans), (column * TILE[0], row * TILE[1]))
-    sheet.save(sheet_path)
+            sheet.paste(tile(frame, interactions, visits), (column * TILE[0], row * TILE[1]))
+    sheet.save(arguments.sheet)
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    main()

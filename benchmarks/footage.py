@@ -7,20 +7,24 @@ import av
 
 
 def encoded(clips, path, size, fps, megabits, b_frames=True):
-    """Every frame of the clips as H.264 at a camera's bit rate, since the cost of decoding follows that."""
+    """Write all frames of the clips as H.264 at a camera's bit rate, since the cost of decoding follows that."""
     if not path.exists():
         with av.open(path, "w") as target:
             stream = target.add_stream("h264", fps, {"preset": "veryfast", "g": str(fps), "bf": str(3 * b_frames)})
             encoder = stream.codec_context
-            (encoder.width, encoder.height), encoder.bit_rate = size, int(megabits * 1e6)
+            encoder.width, encoder.height = size
+            encoder.bit_rate = int(megabits * 1e6)
             for number, frame in enumerate(frame for clip in clips for frame in _frames(clip)):
-                frame.pict_type, frame.pts, frame.time_base = av.video.frame.PictureType.NONE, number, Fraction(1, fps)
+                frame.pict_type = av.video.frame.PictureType.NONE
+                frame.pts = number
+                frame.time_base = Fraction(1, fps)
                 target.mux(stream.encode(frame))
             target.mux(stream.encode())
     return path
 
 
 def looped(clip, times):
+    """Return a file beside the clip that plays it several times over, without encoding it again."""
     path = clip.with_name(f"{clip.stem}-{times}{clip.suffix}")
     if not path.exists():
         with av.open(clip) as source, av.open(path, "w") as target:

@@ -14,7 +14,10 @@ import sys
 import tempfile
 import time
 import urllib.request
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 from accuracy import print_table
 from footage import looped
@@ -27,11 +30,22 @@ from firsthand.viewer.server import Viewer
 
 STEPS = ("reach", "work", "wait")
 LONGEST_TO_ENCODE_S = 600
+INTERFACES = ("library", "shell", "viewer")
 
 
-def seconds(call):
+class Feature(NamedTuple):
+    """One feature in each of the interfaces that has it."""
+
+    name: str
+    call: Callable | None  # takes the memory
+    command: list | None  # its arguments, with M for the memory
+    route: str | None = None
+    body: dict | bytes | None = None
+
+
+def seconds(function, *arguments):
     started = time.perf_counter()
-    call()
+    function(*arguments)
     return time.perf_counter() - started
 
 
@@ -47,45 +61,45 @@ def request(url, body=None):
 
 
 def features(memory, photo, out):
-    """For each: the library's call, the command's arguments with M for the memory, and the page's request."""
+    """Yield each feature that works on a memory. Their files go into the folder `out`."""
+    library = firsthand.Memory
     summary = memory.summary()
-    busiest = max(summary.objects, key=lambda one: one.interactions).id
-    search = (
-        lambda one: one.search(image=photo),
-        ["ask", "M", "when", "--image", photo],
-        ("api/search", photo.read_bytes()),
-    )
-    yield "first search by photo", *search
-    yield "search by photo", *search
-    yield "totals", firsthand.Memory.summary, ["show", "M"], ("api/overview",)
+    busiest = max(summary.objects, key=lambda totals: totals.interactions).id
+    for name in ("first search by photo", "search by photo"):
+        command = ["ask", "M", "when", "--image", photo]
+        yield Feature(name, partial(library.search, image=photo), command, "api/search", photo.read_bytes())
+    yield Feature("totals", library.summary, ["show", "M"], "api/overview")
     for question in ("last-left", "with"):
-        yield (
+        yield Feature(
             f"ask {question}",
-            lambda one, question=question: one.ask(question, object=busiest),
+            partial(library.ask, question=question, object=busiest),
             ["ask", "M", question, "--object", busiest],
-            (f"api/ask?question={question}&object={busiest}",),
+            f"api/ask?question={question}&object={busiest}",
         )
-    renamed = {"name": "mug", "object": busiest}
-    yield "rename", lambda one: one.rename(**renamed), None, ("api/correct/rename", renamed)
-    yield "rebuild", firsthand.Memory.rebuild, ["rebuild", "M"], None
-    yield "6 s of converted video", None, None, ("video/1/piece?start_s=2&end_s=8",)
+    renaming = {"name": "mug", "object": busiest}
+    yield Feature("rename", partial(library.rename, **renaming), None, "api/correct/rename", renaming)
+    yield Feature("rebuild", library.rebuild, ["rebuild", "M"])
+    yield Feature("6 s of converted video", None, None, "video/1/piece?start_s=2&end_s=8")
     for name, format in FORMATS.items():
         if name not in ("mp4", "clips") or summary.duration_s < LONGEST_TO_ENCODE_S:
-            chosen, path = {"object": busiest} if name == "clips" else {}, out / f"{name}{format.suffix}"
-            yield (
-                f"export {name}",
-                lambda one, path=path, name=name, chosen=chosen: one.export(path, name, **chosen),
-                ["export", "M", "-o", path, "--format", name, *(["--object", busiest] if chosen else [])],
-                ("api/export", {"format": name, **chosen}),
-            )
+            yield export_feature(name, out / f"{name}{format.suffix}", busiest)
     model = out / "steps.safetensors"
     train = ["actions", "train", "M", "--task", "segment", "-o", model]
-    yield "learn actions", lambda one: one.train_actions("segment", model), train, ("api/learn", {})
-    yield "predict actions", lambda one: one.predict_actions(model), ["actions", "predict", model, "M"], None
+    yield Feature("learn actions", lambda memory: memory.train_actions("segment", model), train, "api/learn", {})
+    yield Feature("predict actions", lambda memory: memory.predict_actions(model), ["actions", "predict", model, "M"])
+
+
+def export_feature(format, path, object):
+    options = {"format": format}
+    command = ["export", "M", "-o", path, "--format", format]
+    if format == "clips":
+        options["object"] = object
+        command += ["--object", object]
+    return Feature(f"export {format}", lambda memory: memory.export(path, **options), command, "api/export", options)
 
 
 def with_labels(memory):
-    """Steps of 10 s, or of a sixth of the video, for its first 10 minutes. Only their number matters here."""
+    """Add steps of 10 s, or of a sixth of the video, to its first 10 minutes. Only their number matters here."""
     duration_s = memory.summary().duration_s
     step_s = min(10, duration_s / 6)
     for number in range(int(min(duration_s, 600) / step_s)):
@@ -94,42 +108,50 @@ def with_labels(memory):
 
 
 def measured(original, photo, out):
-    base, path = with_labels(firsthand.open(shutil.copy(original, out / "base"))), out / "m.firsthand"
-    for name, call, command, page in features(base, photo, out):
-        row = dict.fromkeys(("library", "shell", "viewer"))
-        if call:
-            memory = firsthand.open(shutil.copy(base.path, path))
-            row["library"] = seconds(lambda call=call, memory=memory: call(memory))
-        if command:
+    """Yield each feature's name, and its seconds in each interface."""
+    base = with_labels(firsthand.open(shutil.copy(original, out / "base")))
+    path = out / "m.firsthand"
+    for feature in features(base, photo, out):
+        row = dict.fromkeys(INTERFACES)
+        if feature.call:
             shutil.copy(base.path, path)
-            row["shell"] = seconds(lambda command=command: shell(*(path if one == "M" else one for one in command)))
-        if page:
-            with Viewer(shutil.copy(base.path, path), port=0) as viewer:
+            row["library"] = seconds(feature.call, firsthand.open(path))
+        if feature.command:
+            shutil.copy(base.path, path)
+            arguments = [path if argument == "M" else argument for argument in feature.command]
+            row["shell"] = seconds(shell, *arguments)
+        if feature.route:
+            shutil.copy(base.path, path)
+            with Viewer(path, port=0) as viewer:
                 request(viewer.url)
-                row["viewer"] = seconds(lambda page=page: request(viewer.url + page[0], *page[1:]))
-        if name == "first search by photo":
-            shutil.copy(path, base.path)
-        yield name, row
+                row["viewer"] = seconds(request, viewer.url + feature.route, feature.body)
+        if feature.name == "first search by photo":
+            shutil.copy(path, base.path)  # so that later copies have the search's vectors
+        yield feature.name, row
 
 
 def from_nothing(clip, photo, out):
-    def in_the_viewer():
+    """Time the features that need no memory. Indexing leaves one at `out / "a"`."""
+    detector = firsthand.Detector()
+
+    def detect():
+        list(detector.detect([photo]))
+
+    def index_in_the_viewer():
         with Viewer(clip, output=out / "c", port=0) as viewer:
             while json.loads(request(viewer.url + "api/status"))["indexing"]:
                 time.sleep(0.05)
 
-    list((detector := firsthand.Detector()).detect([photo]))
-    calls = {
-        "--help": (None, lambda: shell("--help"), None),
-        "detect": (lambda: list(detector.detect([photo])), lambda: shell("detect", photo), None),
-        "index": (
-            lambda: firsthand.index(clip, out / "a", detector=detector),
-            lambda: shell("index", clip, "-o", out / "b"),
-            in_the_viewer,
-        ),
+    detect()  # loads the models
+    return {
+        "--help": {"library": None, "shell": seconds(shell, "--help"), "viewer": None},
+        "detect": {"library": seconds(detect), "shell": seconds(shell, "detect", photo), "viewer": None},
+        "index": {
+            "library": seconds(lambda: firsthand.index(clip, out / "a", detector=detector)),
+            "shell": seconds(shell, "index", clip, "-o", out / "b"),
+            "viewer": seconds(index_in_the_viewer),
+        },
     }
-    for name, own in calls.items():
-        yield name, {way: call and seconds(call) for way, call in zip(("library", "shell", "viewer"), own, strict=True)}
 
 
 def main():
@@ -137,16 +159,19 @@ def main():
     parser.add_argument("data", type=Path, nargs="?", default=Path("../shared/data"))
     parser.add_argument("--cache", type=Path, default=Path("build/speed"))
     arguments = parser.parse_args()
-    data, cache = arguments.data, arguments.cache
+    data = arguments.data
+    cache = arguments.cache
     cache.mkdir(parents=True, exist_ok=True)
-    clip, large = data / "clips/homes_milk_in_fridge.mp4", cache / "long.firsthand"
+    clip = data / "clips/homes_milk_in_fridge.mp4"
+    large = cache / "long.firsthand"
     firsthand.index(looped(kitchen(data, cache), 10), large)
     with tempfile.TemporaryDirectory() as folder:
         out = Path(folder)
-        next(Source([clip]).frames(1)).picture.save(photo := out / "photo.jpg")
-        print_table(
-            "Seconds, 10 s of video", dict(from_nothing(clip, photo, out)) | dict(measured(out / "a", photo, out))
-        )
+        photo = out / "photo.jpg"
+        next(Source([clip]).frames(1)).picture.save(photo)
+        rows = from_nothing(clip, photo, out)
+        rows.update(measured(out / "a", photo, out))
+        print_table("Seconds, 10 s of video", rows)
         print_table("Seconds, 2 hours", dict(measured(large, photo, out)))
 
 

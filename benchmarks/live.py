@@ -16,7 +16,7 @@ import threading
 import time
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, HTTPServer
-from itertools import count
+from itertools import count, pairwise
 from pathlib import Path
 
 import av
@@ -26,7 +26,8 @@ from accuracy import print_table
 from firsthand.scene.render import Scene
 from firsthand.scene.script import demo_script
 
-FPS, SIZE = 30, (1280, 720)
+FPS = 30
+SIZE = (1280, 720)
 SAME_EVENT_S = 1.0
 
 
@@ -39,92 +40,107 @@ def render(path, scene, frames):
         container.mux(stream.encode())
 
 
-def serve(video, began):
-    class Camera(BaseHTTPRequestHandler):
-        def do_GET(self):
-            self.send_response(200)
-            self.end_headers()
-            began[:], numbers = [time.monotonic()], count()
-            with (
-                suppress(OSError, av.FFmpegError),
-                av.open(self.wfile, "w", "mpegts", options={"flush_packets": "1"}) as sent,
-            ):
-                with av.open(video) as source:
-                    stream = sent.add_stream_from_template(source.streams.video[0])
-                while True:
-                    with av.open(video) as source:
-                        for packet in (one for one in source.demux(video=0) if one.size):
-                            time_s = next(numbers) / FPS
-                            packet.pts = packet.dts = round(time_s / packet.time_base)
-                            packet.stream = stream
-                            time.sleep(max(began[0] + time_s - time.monotonic(), 0))
-                            sent.mux(packet)
-
-        def log_message(self, *_):
-            pass
-
-    server = HTTPServer(("127.0.0.1", 0), Camera)
-    threading.Thread(target=server.serve_forever, daemon=True).start()
-    return f"http://127.0.0.1:{server.server_port}"
+def stream_forever(video, connection, began):
+    """Send the video's packets over and over as MPEG-TS, each at its time after `began`."""
+    numbers = count()
+    with av.open(connection, "w", "mpegts", options={"flush_packets": "1"}) as output:
+        with av.open(video) as source:
+            stream = output.add_stream_from_template(source.streams.video[0])
+        while True:
+            with av.open(video) as source:
+                for packet in source.demux(video=0):
+                    if not packet.size:
+                        continue
+                    time_s = next(numbers) / FPS
+                    packet.pts = packet.dts = round(time_s / packet.time_base)
+                    packet.stream = stream
+                    time.sleep(max(began + time_s - time.monotonic(), 0))
+                    output.mux(packet)
 
 
-def causes(script):
-    for hold in script.holds:
-        yield from (("picked_up", hold.hand, hold.start_s), ("put_down", hold.hand, hold.end_s))
+class Camera(HTTPServer):
+    """Serves a video on loopback as a live stream. `began` is the monotonic time of its first frame."""
+
+    def __init__(self, video):
+        super().__init__(("127.0.0.1", 0), StreamHandler)
+        self.video = video
+        self.began = None
+        self.url = f"http://127.0.0.1:{self.server_port}"
+        threading.Thread(target=self.serve_forever, daemon=True).start()
 
 
-def watched(address, began, seconds):
+class StreamHandler(BaseHTTPRequestHandler):
+    def do_GET(self):
+        self.send_response(200)
+        self.end_headers()
+        self.server.began = time.monotonic()
+        with suppress(OSError, av.FFmpegError):  # the watcher has hung up
+            stream_forever(self.server.video, self.wfile, self.server.began)
+
+    def log_message(self, *_):
+        pass
+
+
+def resident_mb(pid):
+    """Return the memory of a process, or 0 once it has ended. It needs Linux."""
+    match = re.search(r"VmRSS:\s*(\d+)", Path(f"/proc/{pid}/status").read_text(encoding="utf-8"))
+    return int(match[1]) // 1024 if match else 0
+
+
+def watched(camera, seconds):
+    """Yield the events of `firsthand watch`, each with the second of the stream at which it came."""
     with tempfile.TemporaryDirectory() as folder:
-        command = [sys.executable, "-m", "firsthand", "watch", address, "-o", f"{folder}/m"]
+        command = [sys.executable, "-m", "firsthand", "watch", camera.url, "-o", f"{folder}/m"]
         with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
             threading.Timer(seconds, process.send_signal, [signal.SIGINT]).start()
             for line in process.stdout:
-                status = re.search(r"VmRSS:\s*(\d+)", Path(f"/proc/{process.pid}/status").read_text())
-                yield json.loads(line) | {
-                    "came_s": time.monotonic() - began[0],
-                    "mb": status and int(status[1]) // 1024,
-                }
+                yield json.loads(line) | {"came_s": time.monotonic() - camera.began, "mb": resident_mb(process.pid)}
+
+
+def hold_delay_s(event, script, loop_s):
+    """Return how long after the true grasp or release its event came, or NaN if the scene has none near it."""
+    holds = [hold for hold in script.holds if hold.hand == event["hand"]]
+    true_times_s = [hold.start_s if event["event"] == "picked_up" else hold.end_s for hold in holds]
+    error_s = min((true_s - event["time_s"] % loop_s for true_s in true_times_s), key=abs)
+    if abs(error_s) >= SAME_EVENT_S:
+        return np.nan
+    return event["came_s"] - event["time_s"] - error_s
 
 
 def summary(events, script, loop_s):
     """Holds are timed from the scene's truth. Visits are timed from the frame at which the memory puts them."""
-    truth, delays = list(causes(script)), {"holds": [], "visits": []}
-    for one in events:
-        if one["event"] in ("arrived", "left"):
-            delays["visits"].append(one["came_s"] - one["time_s"])
-        elif "hand" in one and one["event"] != "stored":
-            off_s = min(
-                (at_s - one["time_s"] % loop_s for *what, at_s in truth if what == [one["event"], one["hand"]]), key=abs
-            )
-            delays["holds"].append(one["came_s"] - one["time_s"] - off_s if abs(off_s) < SAME_EVENT_S else np.nan)
+    delays = {"holds": [], "visits": []}
+    for event in events:
+        if event["event"] in ("arrived", "left"):
+            delays["visits"].append(event["came_s"] - event["time_s"])
+        elif event["event"] in ("picked_up", "put_down"):
+            delays["holds"].append(hold_delay_s(event, script, loop_s))
     row = {"picked up or put down": len(delays["holds"]), "with no cause": int(np.isnan(delays["holds"]).sum())}
-    for name, own in delays.items():
-        row |= {f"{name}: median s": np.nanmedian(own), f"{name}: worst s": np.nanmax(own)}
-    return row | {"peak MB": max(one["mb"] or 0 for one in events)}
+    for name, delays_s in delays.items():
+        row[f"{name}: median s"] = np.nanmedian(delays_s)
+        row[f"{name}: worst s"] = np.nanmax(delays_s)
+    return row | {"peak MB": max(event["mb"] for event in events)}
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--minutes", type=float, default=20)
     parser.add_argument("--cache", type=Path, default=Path("build"))
-    arguments, script, began = parser.parse_args(), demo_script(), []
-    frames, seconds = int(script.duration_s * FPS), 60 * arguments.minutes
+    arguments = parser.parse_args()
+    script = demo_script()
+    frames = int(script.duration_s * FPS)
     arguments.cache.mkdir(parents=True, exist_ok=True)
-    if not (video := arguments.cache / "live.ts").exists():
+    video = arguments.cache / "live.ts"
+    if not video.exists():
         render(video, Scene(script), frames)
-    events = list(watched(serve(video, began), began, seconds))
-    quarters = {
-        f"{number * arguments.minutes / 4:g} to {(number + 1) * arguments.minutes / 4:g}": summary(
-            [
-                one
-                for one in events
-                if number <= 4 * one["came_s"] / seconds < number + 1 and one["time_s"] < events[-1]["time_s"] - 2
-            ],
-            script,
-            frames / FPS,
-        )
-        for number in range(4)
-    }
+
+    events = list(watched(Camera(video), 60 * arguments.minutes))
+    # The last events come of stopping, and not of the scene.
+    before_the_end = [event for event in events if event["time_s"] < events[-1]["time_s"] - 2]
+    quarters = {}
+    for start, end in pairwise(np.linspace(0, arguments.minutes, 5)):
+        in_quarter = [event for event in before_the_end if start <= event["came_s"] / 60 < end]
+        quarters[f"{start:g} to {end:g}"] = summary(in_quarter, script, frames / FPS)
     print_table("Minutes", quarters)
     print(f"\nSamples dropped: {events[-1]['dropped']}")
 

@@ -34,12 +34,19 @@ from firsthand.store.filing import SpanFiler
 from firsthand.store.reader import reading
 from firsthand.store.writer import writing
 
-SAMPLE_HZ, SAMPLES = 4, 4 * 3600
-SITES_AN_HOUR, THINGS_A_SITE, PLACES_A_SITE, KINDS = 0.4, 51, 5, 100
+SAMPLE_HZ = 4
+SAMPLES = SAMPLE_HZ * 3600
+SITES_AN_HOUR = 0.4
+THINGS_A_SITE = 51
+PLACES_A_SITE = 5
+KINDS = 100
 WHOLE_EVERY = 10
-THUMBNAILS_A_SAMPLE, JPEG_BYTES, VIEWS_A_HOLD = 0.45, 2500, 8
+THUMBNAILS_A_SAMPLE = 0.45
+JPEG_BYTES = 2500
+VIEWS_A_HOLD = 8
 MODEL = "synthetic"
-PHOTOS, COMPARED_HOURS = 21, 12
+PHOTOS = 21
+COMPARED_HOURS = 12
 HANDS = (Hand("left", 0.9, (0.1, 0.6, 0.4, 1.0), 0.9), Hand("right", 0.9, (0.6, 0.6, 0.9, 1.0), 0.9))
 BOXES = {"left": (0.2, 0.4, 0.4, 0.6), "right": (0.6, 0.4, 0.8, 0.6), None: (0.45, 0.1, 0.55, 0.2)}
 
@@ -53,7 +60,7 @@ def directions(rng, count, size=128):
 
 
 def blend(*parts):
-    """Of (share, directions). Two blends' cosine is about the sum of the shares that they have in common."""
+    """Mix pairs of (share, directions). Two blends' cosine is about the sum of the shares that they have in common."""
     return unit_rows(sum(np.float32(share**0.5) * rows for share, rows in parts))
 
 
@@ -61,12 +68,16 @@ class World:
     """Sites with their own things, places and room. One thing in 100 elsewhere is of the same kind, and looks alike."""
 
     def __init__(self):
-        self._rng = rng = np.random.default_rng(0)
-        self._kinds, self._any_room, self._sites = directions(rng, KINDS), directions(rng, 1, 384), []
+        self._rng = np.random.default_rng(0)
+        self._kinds = directions(self._rng, KINDS)
+        self._any_room = directions(self._rng, 1, 384)
+        self._sites = []
 
     def hour(self, number):
+        """Return the observations of an hour at one site."""
         rng = self._rng
-        if is_new := len(self._sites) <= number * SITES_AN_HOUR:
+        is_new = len(self._sites) <= number * SITES_AN_HOUR
+        if is_new:
             kinds = self._kinds[rng.choice(KINDS, THINGS_A_SITE, replace=False)]
             things = blend((0.8, kinds), (0.2, directions(rng, THINGS_A_SITE)))
             room = blend((0.5, self._any_room), (0.5, directions(rng, 1, 384)))[0]
@@ -74,7 +85,8 @@ class World:
         things, places, room = self._sites[-1 if is_new else rng.integers(len(self._sites))]
         scenes = np.repeat(places[rng.integers(PLACES_A_SITE, size=SAMPLES // 96)], 96, axis=0)
         held = zip(*(self._held(side, things[first::2]) for first, side in enumerate(SIDES)), strict=True)
-        lying, still = Candidate(None, 0.5, BOXES[None], directions(rng, 1)[0]), Motion(0.1, 0.01, 0.0)
+        lying = Candidate(None, 0.5, BOXES[None], directions(rng, 1)[0])
+        still = Motion(0.1, 0.01, 0.0)
         return [
             Observation(sample / SAMPLE_HZ, HANDS, (*left, *right, lying), scene, room, still)
             for sample, ((left, right), scene) in enumerate(zip(held, scenes, strict=True))
@@ -82,37 +94,43 @@ class World:
 
     def _held(self, side, things):
         """For each sample, what the hand holds. Each hold shows its thing in another pose."""
-        rng, samples = self._rng, []
+        rng = self._rng
+        samples = []
         while len(samples) < SAMPLES:
             is_habit = rng.random() < 0.5  # then use follows Zipf's law
             thing = things[int(len(things) ** rng.random()) - 1 if is_habit else rng.integers(len(things))]
             pose = blend((0.75, thing[None]), (0.25, directions(rng, 1)))[0]
-            samples += [(Candidate(side, 0.9, BOXES[side], pose),)] * rng.integers(12, 70) + [()] * rng.integers(8, 25)
+            samples += [(Candidate(side, 0.9, BOXES[side], pose),)] * rng.integers(12, 70)
+            samples += [()] * rng.integers(8, 25)
         return samples[:SAMPLES]
 
 
 def disk_wait_s():
     """Time that was spent neither on a core nor waiting for one, counted from any origin. It needs Linux."""
-    running_ns, waiting_ns, _ = map(int, Path("/proc/self/schedstat").read_text().split())
+    running_ns, waiting_ns, _ = map(int, Path("/proc/self/schedstat").read_text(encoding="utf-8").split())
     return time.perf_counter() - (running_ns + waiting_ns) / 1e9
 
 
 def write_hour(writer, filing, observations, is_whole):
-    """Returns what it cost, in seconds."""
-    start_s, waited_s, id = time.process_time(), disk_wait_s(), writer.add_recording()
-    files, fold = [RecordedFile(f"/gone/{id}.mp4", str(id), 0, 3600)], Fold(id, Settings(), filing.knowledge)
-    step, jpeg = round(CHUNK_S * SAMPLE_HZ), bytes(JPEG_BYTES)
+    """Fold and file an hour, with its observations and thumbnails if `is_whole`. Return what it cost, in seconds."""
+    start_s = time.process_time()
+    waited_s = disk_wait_s()
+    id = writer.add_recording()
+    files = [RecordedFile(f"/gone/{id}.mp4", str(id), 0, 3600)]
+    fold = Fold(id, Settings(), filing.knowledge)
+    step = round(CHUNK_S * SAMPLE_HZ)
+    jpeg = bytes(JPEG_BYTES)
     for first in range(0, SAMPLES, step):
-        stretch = observations[first : first + step]
+        chunk = observations[first : first + step]
         if is_whole:
-            pictured = stretch[: round(step * THUMBNAILS_A_SAMPLE)]
-            writer.add_thumbnails(id, [Thumbnail(one.time_s, None, 1.0, BOXES[None], jpeg) for one in pictured])
-            filing.add(fold.update(writer.add_observations(id, stretch)))
+            times_s = [observation.time_s for observation in chunk[: round(step * THUMBNAILS_A_SAMPLE)]]
+            writer.add_thumbnails(id, [Thumbnail(time_s, None, 1.0, BOXES[None], jpeg) for time_s in times_s])
+            filing.add(fold.update(writer.add_observations(id, chunk)))
             writer.set_files(id, files)
             writer.set_progress(id, (first + step) / SAMPLE_HZ)
             writer.commit()
         else:
-            filing.add(fold.update(stretch))
+            filing.add(fold.update(chunk))
     filing.add(fold.finish(3600))
     writer.set_files(id, files)
     writer.set_progress(id, 3600, "complete")
@@ -123,35 +141,41 @@ def write_hour(writer, filing, observations, is_whole):
 
 
 def means(costs):
-    return {column: mean(own) for column, own in costs.items()}
+    return {column: mean(seconds) for column, seconds in costs.items()}
 
 
 def build(path, hours):
-    world, ends, parts, first = World(), {20, hours // 10, hours // 2, hours * 9 // 10, hours}, {}, 1
+    """Write a memory of so many hours, and print what an hour costs at each stage of its growth."""
+    world = World()
+    last_hours = {20, hours // 10, hours // 2, hours * 9 // 10, hours}
+    first_hour = 1
+    parts = {}
     with writing(path, create=True) as writer:
-        filing, costs = SpanFiler(writer), defaultdict(list)
+        filing = SpanFiler(writer)
+        costs = defaultdict(list)
         for hour in range(1, hours + 1):
             for column, seconds in write_hour(writer, filing, world.hour(hour - 1), hour % WHOLE_EVERY == 0).items():
                 costs[column].append(seconds)
             print(f"hour {hour} of {hours}", end="\r", file=sys.stderr)
-            if hour in ends and len(costs) > 1:
+            if hour in last_hours and len(costs) > 1:
                 counts = {table: writer.meta(f"reserved_{table}") for table in ("objects", "places", "interactions")}
-                parts[f"{first} to {hour}"] = means(costs) | counts
-                costs, first = defaultdict(list), hour + 1
+                parts[f"{first_hour} to {hour}"] = means(costs) | counts
+                costs = defaultdict(list)
+                first_hour = hour + 1
     print_table("Seconds an hour, in hours", parts)
 
 
-def looks_of(features):
+def photo_vectors(features):
     """As a photo's encoder might see things: twice as many values, which vary from view to view."""
     rng = np.random.default_rng(features[0].view(np.uint32)[:4])
     return blend((0.8, np.tile(features, 2) / np.float32(2**0.5)), (0.2, directions(rng, len(features), 256)))
 
 
-def add_looks(path):
+def add_photo_vectors(path):
     """What a first search would have embedded and stored: here, for every interaction."""
     with writing(path) as writer:
         for recording, start_s, feature in writer.execute("SELECT recording, start_s, feature FROM interactions"):
-            vectors = feature_bytes(looks_of(decode_features([feature] * VIEWS_A_HOLD)))
+            vectors = feature_bytes(photo_vectors(decode_features([feature] * VIEWS_A_HOLD)))
             writer.execute("INSERT INTO looks VALUES (?, ?, ?, ?, ?)", (MODEL, recording, start_s, feature, vectors))
         writer.commit()
 
@@ -167,7 +191,7 @@ def search_for(memory, interaction):
     with reading(memory.path) as reader:
         query = "SELECT object, feature FROM interactions WHERE id = ?"
         object, feature = reader.execute(query, (interaction,)).fetchone()
-    vectors = looks_of(decode_features([feature]))
+    vectors = photo_vectors(decode_features([feature]))
     matching.photo_encoder = lambda: SimpleNamespace(id=MODEL, embed=lambda _: vectors)
     matches, milliseconds = timed(lambda: memory.search(image=Image.new("RGB", (8, 8))))
     return matches[0].id == object, milliseconds
@@ -175,30 +199,35 @@ def search_for(memory, interaction):
 
 def measure(path):
     with writing(path) as writer:
-        _, loading = timed(lambda: SpanFiler(writer))
+        _, loading_ms = timed(lambda: SpanFiler(writer))
         interactions = np.random.default_rng(1).integers(1, writer.new_id("interactions"), PHOTOS).tolist()
     memory = firsthand.open(path)
-    _, ever = search_for(memory, 1)
-    rows = {"loading what the fold knows": [loading], "the first photo ever, which averages the views": [ever]}
+    _, first_ms = search_for(memory, 1)
+    rows = {"loading what the fold knows": [loading_ms], "the first photo ever, which averages the views": [first_ms]}
     with ProcessPoolExecutor(1, max_tasks_per_child=1) as fresh:
-        rows["the first photo of a process"] = [one for _, one in fresh.map(partial(search_for, memory), interactions)]
+        searches = fresh.map(partial(search_for, memory), interactions)
+        rows["the first photo of a process"] = [milliseconds for _, milliseconds in searches]
     search_for(memory, 2)  # it notices that the first one wrote to the file
-    found, rows["later photos"] = zip(*(search_for(memory, one) for one in interactions), strict=True)
-    print_table("Milliseconds", {name: {"median": median(own), "worst": max(own)} for name, own in rows.items()})
-    print(f"\n{sum(found)} of {PHOTOS} photos found their object first.")
+    searches = [search_for(memory, interaction) for interaction in interactions]
+    rows["later photos"] = [milliseconds for _, milliseconds in searches]
+    found_count = sum(is_first for is_first, _ in searches)
+    print_table("Milliseconds", {name: {"median": median(times), "worst": max(times)} for name, times in rows.items()})
+    print(f"\n{found_count} of {PHOTOS} photos found their object first.")
 
 
 def side_by_side(path):
     """The first hours again, in turn into the full memory and a new one, so that a busy machine slows both alike."""
-    world, costs = World(), defaultdict(lambda: defaultdict(list))
+    world = World()
+    costs = defaultdict(lambda: defaultdict(list))
     with writing(path.with_name("new"), create=True) as new, writing(path) as full:
         filings = {"a new memory": (new, SpanFiler(new)), "the full one": (full, SpanFiler(full))}
         for hour in range(COMPARED_HOURS):
-            observations, is_whole = world.hour(hour), hour % 2 == 1
+            observations = world.hour(hour)
+            is_whole = hour % 2 == 1
             for name, (writer, filing) in filings.items():
                 for column, seconds in write_hour(writer, filing, observations, is_whole).items():
                     costs[name][column].append(seconds)
-    print_table("Seconds an hour, in", {name: means(own) for name, own in costs.items()})
+    print_table("Seconds an hour, in", {name: means(columns) for name, columns in costs.items()})
 
 
 def main():
@@ -208,8 +237,9 @@ def main():
     arguments = parser.parse_args()
     arguments.scratch.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(dir=arguments.scratch) as folder:
-        build(path := Path(folder, "full"), arguments.hours)
-        add_looks(path)
+        path = Path(folder, "full")
+        build(path, arguments.hours)
+        add_photo_vectors(path)
         measure(path)
         side_by_side(path)
 

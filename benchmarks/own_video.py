@@ -40,7 +40,7 @@ MODALITIES = (("scene",), ("scene", "hands"), ("scene", "place"), ("scene", "han
 
 
 def verb_of(narration):
-    """The group of its first listed verb."""
+    """Return the group of the narration's first verb that VERBS lists, or None."""
     forms = {
         form: group
         for group, verbs in VERBS.items()
@@ -51,66 +51,81 @@ def verb_of(narration):
 
 
 def write_labels(path, clips):
-    with path.open("w", newline="") as file:
+    with path.open("w", newline="", encoding="utf-8") as file:
         rows = [(clip["file"], 0, clip["seconds"], clip["verb"]) for clip in clips]
         csv.writer(file).writerows([("recording", "start_s", "end_s", "label"), *rows])
     return path
 
 
+def hours_of(memory, clips):
+    """Return the length of the recordings that the clips come from."""
+    names = {clip["recording"] for clip in clips}
+    recordings = [recording for recording in memory.recordings() if Path(recording.files[0]).parent.name in names]
+    return sum(recording.duration_s for recording in recordings) / 3600
+
+
 def recognition(memory, clips, split, modalities, **options):
-    """Class means are taken over the held-out kitchens together, since each lacks some verbs."""
+    """Hold out each kitchen in turn. Class means are taken over all of them together, since each lacks some verbs."""
     usable = [clip for clip in clips if split == "test" or clip["kitchen"] in KITCHENS["dev"]]
-    right, seconds_an_hour, folder = defaultdict(list), [], memory.path.parent
+    folder = memory.path.parent
+    model = folder / "model"
+    hits_by_verb = defaultdict(list)
+    seconds_an_hour = []
     for kitchen in KITCHENS[split]:
-        training, held_out = ([one for one in usable if (one["kitchen"] == kitchen) == held] for held in (False, True))
-        start, labels = time.perf_counter(), write_labels(folder / "training.csv", training)
-        memory.train_actions("recognise", model := folder / "model", labels, modalities=modalities, **options)
-        used = [
-            one for one in memory.recordings() if Path(one.files[0]).parent.name in {c["recording"] for c in training}
-        ]
-        seconds_an_hour.append((time.perf_counter() - start) * 3600 / sum(one.duration_s for one in used))
-        named = memory.predict_actions(model, labels=write_labels(folder / "held-out.csv", held_out), store=False)
-        for clip, segment in zip(held_out, named["segments"], strict=True):
-            right[clip["verb"]].append(segment["label"] == clip["verb"])
+        training = [clip for clip in usable if clip["kitchen"] != kitchen]
+        held_out = [clip for clip in usable if clip["kitchen"] == kitchen]
+        start = time.perf_counter()
+        labels = write_labels(folder / "training.csv", training)
+        memory.train_actions("recognise", model, labels, modalities=modalities, **options)
+        seconds_an_hour.append((time.perf_counter() - start) / hours_of(memory, training))
+        predicted = memory.predict_actions(model, labels=write_labels(folder / "held-out.csv", held_out), store=False)
+        for clip, segment in zip(held_out, predicted["segments"], strict=True):
+            hits_by_verb[clip["verb"]].append(segment["label"] == clip["verb"])
+    all_hits = [hit for hits in hits_by_verb.values() for hit in hits]
     return {
-        "clips": sum(map(len, right.values())),
-        "verbs": len(right),
-        "class mean": mean(map(mean, right.values())),
-        "accuracy": mean(one for own in right.values() for one in own),
+        "clips": len(all_hits),
+        "verbs": len(hits_by_verb),
+        "class mean": mean(map(mean, hits_by_verb.values())),
+        "accuracy": mean(all_hits),
         "chance": 1 / len(VERBS),
         "training seconds an hour": round(mean(seconds_an_hour)),
     }
 
 
-def next_objects(memories):
-    """Each pick-up of a thing that was known, against what was expected a second before, from what was known then."""
-    hits, new = Counter(), 0
-    for memory in memories:
-        for one in memory.objects():
-            for taken in memory.ask("taken", object=one.id).results:
-                at_s = max(taken.start_s - AHEAD_S, 0)
-                habits = habits_of(past := known_at(memory.path, taken.recording, at_s))
-                if not habits.uses[one.id]:
-                    new += 1
-                    continue
-                best = next(one._asdict() for one in rank_objects(past, taken.recording, at_s) if one.object)
-                known = [id for id in habits.picked if id]
-                guesses = {"ours": best["object"], "most frequent": Counter(known).most_common(1)[0][0]}
-                hits.update(rule for rule, id in (guesses | {"same as last": known[-1]}).items() if id == one.id)
-                hits.update(
-                    ["pick-ups", *["ours, and its place"] * ((best["object"], best["place"]) == (one.id, taken.place))]
-                )
-    rules = ("ours", "ours, and its place", "most frequent", "same as last")
+def rules_that_foresaw(memory, object, pick_up):
+    """Return whether each rule expected a pick-up a second before it, or None if the object was not known by then."""
+    at_s = max(pick_up.start_s - AHEAD_S, 0)
+    past = known_at(memory.path, pick_up.recording, at_s)
+    habits = habits_of(past)
+    if not habits.uses[object]:
+        return None
+    best = next(guess for guess in rank_objects(past, pick_up.recording, at_s) if guess.object)
+    picked_before = [id for id in habits.picked if id]
+    most_frequent, _ = Counter(picked_before).most_common(1)[0]
     return {
-        "first pick-ups": new,
-        "later ones": hits["pick-ups"],
-        **{rule: hits[rule] / hits["pick-ups"] for rule in rules},
+        "ours": best.object == object,
+        "ours, and its place": best.object == object and best.place == pick_up.place,
+        "most frequent": most_frequent == object,
+        "same as last": picked_before[-1] == object,
     }
+
+
+def next_objects(memories):
+    """Return each rule's share of right guesses, over the pick-ups of objects that were known by then."""
+    outcomes = []
+    for memory in memories:
+        for object in memory.objects():
+            pick_ups = memory.ask("taken", object=object.id).results
+            outcomes += [rules_that_foresaw(memory, object.id, pick_up) for pick_up in pick_ups]
+    later = [outcome for outcome in outcomes if outcome is not None]
+    shares = {rule: sum(outcome[rule] for outcome in later) / len(later) for rule in later[0]}
+    return {"first pick-ups": len(outcomes) - len(later), "later ones": len(later), **shares}
 
 
 def routine_script(cycles=8):
     """A round of three places, in which one step in six is left out."""
-    script, rng = Script(), random.Random(0)
+    script = Script()
+    rng = random.Random(0)
     for place in ["kitchen", "desk", "workshop"] * cycles:
         if place != script.visits[-1].place:
             script.walk(place)
@@ -123,12 +138,12 @@ def routine_script(cycles=8):
     return script
 
 
-def only(memory, tag):
-    """A copy with one kitchen, folded anew."""
+def copy_with_tag(memory, tag):
+    """Return a rebuilt copy that has only the recordings with this tag."""
     copy = firsthand.open(shutil.copy(memory.path, memory.path.with_name(f"{tag}.firsthand")))
-    for one in copy.recordings():
-        if tag not in one.tags:
-            copy.delete_recording(one.id)
+    for recording in copy.recordings():
+        if tag not in recording.tags:
+            copy.delete_recording(recording.id)
     copy.rebuild()
     return copy
 
@@ -140,26 +155,31 @@ def main():
     parser.add_argument("--only", choices=("recognition", "objects"))
     parser.add_argument("--cache", type=Path, default=Path("build/accuracy"))
     arguments = parser.parse_args()
-    data, split, detector = arguments.data, arguments.split, firsthand.Detector()
-    (folder := arguments.cache / detector.features_id).mkdir(parents=True, exist_ok=True)
+    data = arguments.data
+    split = arguments.split
+    detector = firsthand.Detector()
+    folder = arguments.cache / detector.features_id
+    folder.mkdir(parents=True, exist_ok=True)
     for recording in sorted((data / "hd-epic").glob("P*")):
         options = {"join": True, "detector": detector, "tags": [f"kitchen={recording.name[:3]}"]}
         memory = firsthand.index(sorted(recording.glob("*.mp4")), folder / "hd-epic.firsthand", **options)
     if arguments.only != "objects":
         clips = labelled_clips(data)
-        print_table("Recognition", {" + ".join(one): recognition(memory, clips, split, one) for one in MODALITIES})
+        rows = {" + ".join(modalities): recognition(memory, clips, split, modalities) for modalities in MODALITIES}
+        print_table("Recognition", rows)
     if arguments.only != "recognition":
-        if not (video := folder / "routine.mp4").exists():
+        video = folder / "routine.mp4"
+        if not video.exists():
             Scene(routine_script()).write_video(video, fps=4)
         rows = {
-            "real, joined clips": [only(memory, f"kitchen={kitchen}") for kitchen in KITCHENS[split]],
+            "real, joined clips": [copy_with_tag(memory, f"kitchen={kitchen}") for kitchen in KITCHENS[split]],
             "rendered routine": [indexed(video, folder / "routine.firsthand", detector)],
         }
         print_table("Next object", {name: next_objects(memories) for name, memories in rows.items()})
 
 
 def labelled_clips(data):
-    with (data / "hd-epic/narrations.csv").open() as file:
+    with (data / "hd-epic/narrations.csv").open(encoding="utf-8") as file:
         clips = [row | {"verb": verb_of(row["narration"])} for row in csv.DictReader(file)]
     return sorted((clip for clip in clips if clip["verb"]), key=lambda clip: clip["file"])
 

@@ -33,10 +33,14 @@ def mediapipe(path):
     import cv2
     import mediapipe
 
-    video, frames = cv2.VideoCapture(path), 0
+    video = cv2.VideoCapture(path)
+    frames = 0
     with mediapipe.solutions.hands.Hands(static_image_mode=False, max_num_hands=2) as hands:
         started = time.perf_counter()
-        while frames < MEDIAPIPE_FRAMES and (frame := video.read()[1]) is not None:
+        while frames < MEDIAPIPE_FRAMES:
+            was_read, frame = video.read()
+            if not was_read:
+                break
             hands.process(cv2.cvtColor(frame, cv2.COLOR_BGR2RGB))
             frames += 1
         return (time.perf_counter() - started) / frames * video.get(cv2.CAP_PROP_FRAME_COUNT)
@@ -47,11 +51,14 @@ def decode(path):
     import av
 
     with av.open(path) as video:
-        video.streams.video[0].thread_type, started = "AUTO", time.perf_counter()
+        video.streams.video[0].thread_type = "AUTO"
+        started = time.perf_counter()
         for _ in video.decode(video=0):
             pass
         return time.perf_counter() - started
 
 
 if __name__ == "__main__":
-    print({"dinov2": dinov2, "mediapipe": mediapipe, "decode": decode}[sys.argv[1]](*sys.argv[2:]))
+    peers = {"dinov2": dinov2, "mediapipe": mediapipe, "decode": decode}
+    name, *arguments = sys.argv[1:]
+    print(peers[name](*arguments))

@@ -7,13 +7,13 @@ Choose the thresholds on `dev`, so that its "90% of unseen under" is 0. `test` i
 
 import argparse
 import json
+import math
 import re
 import shutil
 import sqlite3
 from collections import Counter, defaultdict
 from contextlib import closing
 from dataclasses import replace
-from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 
@@ -22,6 +22,7 @@ from accuracy import LABELS, print_table, timelines
 from PIL.Image import Image
 
 import firsthand
+from firsthand.base.spans import grouped, length_s, overlap_s
 from firsthand.evaluation.memory import predicted_spans, true_spans
 from firsthand.heads.references import referenced_pictures
 from firsthand.perception.thumbnails import cropped
@@ -31,44 +32,69 @@ from firsthand.store.reader import reading
 
 OTHER_MOMENT_S = 2.0
 PHOTOS_A_THING = 6
-LEAST_PHOTO_SCORE, WORDS_MATCH = matching.least_photo_score, matching.WORDS_MATCH
+LEAST_PHOTO_SCORE = matching.least_photo_score
+WORDS_MATCH = matching.WORDS_MATCH
 
 
-class Try(NamedTuple):
+class LabelledPhoto(NamedTuple):
+    """A picture to search by, and the moment that it was cut from."""
+
     label: str
     recording: int
     time_s: float
     picture: Image
 
 
-def tries(data, split, memory, truth):
-    """Crops by the labelled boxes, and whole frames, each under the timeline's label for that moment."""
-    parts = {Path(part.path).resolve(): (one.id, part.offset_s) for one in memory.recordings() for part in one.parts}
-    frames = sorted(map(json.loads, (LABELS / f"frames-{split}.jsonl").open()), key=lambda one: one["source"])
-    found = {"objects": defaultdict(list), "places": defaultdict(list)}
-    for source, own in groupby(frames, key=lambda one: one["source"]):
-        if not (part := parts.get((data / source).resolve())):
-            continue
-        for frame, picture in referenced_pictures(data / source, sorted(own, key=lambda one: one["time_s"])):
-            recording, time_s = part[0], part[1] + frame["time_s"]
-            boxes = {hand["side"]: hand["held"][0]["box"] for hand in frame["hands"] if len(hand["held"] or ()) == 1}
-            for track, box in (boxes | {"place": (0, 0, 1, 1)}).items():
-                labels = [one.label for one in truth if one[:2] == (recording, track) and one[2] <= time_s < one[3]]
-                if len(labels) == 1 and labels != ["?"]:
-                    one = Try(labels[0], recording, time_s, cropped(picture, box))
-                    found["places" if track == "place" else "objects"][one.label].append(one)
-    return {
-        kind: [one for own in things.values() for one in own[:: -(-len(own) // PHOTOS_A_THING)]]
-        for kind, things in found.items()
+def labelled_pictures(data, split, memory):
+    """Yield the recording, the time, the labels and the picture of each labelled frame that is in the memory."""
+    starts = {
+        Path(part.path).resolve(): (recording.id, part.offset_s)
+        for recording in memory.recordings()
+        for part in recording.parts
     }
+    lines = (LABELS / f"frames-{split}.jsonl").read_text(encoding="utf-8").splitlines()
+    frames = sorted(map(json.loads, lines), key=lambda frame: (frame["source"], frame["time_s"]))
+    for source, source_frames in grouped(frames, lambda frame: frame["source"]).items():
+        path = data / source
+        if path.resolve() not in starts:
+            continue
+        recording, offset_s = starts[path.resolve()]
+        for frame, picture in referenced_pictures(path, source_frames):
+            yield recording, offset_s + frame["time_s"], frame, picture
+
+
+def labelled_photos(data, split, memory, truth):
+    """Return crops of held objects and whole frames, each under the timeline's label for that moment."""
+    spans_by_lane = grouped(truth, lambda span: (span.recording, span.track))
+    photos = {"objects": [], "places": []}
+    for recording, time_s, frame, picture in labelled_pictures(data, split, memory):
+        boxes = {hand["side"]: hand["held"][0]["box"] for hand in frame["hands"] if len(hand["held"] or ()) == 1}
+        boxes["place"] = (0, 0, 1, 1)
+        for track, box in boxes.items():
+            labels = [span.label for span in spans_by_lane[recording, track] if span.start_s <= time_s < span.end_s]
+            if len(labels) == 1 and labels != ["?"]:
+                kind = "places" if track == "place" else "objects"
+                photos[kind].append(LabelledPhoto(labels[0], recording, time_s, cropped(picture, box)))
+    return {kind: a_few_of_each(photos[kind]) for kind in photos}
+
+
+def a_few_of_each(photos):
+    """Keep at most PHOTOS_A_THING photos of each label, evenly spread."""
+    kept = []
+    for same_label in grouped(photos, lambda photo: photo.label).values():
+        kept += same_label[:: math.ceil(len(same_label) / PHOTOS_A_THING)]
+    return kept
 
 
 def seconds_by_label(memory, truth, places):
+    """Return the seconds that each object, or each place, shares with each true label."""
     seconds = defaultdict(Counter)
-    for one in predicted_spans(memory.timeline()):
-        for true in truth:
-            if one[:2] == true[:2] and (one.track == "place") == places and min(one[3], true[3]) > max(one[2], true[2]):
-                seconds[one.label][true.label] += min(one.end_s, true.end_s) - max(one.start_s, true.start_s)
+    true_by_lane = grouped(truth, lambda span: (span.recording, span.track))
+    for found in predicted_spans(memory.timeline()):
+        if (found.track == "place") == places:
+            for true in true_by_lane[found.recording, found.track]:
+                if overlap_s(found, true):
+                    seconds[found.label][true.label] += overlap_s(found, true)
     return seconds
 
 
@@ -76,10 +102,11 @@ def scratch(memory):
     return firsthand.open(shutil.copy(memory.path, memory.path.with_name("scratch.firsthand")))
 
 
-def without_the_moment(memory, one):
+def without_the_moment(memory, photo):
+    """Return a copy of the memory that has no picture from around the photo's own moment."""
     copy = scratch(memory)
     with closing(sqlite3.connect(copy.path)) as database, database:
-        near = one.recording, one.time_s - OTHER_MOMENT_S, one.time_s + OTHER_MOMENT_S
+        near = photo.recording, photo.time_s - OTHER_MOMENT_S, photo.time_s + OTHER_MOMENT_S
         database.execute("DELETE FROM thumbnails WHERE recording = ? AND time_s BETWEEN ? AND ?", near)
         for table in ("interactions", "visits"):
             spans = f"SELECT feature FROM {table} WHERE recording = ? AND end_s >= ? AND start_s - 4 <= ?"
@@ -91,51 +118,74 @@ def room(label):
     return label.rpartition(":")[0]
 
 
-def scores(memory, truth, photos, kind):
-    places, lengths = kind == "places", Counter()
-    seconds = seconds_by_label(memory, truth, places)
-    for one in truth:
-        lengths[one.label] += one.end_s - one.start_s
-
-    def best(within, one):
-        """Every score is the margin over the threshold."""
-        words = re.sub(r"[_\d]+", " ", one.label.rpartition(":")[2])
-        matches = within.search(**{"text": words} if kind == "words" else {"image": one.picture}, places=places)
-        least = LEAST_PHOTO_SCORE(PLACES if places else OBJECTS, len(within.objects()))
-        return [replace(match, score=match.score - (WORDS_MATCH if kind == "words" else least)) for match in matches]
-
+def matches_for(memory, photo, kind):
+    """Search by the photo, or by its label for "words". Each score is the margin over the threshold."""
     if kind == "words":
-        photos = list({one.label: one for one in photos}.values())
-    everywhere = [best(memory, one) for one in photos]
-    seen, unseen, beside = [], [], []
-    for one in photos:
-        # A thing that was held only at this moment has no other moment to be found by.
-        spans = [span for span in truth if span.label == one.label]
-        apart = any(
-            s[0] != one.recording or max(one.time_s - s[2], s[3] - one.time_s) > OTHER_MOMENT_S + 1 for s in spans
-        )
-        if kind == "words" or apart:
-            match = best(memory if kind == "words" else without_the_moment(memory, one), one)[0]
-            own = seconds[match.id]
-            mainly = own[one.label] == max(own.values(), default=-1)
-            seen.append((mainly, mainly or own[one.label] >= lengths[one.label] / 2, match.score))
-    for name, own in groupby(sorted(photos, key=lambda one: room(one.label)), key=lambda one: room(one.label)):
+        words = re.sub(r"[_\d]+", " ", photo.label.rpartition(":")[2])
+        matches = memory.search(text=words)
+        threshold = WORDS_MATCH
+    else:
+        matches = memory.search(image=photo.picture, places=kind == "places")
+        threshold = LEAST_PHOTO_SCORE(PLACES if kind == "places" else OBJECTS, len(memory.objects()))
+    return [replace(match, score=match.score - threshold) for match in matches]
+
+
+def has_another_moment(photo, spans):
+    """Return whether the true spans of the photo's label reach well beyond the photo's own moment."""
+    for span in spans:
+        farthest_s = max(photo.time_s - span.start_s, span.end_s - photo.time_s)
+        if span.recording != photo.recording or farthest_s > OTHER_MOMENT_S + 1:
+            return True
+    return False
+
+
+def margins_in_other_rooms(memory, truth, photos, kind):
+    """Return each photo's best margin in a memory that lacks all recordings of the photo's room."""
+    margins = []
+    for name, room_photos in sorted(grouped(photos, lambda photo: room(photo.label)).items()):
         others = scratch(memory)
         for recording in {span.recording for span in truth if room(span.label) == name and span.label != "?"}:
             others.delete_recording(recording)
-        unseen += [best(others, one)[0].score for one in own]
-    for one, matches in zip(photos, everywhere, strict=True):
-        beside.append(next((match.score for match in matches if not seconds[match.id][one.label]), -1))
-    mainly, holds, score = map(np.array, zip(*seen, strict=True))
+        margins += [matches_for(others, photo, kind)[0].score for photo in room_photos]
+    return np.array(margins)
+
+
+def scores(memory, truth, photos, kind):
+    """Return the row of figures for searching "objects" or "places" by photo, or objects by "words"."""
+    seconds = seconds_by_label(memory, truth, places=kind == "places")
+    true_by_label = grouped(truth, lambda span: span.label)
+    if kind == "words":
+        photos = list({photo.label: photo for photo in photos}.values())
+
+    # This comes first, since it stores the vectors that the copies of the memory then share.
+    wrong_margins = []
+    for photo in photos:
+        wrong = [match for match in matches_for(memory, photo, kind) if not seconds[match.id][photo.label]]
+        wrong_margins.append(wrong[0].score if wrong else -1)
+
+    outcomes = []
+    for photo in photos:
+        spans = true_by_label[photo.label]
+        if kind != "words" and not has_another_moment(photo, spans):
+            continue
+        searched = memory if kind == "words" else without_the_moment(memory, photo)
+        best = matches_for(searched, photo, kind)[0]
+        right_s = seconds[best.id][photo.label]
+        is_mainly_it = right_s == max(seconds[best.id].values(), default=-1)
+        holds_it = is_mainly_it or right_s >= sum(map(length_s, spans)) / 2
+        outcomes.append((is_mainly_it, holds_it, best.score))
+    mainly, holds, margins = map(np.array, zip(*outcomes, strict=True))
+
+    unseen_margins = margins_in_other_rooms(memory, truth, photos, kind)
     return {
-        "tries": len(seen),
+        "tries": len(outcomes),
         "first holds it": holds.mean(),
         "first is mainly it": mainly.mean(),
-        "holds it and matches": (holds & (score >= 0)).mean(),
-        "unseen": len(unseen),
-        "no match, other rooms": np.mean(np.array(unseen) < 0),
-        "no match, same room": np.mean(np.array(beside) < 0),
-        "90% of unseen under": np.quantile(unseen, 0.9),
+        "holds it and matches": (holds & (margins >= 0)).mean(),
+        "unseen": len(unseen_margins),
+        "no match, other rooms": np.mean(unseen_margins < 0),
+        "no match, same room": np.mean(np.array(wrong_margins) < 0),
+        "90% of unseen under": np.quantile(unseen_margins, 0.9),
     }
 
 
@@ -147,13 +197,16 @@ def main():
     parser.add_argument("--cache", type=Path, default=Path("build/accuracy"))
     arguments = parser.parse_args()
     detector = firsthand.Detector()
-    (folder := arguments.cache / detector.features_id).mkdir(parents=True, exist_ok=True)
+    folder = arguments.cache / detector.features_id
+    folder.mkdir(parents=True, exist_ok=True)
     memory, tables = timelines(arguments.data, arguments.split, folder, detector)
     with reading(memory.path) as reader:
         truth = true_spans(reader, tables["all"])
-    photos = tries(arguments.data, arguments.split, memory, truth)
-    matching.least_photo_score, matching.WORDS_MATCH = lambda *_: -1, -1  # to see every score
-    kinds = ["objects", "places", *["words"] * arguments.words]
+    photos = labelled_photos(arguments.data, arguments.split, memory, truth)
+    # Without thresholds, a search gives every score.
+    matching.least_photo_score = lambda *_: -1
+    matching.WORDS_MATCH = -1
+    kinds = ["objects", "places", "words"] if arguments.words else ["objects", "places"]
     rows = {kind: scores(memory, truth, photos.get(kind, photos["objects"]), kind) for kind in kinds}
     print_table("Search", rows)
 

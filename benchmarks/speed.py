@@ -31,6 +31,7 @@ def peer_s(*arguments, python=sys.executable):
 
 
 def indexed(inputs, *options, environment=None, keep=None):
+    """Run `firsthand index` and return its figures. The memory is copied to `keep`, if that is given."""
     with tempfile.TemporaryDirectory() as folder:
         memory = Path(folder, "m.firsthand")
         command = [sys.executable, "-m", "firsthand", "index", *inputs, "--join", "--device", "cpu", "-o", memory]
@@ -41,7 +42,8 @@ def indexed(inputs, *options, environment=None, keep=None):
         _, status, usage = os.wait4(process.pid, 0)
         if status:
             sys.exit(f"indexing {inputs[0]} failed")
-        ours_s, video_s = time.perf_counter() - started, firsthand.open(memory).summary().duration_s
+        ours_s = time.perf_counter() - started
+        video_s = firsthand.open(memory).summary().duration_s
         if keep:
             shutil.copy(memory, keep)
         return {
@@ -71,9 +73,11 @@ def peers(data, cache, mediapipe):
     }
     before_s = peer_s("dinov2")
     for name, (inputs, python) in cases.items():
-        row, after_s = indexed(inputs), peer_s("dinov2")
-        row["x DINOv2"], before_s = min(before_s, after_s) * PEER_HZ * row["video s"] / row["ours s"], after_s
-        row["x MediaPipe"] = python and peer_s("mediapipe", inputs[0], python=python) / row["ours s"]
+        row = indexed(inputs)
+        after_s = peer_s("dinov2")
+        row["x DINOv2"] = min(before_s, after_s) * PEER_HZ * row["video s"] / row["ours s"]
+        row["x MediaPipe"] = peer_s("mediapipe", inputs[0], python=python) / row["ours s"] if python else None
+        before_s = after_s
         yield name, row
 
 
