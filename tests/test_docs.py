@@ -88,8 +88,8 @@ def test_the_source_paths_exist(page):
     """A path starts at the repository's root or at src/firsthand."""
     files = re.findall(r"[\w/]+\.(?:py|js)\b", read(page))
     folders = re.findall(r"`((?:\w+/)+)`", read(page))
-    made_by_the_reader = {"mine.py", "images/"}
-    paths = set(files + folders) - made_by_the_reader
+    outside_the_repository = {"mine.py", "images/", "Node.js"}
+    paths = set(files + folders) - outside_the_repository
     missing = [path for path in paths if not (ROOT / path).exists() and not (ROOT / "src/firsthand" / path).exists()]
     assert not missing
 
