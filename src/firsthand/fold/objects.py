@@ -84,13 +84,13 @@ class ObjectAssigner:
 
         # Not in the paper: two rules that take objects out of the running.
         excluded = _objects_seen_apart(tracklet) if settings.seen_together_differ else set()
-        fits_room = partial(self._fits_room, as_stored(np.asarray(tracklet.room_sum)))
+        fits = partial(fits_room, self._objects, settings, as_stored(np.asarray(tracklet.room_sum)))
 
         # Line 23, Eq. 1: f(o_i).
         feature = as_stored(np.asarray(tracklet.feature_sum))
 
         # Line 24, Eq. 2: the largest s(o_i, id_j).
-        most_similar, similarity = self._objects.best(feature, excluded, fits_room)
+        most_similar, similarity = self._objects.best(feature, excluded, fits)
 
         # Section 3.1: a tracker that overlaps o_i decides, if its confidence is above that similarity.
         if settings.use_tracker:
@@ -126,14 +126,16 @@ class ObjectAssigner:
         gap_s = max(piece.start_s, interaction.start_s) - min(piece.end_s, interaction.end_s)
         return piece.hand == interaction.hand and piece.object == interaction.object and gap_s < self._settings.rejoin_s
 
-    def _fits_room(self, room: np.ndarray, ids: np.ndarray, similarities: np.ndarray) -> np.ndarray:
-        """Return a mask of the objects that may match in this room.
 
-        Two kitchens have much the same knives, so an object of another recording needs a like room or a strong match.
-        """
-        settings = self._settings
-        is_doubtful = (settings.object_similarity < similarities) & (similarities <= settings.elsewhere_similarity)
-        return ~is_doubtful | (self._objects.room_similarities(ids, room) >= settings.room_similarity)
+def fits_room(
+    objects: Gallery, settings: Settings, room: np.ndarray, ids: np.ndarray, similarities: np.ndarray
+) -> np.ndarray:
+    """Return a mask of the objects that may match in this room.
+
+    Two kitchens have much the same knives, so an object of another recording needs a like room or a strong match.
+    """
+    is_strong = similarities > settings.elsewhere_similarity
+    return is_strong | (objects.room_similarities(ids, room) >= settings.room_similarity)
 
 
 def _most_confident_tracker(tracklet: Tracklet, excluded: set[int]) -> tuple[int | None, float]:

@@ -18,6 +18,8 @@ class Settings:
     hand_score: float = SURE_HAND
     object_score: float = SURE_OBJECT
 
+    hindsight: bool = True  # decide each recording again when it ends
+
     # Interactions
     start_s: float = 0.75  # detected for this long [s_o] ...
     start_window_s: float = 1.75  # ... within this long [w_s], a thing starts an interaction
@@ -86,6 +88,7 @@ def _range_of(name: str) -> tuple[float, float]:
 PAPER = Settings(
     hand_score=0.5,
     object_score=0.5,
+    hindsight=False,
     start_s=20 / 60,
     start_window_s=30 / 60,
     rival_s=0.0,
