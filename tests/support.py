@@ -20,6 +20,7 @@ from firsthand.base.records import Interaction, RecordedFile, Visit
 from firsthand.fold.fold import Fold, Galleries
 from firsthand.fold.settings import Settings
 from firsthand.indexing.consistency import store_or_check_settings
+from firsthand.indexing.folding import RecordingFold
 from firsthand.store.filing import SpanFiler
 from firsthand.store.writer import writing
 
@@ -97,18 +98,19 @@ def folded(seen, settings=None, galleries=None):
     return [interactions, visits]
 
 
-def memory_of(path, *recordings, started=()):
+def memory_of(path, *recordings, started=(), settings=None):
     """A memory folded from observations, with no video behind it. More calls add to it."""
     with writing(path, create=True) as writer:
-        store_or_check_settings(writer, path, None, None)
+        store_or_check_settings(writer, path, None, settings)
         writer.set_meta("features", "synthetic")
         filing = SpanFiler(writer)
         for seen, start in zip_longest(recordings, started):
             id = writer.add_recording()
             seconds = seen[-1].time_s + STEP_S
             writer.set_files(id, [RecordedFile(f"/gone/video{id}.mp4", uuid4().hex, 0, seconds, started_at=start)])
-            fold = Fold(id, Settings(), filing.knowledge)
-            filing.add(fold.update(writer.add_observations(id, seen)) + fold.finish(seconds))
+            fold = RecordingFold.begin(writer, id, filing)
+            fold.add(seen)
+            fold.finish(seconds)
             writer.set_progress(id, seconds, "complete")
         writer.commit()
     return firsthand.open(path)

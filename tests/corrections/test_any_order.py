@@ -18,6 +18,7 @@ from firsthand.store.writer import writing
 OTHER_SETTINGS = [
     Settings(),
     PAPER,
+    Settings(hindsight=False),
     Settings(object_score=1),
     Settings(object_similarity=-1, place_similarity=-1),
     Settings(start_s=1.5, free_s=3, visit_start_s=2),
@@ -56,7 +57,7 @@ class Study:
             recording = writer.add_recording()
             writer.set_files(recording, [RecordedFile(f"/gone/{recording}.mp4", uuid4().hex, 0, len(seen) * STEP_S)])
             self.footage[recording] = seen
-            self._fold_on(writer, RecordingFold(writer, recording, SpanFiler(writer)), recording, 0.0)
+            self._fold_on(writer, RecordingFold.begin(writer, recording, SpanFiler(writer)), recording, 0.0)
         self._check_others_stay(before, recording)
 
     def resume(self):
@@ -70,9 +71,11 @@ class Study:
         self._check_others_stay(before, recording.id)
 
         after = self.memory.timeline()
-        owners = {(span.id, span.object) for span in after.interactions}
-        ids = {span.id for span in after.interactions}
-        assert all((span.id, span.object) in owners for span in before.interactions if span.id in ids)
+        owners = {span.id: span.object for span in after.interactions}
+        names = {thing.id for thing in before.objects if thing.name}
+        if recording.complete:
+            named = [span for span in before.interactions if span.object in names]
+            assert all(owners.get(span.id, span.object) == span.object for span in named)
 
     def rebuild_as_it_is(self):
         before = self.memory.timeline()
@@ -128,6 +131,8 @@ class Study:
         is_finished = end_s == len(seen) * STEP_S
         if is_finished:
             fold.finish(end_s)
+        else:
+            fold.file_spans()
         writer.set_progress(recording, end_s, "complete" if is_finished else "indexing")
         writer.commit()
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from firsthand.corrections.users_work import identities_of
 from firsthand.store.changes import ActionAdded, ActionRemoved, Change, Regrouped, Renamed, SpanAdded, SpanRemoved
 from firsthand.store.correction_log import Correction, delete_correction, read_corrections, save_correction
-from firsthand.store.identities import cluster_owners, delete_empty_identities, set_name
+from firsthand.store.identities import cluster_owners, delete_if_empty, identity_ids, set_name
 from firsthand.store.kinds import KINDS, Kind
 from firsthand.store.spans import read_claims
 from firsthand.store.writer import Writer
@@ -31,7 +31,7 @@ def forget_recording(writer: Writer, recording: int) -> None:
         _save_what_is_left(writer, correction, kept[::-1], survivors)
 
     for kind, surviving in survivors.items():
-        delete_empty_identities(writer, kind, spared=surviving.identities)
+        delete_if_empty(writer, kind, identity_ids(writer, kind) - surviving.identities)
         for identity in surviving.emptied:
             set_name(writer, kind, identity, None)
 

@@ -12,8 +12,8 @@ from typing import NamedTuple
 
 from firsthand.base.spans import length_s
 from firsthand.corrections.matching import EarlierSpans, Successor, find_successors
-from firsthand.corrections.users_work import read_users_work
-from firsthand.store.identities import add_identity, delete_empty_identities, owner_of_cluster
+from firsthand.corrections.users_work import UsersWork
+from firsthand.store.identities import add_identity, delete_if_empty, owner_of_cluster
 from firsthand.store.kinds import Kind
 from firsthand.store.spans import (
     NO_IDENTITY,
@@ -35,18 +35,24 @@ class Home(NamedTuple):
 class Refiling:
     """Files new folds of recordings, for objects or for places. Call `finish` after the last.
 
-    `clusters` gives the file's cluster for those of the fold's numbers that it knew beforehand.
+    `clusters` gives the file's cluster for those of the fold's numbers that it knew from other recordings.
     With `keep_groups`, every span that is found again keeps its identity, as if a user had settled them all.
     """
 
     def __init__(
-        self, writer: Writer, kind: Kind, clusters: Mapping[int, int] | None = None, keep_groups: bool = False
+        self,
+        writer: Writer,
+        kind: Kind,
+        work: UsersWork,
+        clusters: Mapping[int, int] | None = None,
+        keep_groups: bool = False,
     ) -> None:
         self._writer = writer
         self._kind = kind
         self._known_clusters = clusters or {}
         self._keep_groups = keep_groups
-        self._work = read_users_work(writer, kind)
+        self._work = work
+        self._replaced_identities: set[int] = set()
         self._homes: dict[int, Home] = {}  # by the fold's number, for the spans that no user has settled
         self._inherited: set[int] = set()
         self._votes: defaultdict[int, Counter[Home]] = defaultdict(Counter)  # milliseconds, by the fold's number
@@ -63,6 +69,7 @@ class Refiling:
         )
         own_kind = [span for span in found if span.kind is self._kind]
         successors, staying = find_successors(own_kind, earlier, self._is_settled)
+        self._replaced_identities.update(span.identity for span in earlier.found)
         self._inherit_ids(successors)
         spans = [self._with_ids(successor) for successor in successors]
         self._store(earlier.found, [*spans, *staying])
@@ -75,7 +82,9 @@ class Refiling:
         replace_claims(self._writer, self._kind, recording, kept_claims)
 
     def finish(self) -> None:
-        delete_empty_identities(self._writer, self._kind, spared=self._work.needed | self._work.settled)
+        """Delete the objects or places that have lost all their spans, unless an undo needs them."""
+        unneeded = self._replaced_identities - self._work.needed - self._work.settled
+        delete_if_empty(self._writer, self._kind, unneeded)
 
     def _is_settled(self, identity: int) -> bool:
         return self._keep_groups or identity in self._work.settled
@@ -87,10 +96,12 @@ class Refiling:
             if predecessor:
                 home = Home(predecessor.identity, predecessor.cluster)
                 shares[span.cluster, home] += round(1000 * length_s(span))
+        known_clusters = set(self._known_clusters.values())
         for (number, home), milliseconds in shares.most_common():
             self._votes[number][home] += milliseconds
             is_free = not self._is_settled(home.identity) and home.identity not in self._inherited
-            if is_free and number not in self._homes:
+            is_known = number in self._known_clusters or home.cluster in known_clusters
+            if is_free and not is_known and number not in self._homes:
                 self._homes[number] = home
                 self._inherited.add(home.identity)
 

@@ -22,23 +22,28 @@ class UsersWork:
     needed: set[int] = field(default_factory=set)  # identities whose rows an undo needs
 
 
-def read_users_work(reader: Reader, kind: Kind) -> UsersWork:
+def read_users_work(reader: Reader, kind: Kind, settled_after: int = 0) -> UsersWork:
+    """Return what the corrections have made. Only those with an id above `settled_after` settle an identity."""
     work = UsersWork()
     for correction in read_corrections(reader):
         for change in correction.changes:
             identities = identities_of(change, kind)
+            if not identities:
+                continue
             work.needed.update(identities)
-            if identities and isinstance(change, SpanRemoved):
+            if isinstance(change, SpanRemoved):
                 work.removed[change.span.recording].append(change.span)
                 continue
-            work.settled.update(identities)
-            if identities and isinstance(change, SpanAdded):
+            if correction.id > settled_after:
+                work.settled.update(identities)
+            if isinstance(change, SpanAdded):
                 work.drawn.add(change.id)
 
     for claim in read_claims(reader, kind):
         if claim.identity == NO_IDENTITY:
             work.removed[claim.recording].append(claim)
-    work.settled.update(reader.names(kind))
+    if not settled_after:
+        work.settled.update(reader.names(kind))
     return work
 
 

@@ -9,6 +9,7 @@ FIRST_STEP = 0.01  # how far the search lowers its bar when the best instances a
 
 # From ids and their similarities to a mask of those that may be chosen.
 InstanceFilter = Callable[[np.ndarray, np.ndarray], np.ndarray]
+_SavedInstance = tuple[np.ndarray, np.ndarray, int]  # the sum of its features, that of its rooms, and its count
 
 
 class Gallery:
@@ -25,6 +26,23 @@ class Gallery:
         self._rooms = np.zeros((0, 0), np.float32)  # the sum of the features of the frames in which each was held
         self._from_elsewhere = np.zeros(0, bool)  # known only from earlier recordings
         self.next_id = 1
+        self._checkpoint: tuple[int, dict[int, _SavedInstance]] | None = None  # `next_id`, and the rows changed since
+
+    def checkpoint(self) -> None:
+        """Remember the gallery as it is now, for `roll_back`."""
+        self._checkpoint = self.next_id, {}
+
+    def roll_back(self) -> None:
+        """Take back all that was added since the last checkpoint."""
+        if self._checkpoint is None:
+            return
+        self.next_id, saved = self._checkpoint
+        for instance, (feature_sum, room_sum, count) in saved.items():
+            self._sums[instance] = feature_sum
+            self._rooms[instance] = room_sum if len(room_sum) else 0
+            self._counts[instance] = count
+            self._means[instance] = feature_sum / max(count, 1)
+        saved.clear()
 
     def start_recording(self) -> None:
         """Note that every instance so far comes from another recording."""
@@ -34,6 +52,9 @@ class Gallery:
         """Add `count` members to an instance, which may be new. `feature` and `room` are the sums over them."""
         room_size = self._rooms.shape[1] if room is None else len(room)
         self._make_space(instance, len(feature), room_size)
+        if self._checkpoint and instance not in self._checkpoint[1]:
+            before = self._sums[instance].copy(), self._rooms[instance].copy(), int(self._counts[instance])
+            self._checkpoint[1][instance] = before
         if room is not None:
             self._rooms[instance] += room
         self._from_elsewhere[instance] = False

@@ -36,14 +36,14 @@ class Settings:
     steady_sides: bool = True  # decide a hand's side over time, not frame by frame
 
     # Objects
-    object_similarity: float = 0.55  # [theta]
+    object_similarity: float = 0.6  # [theta]
     elsewhere_similarity: float = 0.8  # needed of an object from another recording, ...
-    room_similarity: float = 0.78  # ... unless the frames in which it was held are this like the present ones
+    room_similarity: float = 0.81  # ... unless the frames in which it was held are this like the present ones
     seen_together_differ: bool = True
     rejoin_s: float = 0.3  # one hand's interactions with one object are joined across a shorter gap; 0 for never
 
     # Visits
-    still_speed: float = 0.77  # picture widths a second
+    still_speed: float = 0.4  # picture widths a second
     visit_start_s: float = 0.75  # [s_l]
     visit_end_s: float = 0.5  # [e_l]
     need_still_camera: bool = True
@@ -52,7 +52,7 @@ class Settings:
     return_s: float = 6.0  # coming back to the same view within this long continues a visit
 
     # Places
-    place_similarity: float = 0.64  # [tau]
+    place_similarity: float = 0.55  # [tau]
 
     def __post_init__(self) -> None:
         for field in fields(self):

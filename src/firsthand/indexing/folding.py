@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 
 from firsthand.base.errors import SettingError
@@ -10,10 +10,12 @@ from firsthand.base.observation import CHUNK_S, SAMPLE_HZ, Observation
 from firsthand.base.records import Recording
 from firsthand.corrections.overlaps import SpanIndex
 from firsthand.corrections.refiling import Refiling
-from firsthand.corrections.users_work import read_users_work
+from firsthand.corrections.users_work import UsersWork, read_users_work
 from firsthand.fold.fold import Fold, FoldedSpan, Galleries
+from firsthand.fold.hindsight.recording import settle
 from firsthand.fold.settings import Settings
 from firsthand.store.filing import SpanFiler, found_span
+from firsthand.store.format_3 import OLDER_FOLD
 from firsthand.store.kinds import KINDS, Kind
 from firsthand.store.spans import spans_of_recording
 from firsthand.store.stored_span import StoredSpan
@@ -21,59 +23,104 @@ from firsthand.store.writer import Writer
 
 
 class RecordingFold:
-    """Stores a new recording's observations, and files what the fold finds in them."""
+    """Stores a new recording's observations, and files what the online fold finds in them.
 
-    def __init__(self, writer: Writer, recording: int, filing: SpanFiler) -> None:
+    With hindsight, those spans only stand in until `finish` has decided the whole recording again.
+    """
+
+    def __init__(self, writer: Writer, recording: int, filer: SpanFiler) -> None:
         self._writer = writer
         self._recording = recording
-        self._filing = filing
+        self._filer = filer
         self._settings = writer.settings()
-        self._fold = Fold(recording, self._settings, filing.knowledge)
+        self._waiting: list[FoldedSpan] = []
+        filer.checkpoint()
+        self.online = Fold(recording, self._settings, filer.galleries)
 
-    def add(self, observations: Sequence[Observation]) -> None:
+    @classmethod
+    def begin(cls, writer: Writer, recording: int, filer: SpanFiler) -> "RecordingFold":
+        """Start on a recording that has no observation yet."""
+        writer.set_meta(_begun_key(recording), writer.last_id("corrections"))
+        return cls(writer, recording, filer)
+
+    def add(self, observations: Sequence[Observation]) -> list[Observation]:
+        """Store and fold more observations, and return them as stored."""
         stored = self._writer.add_observations(self._recording, observations)
-        self._file(self._fold.update(stored))
+        self._waiting += self.online.update(stored)
+        return stored
+
+    def end_open_spans(self, end_s: float) -> None:
+        """End whatever the online fold still has open."""
+        self._waiting += self.online.finish(end_s)
+
+    def file_spans(self) -> list[StoredSpan]:
+        """File the spans that have ended since the last call, and return them. Call it before each commit."""
+        spans = self._as_spans(self._waiting)
+        self._waiting = []
+        return [self._filer.add_span(span) for span in spans]
 
     def finish(self, duration_s: float) -> None:
-        self._file(self._fold.finish(duration_s))
+        """End the recording. Afterwards the filer knows its spans, and can be used for the next."""
+        if self._settings.hindsight:
+            self._settle(duration_s, {kind: UsersWork() for kind in KINDS.values()})
+        else:
+            self.end_open_spans(duration_s)
+            self.file_spans()
+        self._writer.delete_meta(_begun_key(self._recording))
 
-    def _file(self, findings: Sequence[FoldedSpan]) -> None:
-        self._filing.add(findings)
+    def _settle(self, duration_s: float, work: Mapping[Kind, UsersWork]) -> None:
+        filer = self._filer
+        filer.roll_back()
+        observations = self._writer.observations(self._recording)
+        found = self._as_spans(settle(self._recording, observations, duration_s, self._settings, filer.galleries))
+        filer.roll_back()
+        for kind in KINDS.values():
+            refiling = Refiling(self._writer, kind, work[kind], filer.clusters[kind])
+            refiling.replace_recording(self._recording, found)
+            refiling.finish()
+            filer.learn(kind, spans_of_recording(self._writer, kind, self._recording))
+
+    def _as_spans(self, folded: Sequence[FoldedSpan]) -> list[StoredSpan]:
+        return [found_span(self._writer, span, self._settings) for span in folded]
 
 
 class ResumedFold(RecordingFold):
     """Goes on with an unfinished recording. What is filed already keeps its ids, and corrections stay.
 
-    Afterwards, any other Filing of the memory is out of date.
+    Afterwards, any other SpanFiler of the memory is out of date.
     """
 
     def __init__(self, writer: Writer, recording: int) -> None:
         super().__init__(writer, recording, SpanFiler(writer, without_recording=recording))
-        self._found = self._spans(self._fold.update(writer.observations(recording)))
+        # An object that was named before this recording began has no claim on spans that only stand in.
+        settled_after = writer.meta(_begun_key(recording)) or 0
+        self._work = {kind: read_users_work(writer, kind, settled_after) for kind in KINDS.values()}
+        self._found = self._as_spans(self.online.update(writer.observations(recording)))
 
         stored = [span for kind in KINDS.values() for span in spans_of_recording(writer, kind, recording)]
         self._recognise_clusters(stored)
         # These were corrected, or ended by a rebuild. What overlaps them is filed at the end, around them.
         found_times = set(map(_times, self._found))
         disputed = [span for span in stored if _times(span) not in found_times]
-        for kind in KINDS.values():
-            disputed += read_users_work(writer, kind).removed[recording]
+        for work in self._work.values():
+            disputed += work.removed[recording]
         self._disputed = SpanIndex(disputed)
 
+    def file_spans(self) -> list[StoredSpan]:
+        spans = self._as_spans(self._waiting)
+        self._waiting = []
+        self._found += spans
+        return [self._filer.add_span(span) for span in spans if not self._disputed.overlapping(span)]
+
     def finish(self, duration_s: float) -> None:
+        if self._settings.hindsight:
+            self._settle(duration_s, self._work)
+            self._writer.delete_meta(_begun_key(self._recording))
+            return
         super().finish(duration_s)
-        for kind in KINDS.values():
-            refiling = Refiling(self._writer, kind, self._filing.clusters[kind], keep_groups=True)
+        for kind, work in self._work.items():
+            refiling = Refiling(self._writer, kind, work, self._filer.clusters[kind], keep_groups=True)
             refiling.replace_recording(self._recording, self._found)
-
-    def _file(self, findings: Sequence[FoldedSpan]) -> None:
-        for span in self._spans(findings):
-            self._found.append(span)
-            if not self._disputed.overlapping(span):
-                self._filing.add_span(span)
-
-    def _spans(self, findings: Sequence[FoldedSpan]) -> list[StoredSpan]:
-        return [found_span(self._writer, finding, self._settings) for finding in findings]
 
     def _recognise_clusters(self, stored: Sequence[StoredSpan]) -> None:
         """Give each of the fold's numbers the cluster under which most of its spans were filed."""
@@ -83,7 +130,7 @@ class ResumedFold(RecordingFold):
             if cluster := clusters.get(_times(span)):
                 votes[span.kind, span.cluster, cluster] += 1
         for (kind, number, cluster), _ in votes.most_common():
-            self._filing.clusters[kind].setdefault(number, cluster)
+            self._filer.clusters[kind].setdefault(number, cluster)
 
 
 def resume_time_s(recording: Recording, from_s: float) -> float:
@@ -100,20 +147,25 @@ def reopen(writer: Writer, recording: int, from_s: float) -> float:
 
 
 def fold_again(writer: Writer, settings: Settings) -> None:
-    """Fold all the stored observations with new settings. With the memory's own settings, nothing changes."""
-    if asdict(settings) == writer.meta("settings"):
+    """Fold all the stored observations with these settings, unless the memory's spans already come from them."""
+    if asdict(settings) == writer.meta("settings") and not writer.meta(OLDER_FOLD):
         return
+    writer.delete_meta(OLDER_FOLD)
     if needs_even_samples(settings):
         _check_even_samples(writer)
         writer.set_meta("paced", False)
     writer.set_meta("settings", asdict(settings))
 
-    knowledge = Galleries()
-    refilings = [Refiling(writer, kind) for kind in KINDS.values()]
+    galleries = Galleries()
+    refilings = [Refiling(writer, kind, read_users_work(writer, kind)) for kind in KINDS.values()]
     for recording in writer.recordings():
-        fold = Fold(recording.id, settings, knowledge)
-        findings = fold.update(writer.observations(recording.id)) + fold.finish(recording.duration_s)
-        found = [found_span(writer, finding, settings) for finding in findings]
+        observations = writer.observations(recording.id)
+        if settings.hindsight:
+            folded = settle(recording.id, observations, recording.duration_s, settings, galleries)
+        else:
+            fold = Fold(recording.id, settings, galleries)
+            folded = fold.update(observations) + fold.finish(recording.duration_s)
+        found = [found_span(writer, span, settings) for span in folded]
         for refiling in refilings:
             refiling.replace_recording(recording.id, found)
     for refiling in refilings:
@@ -136,6 +188,11 @@ def _check_even_samples(writer: Writer) -> None:
                 "the paper's method needs every sample, and this memory left some out while the hands were steady; "
                 "index the video into a new memory with --method paper, or with --sample-hz 4 to compare methods"
             )
+
+
+def _begun_key(recording: int) -> str:
+    """Return the key in `meta` under which an unfinished recording keeps the id of the last correction before it."""
+    return f"begun_after_{recording}"
 
 
 def _times(span: StoredSpan) -> tuple[str, float, float, bytes]:

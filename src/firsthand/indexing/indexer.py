@@ -49,7 +49,7 @@ class Indexer:
         self._tags = tags
         self._progress = progress
         self._sample_hz = writer.meta("sample_hz")
-        self._filing = SpanFiler(writer)
+        self._filer = SpanFiler(writer)
         self._known = KnownFootage(writer)
 
     def add_all(self, jobs: Iterable[IndexingJob]) -> Iterator[Outcome]:
@@ -103,7 +103,7 @@ class Indexer:
             interrupted = self._prepare_resume(match, source) if match else None
             recording = self._index(job, source, interrupted)
         except InputError:
-            self._filing = SpanFiler(self._writer)  # the fold may have learned of holds that it never filed
+            self._filer = SpanFiler(self._writer)  # the fold may have learned of holds that it never filed
             raise
 
         if source.faults:
@@ -164,18 +164,24 @@ class Indexer:
             if job.detections:
                 writer.set_meta(detections_key(recording), True)
             source.other_faults[:0] = writer.meta(_faults_key(recording)) or []
-            fold = ResumedFold(writer, recording) if interrupted else RecordingFold(writer, recording, self._filing)
+            fold = self._fold_of(recording, is_resumed=interrupted is not None)
             for chunk in chain([first], chunks):
                 writer.add_thumbnails(recording, chunk.thumbnails)
                 fold.add(chunk.observations)
                 if chunk.end_s is not None:
+                    fold.file_spans()
                     self._commit(source, recording, chunk.end_s, "indexing")
         fold.finish(source.duration_s)
         if interrupted:
-            self._filing = SpanFiler(writer)
+            self._filer = SpanFiler(writer)
         self._commit(source, recording, source.duration_s, "partial" if source.faults else "complete")
         self._progress(Progress(source.files, source.duration_s, source.duration_s))
         return recording
+
+    def _fold_of(self, recording: int, is_resumed: bool) -> RecordingFold:
+        if is_resumed:
+            return ResumedFold(self._writer, recording)
+        return RecordingFold.begin(self._writer, recording, self._filer)
 
     def _chunks(self, job: IndexingJob, source: Source, start_s: float) -> "Generator[Chunk]":
         """Yield the source's chunks from `start_s` on, from the workers if the job has excerpts."""

@@ -103,7 +103,8 @@ def create_memory(path: Path) -> None:
 
 
 def rebuild_memory(path: Path, settings: Settings | None) -> None:
-    """Fold the stored observations again, in one transaction."""
+    """Fold the stored observations with new settings, in one transaction. Without any, nothing changes."""
     with writing(path) as writer:
-        fold_again(writer, settings or writer.settings())
-        writer.commit()
+        if settings:
+            fold_again(writer, settings)
+            writer.commit()

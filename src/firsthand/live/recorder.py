@@ -18,9 +18,10 @@ from firsthand.base.errors import SettingError
 from firsthand.base.hardware import one_thread
 from firsthand.base.observation import Observation
 from firsthand.base.records import RecordedFile
-from firsthand.fold.fold import Fold, FoldedSpan, OpenSpan
+from firsthand.fold.fold import OpenSpan
 from firsthand.fold.settings import Settings
 from firsthand.indexing.consistency import store_or_check_models, store_or_check_settings
+from firsthand.indexing.folding import RecordingFold
 from firsthand.live.anticipation import LiveAnticipator
 from firsthand.live.events import Event, EventDetector, stored_event
 from firsthand.next_object.past import stored_past, with_unfinished
@@ -75,7 +76,7 @@ class Live:
         self._adaptive_sampler = AdaptiveSampler(self._detector.projections) if is_adaptive else None
         self._observer = FrameObserver(self._detector.projections)
         self._filer = SpanFiler(writer)
-        self._fold = Fold(self.recording, writer.settings(), self._filer.knowledge)
+        self._fold = RecordingFold.begin(writer, self.recording, self._filer)
         self._event_detector = EventDetector(self._identify)
 
         self._first_push_at: float | None = None  # on the monotonic clock
@@ -123,8 +124,8 @@ class Live:
         end_s = self._last_frame_s + self._frame_step_s / 2
         self._last_frame_s = end_s
         blank = Observation.gap(end_s, next(self._writer.observations(self.recording)))
-        stored = self._writer.add_observations(self.recording, [blank])
-        events = self._store_spans(self._fold.update(stored), [])
+        self._fold.add([blank])
+        events = self._store_spans([])
         self._commit(end_s, "indexing")
         return events
 
@@ -141,7 +142,9 @@ class Live:
             if not self._has_frames:
                 return []
             end_s = max(end_s, self._last_frame_s) if end_s else self._last_frame_s + self._frame_step_s
-            events = self._store_spans(self._fold.finish(end_s), [])
+            self._fold.end_open_spans(end_s)
+            events = self._store_spans([])
+            self._fold.finish(end_s)
             clear_live(self._writer)
             self._commit(end_s, "complete" if complete else "partial")
             return events
@@ -150,9 +153,8 @@ class Live:
         if not self._has_frames:
             self._begin(sample)
         observation = self._observe(sample)
-        finished = self._fold.update([observation])
-        open_spans = self._fold.unfinished()
-        events = self._store_spans(finished, open_spans)
+        open_spans = self._fold.online.unfinished()
+        events = self._store_spans(open_spans)
         if events:
             events += self._anticipate_object(open_spans, sample.time_s)
         if events or sample.time_s - self._saved_s >= SAVE_EVERY_S:
@@ -167,18 +169,18 @@ class Live:
         self._has_frames = True
 
     def _observe(self, sample: Frame) -> Observation:
-        """Run perception on a sample, store the result, and return the observation as it was stored."""
+        """Run perception on a sample, store and fold the result, and return the observation as it was stored."""
         (view,) = self._detector.network.perceive([sample.picture])
         observation, thumbnails = self._observer.observe(sample, view)
         if self._adaptive_sampler:
             self._adaptive_sampler.update(sample, view)
         self._writer.add_thumbnails(self.recording, thumbnails)
-        (stored,) = self._writer.add_observations(self.recording, [observation])
+        (stored,) = self._fold.add([observation])
         return stored
 
-    def _store_spans(self, finished: Sequence[FoldedSpan], open_spans: Sequence[OpenSpan]) -> list[Event]:
+    def _store_spans(self, open_spans: Sequence[OpenSpan]) -> list[Event]:
         """Store the finished spans, and return the events of those and of the open ones."""
-        stored = self._filer.add(finished)
+        stored = self._fold.file_spans()
         return [*self._event_detector.update(open_spans), *map(stored_event, stored)]
 
     def _anticipate_object(self, open_spans: Sequence[OpenSpan], time_s: float) -> Iterator[Event]:

@@ -28,7 +28,7 @@ def known_at(path: Path, recording: int, at_s: float) -> list[PastSpan]:
 
     # A stored span that the fold finds again tells which of the memory's ids belongs to the fold's cluster.
     not_found_again = {_time_and_track(span): span.owner for span in stored}
-    fold = Fold(recording, settings, clusters.knowledge)
+    fold = Fold(recording, settings, clusters.galleries)
     last_sample_s = 0.0
     for observation in observations_of(path, recording, at_s):
         last_sample_s = observation.time_s

@@ -29,7 +29,7 @@ class KnownClusters:
     def __init__(self, reader: Reader, before_recording: float = math.inf, without_recording: int = 0) -> None:
         self._recordings = (before_recording, without_recording)
         self.clusters: dict[Kind, dict[int, int]] = {}  # from the fold's numbers to the file's clusters
-        self.knowledge = Galleries(self._gallery(reader, OBJECTS), self._gallery(reader, PLACES))
+        self.galleries = Galleries(self._read_gallery(reader, OBJECTS), self._read_gallery(reader, PLACES))
 
     def owners(self, reader: Reader, kind: Kind, numbers: Iterable[int | None] | None = None) -> dict[int, int]:
         """Return the objects or places of the fold's numbers, for those that the file has."""
@@ -38,7 +38,35 @@ class KnownClusters:
         owners = {number: owner_of_cluster(reader, kind, clusters[number]) for number in known}
         return {number: owner for number, owner in owners.items() if owner}
 
-    def _gallery(self, reader: Reader, kind: Kind) -> Gallery:
+    def checkpoint(self) -> None:
+        """Remember what is known now, for `roll_back`."""
+        for kind in self.clusters:
+            self._gallery_of(kind).checkpoint()
+
+    def roll_back(self) -> None:
+        """Forget what the fold has learned since the last checkpoint."""
+        for kind, clusters in self.clusters.items():
+            gallery = self._gallery_of(kind)
+            numbers_before = range(gallery.next_id)
+            gallery.roll_back()
+            for number in numbers_before[gallery.next_id :]:
+                clusters.pop(number, None)
+
+    def learn(self, kind: Kind, spans: Iterable[StoredSpan]) -> None:
+        """Add stored spans, in order of id, to what the fold knows."""
+        gallery = self._gallery_of(kind)
+        numbers = {cluster: number for number, cluster in self.clusters[kind].items()}
+        for span in spans:
+            if span.feature:
+                number = numbers.setdefault(span.cluster, gallery.next_id)
+                self.clusters[kind][number] = span.cluster
+                room = decode_features([span.room])[0] if span.room else None
+                gallery.add(number, decode_features([span.feature])[0], room)
+
+    def _gallery_of(self, kind: Kind) -> Gallery:
+        return self.galleries.objects if kind is OBJECTS else self.galleries.places
+
+    def _read_gallery(self, reader: Reader, kind: Kind) -> Gallery:
         """Its numbers are in order of first use, as the fold would have given them."""
         sizes = reader.execute("SELECT length(scene), length(class_token) FROM observations LIMIT 1").fetchone()
         query = f"""SELECT cluster, id, feature, {"room" if kind is OBJECTS else "NULL"} FROM {kind.spans}

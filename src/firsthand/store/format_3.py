@@ -27,6 +27,13 @@ from firsthand.store.coverage import note_gaps, seen_edges
 from firsthand.store.kinds import KINDS, OBJECTS, Kind
 from firsthand.store.stored_span import StoredSpan
 
+OLDER_FOLD = "older_fold"  # a key in `meta`: some spans were found by the rules of an earlier version
+_CHANGED_DEFAULTS = {
+    "object_similarity": (0.55, 0.6),
+    "room_similarity": (0.78, 0.81),
+    "still_speed": (0.77, 0.4),
+    "place_similarity": (0.64, 0.55),
+}
 _NEW_LAYOUT = (
     "ALTER TABLE interactions ADD COLUMN start_seen INTEGER NOT NULL DEFAULT 1",
     "ALTER TABLE interactions ADD COLUMN end_seen INTEGER NOT NULL DEFAULT 1",
@@ -64,6 +71,7 @@ def upgrade(database: sqlite3.Connection) -> None:
     for statement in _NEW_LAYOUT:
         database.execute(statement)
     with undamaged():
+        _update_settings(database)
         settings = Settings().changed(**_meta(database, "settings") or {})
         _reserve_ids(database)
     _note_what_was_seen(database, settings)
@@ -76,6 +84,21 @@ def upgrade(database: sqlite3.Connection) -> None:
 def _meta(database: sqlite3.Connection, key: str) -> Any:
     row = database.execute("SELECT value FROM meta WHERE key = ?", (key,)).fetchone()
     return json.loads(row[0]) if row else None
+
+
+def _update_settings(database: sqlite3.Connection) -> None:
+    """Give later video today's defaults wherever the memory had those of its day. Its spans stay as they are."""
+    settings = _meta(database, "settings")
+    if not settings:
+        return
+    is_papers_method = not settings.get("end_when_last_held", True)
+    settings["hindsight"] = not is_papers_method
+    if not is_papers_method:
+        for name, (old_default, new_default) in _CHANGED_DEFAULTS.items():
+            if settings.get(name, old_default) == old_default:
+                settings[name] = new_default
+    database.execute("REPLACE INTO meta VALUES ('settings', ?)", (json.dumps(settings),))
+    database.execute("REPLACE INTO meta VALUES (?, 'true')", (OLDER_FOLD,))
 
 
 def _reserve(database: sqlite3.Connection, counter: str, number: int) -> None:

@@ -1,6 +1,6 @@
 """Rows of `objects` and `places`, and the clusters that belong to them."""
 
-from collections.abc import Collection
+from collections.abc import Iterable
 
 from firsthand.store.kinds import Kind
 from firsthand.store.reader import Reader
@@ -22,12 +22,16 @@ def set_name(writer: Writer, kind: Kind, identity: int, name: str | None) -> Non
     writer.execute(f"UPDATE {kind.identities} SET name = ? WHERE id = ?", (name, identity))
 
 
-def delete_empty_identities(writer: Writer, kind: Kind, spared: Collection[int]) -> None:
-    """Delete the objects or places that have no span, other than those `spared`."""
-    query = f"SELECT id FROM {kind.identities} WHERE id NOT IN (SELECT {kind.identity} FROM {kind.spans})"
-    for (identity,) in writer.execute(query).fetchall():
-        if identity not in spared:
-            writer.execute(f"DELETE FROM {kind.identities} WHERE id = ?", (identity,))
+def identity_ids(reader: Reader, kind: Kind) -> set[int]:
+    """Return the ids of all the rows, those without a span included."""
+    return {identity for (identity,) in reader.execute(f"SELECT id FROM {kind.identities}")}
+
+
+def delete_if_empty(writer: Writer, kind: Kind, identities: Iterable[int]) -> None:
+    """Delete those of the objects or places that have no span."""
+    has_span = f"EXISTS (SELECT 1 FROM {kind.spans} WHERE {kind.identity} = ?1)"
+    for identity in identities:
+        writer.execute(f"DELETE FROM {kind.identities} WHERE id = ?1 AND NOT {has_span}", (identity,))
 
 
 def owner_of_cluster(reader: Reader, kind: Kind, cluster: int) -> int | None:

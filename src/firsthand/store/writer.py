@@ -143,8 +143,8 @@ class Writer(Reader):
         for table in RECORDING_TABLES:
             self.execute(f"DELETE FROM {table} WHERE recording = ?", (recording,))
         self.execute("DELETE FROM looks WHERE start_s = ?", (OF_NO_SPAN,))
-        self.delete_meta(f"faults_{recording}")
-        self.delete_meta(f"detections_{recording}")
+        for key in ("faults", "detections", "begun_after"):
+            self.delete_meta(f"{key}_{recording}")
         self.execute("DELETE FROM recordings WHERE id = ?", (recording,))
 
     def forget_unused_looks(self) -> None:
@@ -155,6 +155,10 @@ class Writer(Reader):
     def new_id(self, table: str) -> int:
         """Return an id that no row of the table has ever had."""
         return self._next_number(f"reserved_{table}", table, "id")
+
+    def last_id(self, table: str) -> int:
+        """Return the highest id that `new_id` has given out, or 0."""
+        return self.meta(f"reserved_{table}") or 0
 
     def new_cluster(self, kind: Kind) -> int:
         return self._next_number(f"reserved_{kind.identity}_clusters", kind.spans, "cluster")
