@@ -29,6 +29,7 @@ DATA = ROOT.parent / "shared" / "data"
 needs_data = pytest.mark.skipif(not DATA.is_dir(), reason="the real footage is not beside this checkout")
 
 STEP_S = 0.25
+ONLINE = Settings(hindsight=False)  # under these, spans begin and end exactly at the samples
 HAND_BOXES = {"left": (0.1, 0.6, 0.4, 1.0), "right": (0.6, 0.6, 0.9, 1.0)}
 
 
@@ -98,10 +99,10 @@ def folded(seen, settings=None, galleries=None):
     return [interactions, visits]
 
 
-def memory_of(path, *recordings, started=(), settings=None):
+def memory_of(path, *recordings, started=(), settings=ONLINE):
     """A memory folded from observations, with no video behind it. More calls add to it."""
     with writing(path, create=True) as writer:
-        store_or_check_settings(writer, path, None, settings)
+        store_or_check_settings(writer, path, None, None if writer.meta("settings") else settings)
         writer.set_meta("features", "synthetic")
         filing = SpanFiler(writer)
         for seen, start in zip_longest(recordings, started):

@@ -31,7 +31,7 @@ class Study:
 
     def __init__(self, path, seed):
         self.rng = random.Random(seed)
-        self.memory = memory_of(path, random_observations(seed))
+        self.memory = memory_of(path, random_observations(seed), settings=Settings(hindsight=seed % 3 > 0))
         self.footage = {1: random_observations(seed)}
         self.undo_states = []  # for as long as nothing but corrections has happened
         self.drawn = []  # for each correction, the spans that it made

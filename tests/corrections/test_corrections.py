@@ -3,10 +3,10 @@ import sqlite3
 from contextlib import closing, suppress
 
 import pytest
-from support import during, kitchen, memory_of, observations, random_correction, random_observations, thing
+from support import ONLINE, during, kitchen, memory_of, observations, random_correction, random_observations, thing
 
 import firsthand
-from firsthand import SettingError, Settings
+from firsthand import SettingError
 
 
 def holds(memory):
@@ -66,18 +66,18 @@ def test_corrections_outlast_settings_that_find_something_else_or_nothing(small_
     small_memory.rename("knife", object=3)
     small_memory.delete(interaction=2)
     corrected = holds(small_memory)
-    small_memory.rebuild(Settings(object_similarity=-1, seen_together_differ=False))  # all things are one
+    small_memory.rebuild(ONLINE.changed(object_similarity=-1, seen_together_differ=False))  # all things are one
     assert holds(small_memory) == corrected
-    small_memory.rebuild(Settings(object_score=1))
+    small_memory.rebuild(ONLINE.changed(object_score=1))
     assert holds(small_memory) == [] and small_memory.objects() == []
-    small_memory.rebuild(Settings())
+    small_memory.rebuild(ONLINE)
     assert holds(small_memory) == corrected
 
 
 def test_a_hold_that_a_user_added_is_not_doubled_when_the_fold_finds_it(tmp_path):
     memory = memory_of(tmp_path / "m", observations(during(3, right=[thing(0, score=0.6)]), during(3, right=[])))
     memory.add(1, 0, 3, hand="right", name="spoon")
-    memory.rebuild(Settings(object_score=0.5))
+    memory.rebuild(ONLINE.changed(object_score=0.5))
     assert holds(memory) == [(0, 3, "right", "spoon")]
 
 
@@ -103,7 +103,7 @@ def test_later_video_stays_with_a_users_object_through_any_rebuild(small_memory,
     memory_of(small_memory.path, kitchen())
     assert (2, 15) in [(hold.recording, hold.start_s) for hold in small_memory.ask("when", object="lid").results]
     before = small_memory.timeline()
-    for settings in (None, Settings(object_similarity=0.6)):
+    for settings in (None, ONLINE.changed(object_similarity=0.6)):
         small_memory.rebuild(settings)
         assert small_memory.timeline() == before
 
@@ -120,7 +120,7 @@ def test_a_named_hold_is_not_swallowed_by_a_longer_one(tmp_path):
     seen = observations(during(6, right=[thing(0)]), during(3, right=[thing(1)]), during(3, right=[]))
     memory = memory_of(tmp_path / "m", seen)
     memory.rename("glass", object=2)
-    memory.rebuild(Settings(follow_similarity=-1))  # one hold now slides from the first thing to the second
+    memory.rebuild(ONLINE.changed(follow_similarity=-1))  # one hold now slides from the first thing to the second
     assert holds(memory) == [(0, 6, "right", 1), (6, 9, "right", "glass")]
 
 
@@ -151,7 +151,7 @@ def test_the_papers_method_is_refused_where_samples_were_left_out(tmp_path):
     memory = memory_of(tmp_path / "m", kitchen()[::2])
     with pytest.raises(SettingError, match="needs every sample"):
         memory.rebuild(firsthand.PAPER)
-    assert memory.settings() == Settings()
+    assert memory.settings() == ONLINE
 
 
 def test_a_name_outlives_the_recording_in_which_it_was_given(small_memory):
@@ -171,7 +171,7 @@ def test_any_corrections_outlast_other_settings_and_are_undone_exactly(tmp_path,
         with suppress(SettingError):
             random_correction(memory, rng)
             states.append(memory.timeline())
-    for settings in (Settings(unseen_s=21), Settings()):  # these find the same
+    for settings in (ONLINE.changed(unseen_s=21), ONLINE):  # these find the same
         memory.rebuild(settings)
     while states:
         assert memory.timeline() == states.pop()

@@ -64,7 +64,7 @@ def states_of_the_corrected():
     return json.loads(gzip.decompress((FIXTURES / "corrected-2.json.gz").read_bytes()))
 
 
-@pytest.mark.parametrize("settings", [None, firsthand.Settings(object_similarity=0.6)])
+@pytest.mark.parametrize("settings", [None, firsthand.Settings(hindsight=False)])
 def test_the_corrections_of_format_2_can_each_be_undone(tmp_path, settings):
     memory = firsthand.open(unpacked("corrected-2", tmp_path))
     memory.rebuild(settings)

@@ -170,7 +170,7 @@ def fold_again(writer: Writer, settings: Settings) -> None:
             refiling.replace_recording(recording.id, found)
     for refiling in refilings:
         refiling.finish()
-    writer.forget_unused_looks()
+    writer.forget_unused_vectors()
 
 
 def needs_even_samples(settings: Settings) -> bool:

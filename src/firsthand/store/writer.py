@@ -147,7 +147,7 @@ class Writer(Reader):
             self.delete_meta(f"{key}_{recording}")
         self.execute("DELETE FROM recordings WHERE id = ?", (recording,))
 
-    def forget_unused_looks(self) -> None:
+    def forget_unused_vectors(self) -> None:
         """Drop the search vectors of spans that no longer exist."""
         spans = " UNION ALL ".join(f"SELECT recording, start_s, feature FROM {kind.spans}" for kind in KINDS.values())
         self.execute(f"DELETE FROM looks WHERE (recording, start_s, feature) NOT IN ({spans})")

@@ -104,9 +104,8 @@ def _seen_apart(holds: Sequence[DecodedHold]) -> np.ndarray:
             other = holds[second]
             if other.start_s >= hold.end_s:
                 break
-            overlaps = np.array(
-                [iou(box, other.boxes[time_s]) for time_s, box in hold.boxes.items() if time_s in other.boxes]
-            )
+            common_times_s = hold.boxes.keys() & other.boxes.keys()
+            overlaps = np.array([iou(hold.boxes[time_s], other.boxes[time_s]) for time_s in common_times_s])
             apart = np.count_nonzero(overlaps < APART_IOU)
             shared = np.count_nonzero(overlaps >= SHARED_IOU)
             apart_s = overlap_s(hold, other) * apart / max(len(overlaps), 1)

@@ -1,6 +1,7 @@
 """Cutting one lane of a hand into holds: where it holds something, and where that thing changes."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -52,9 +53,11 @@ def find_holds(lane: HandLane, settings: Settings) -> list[DecodedHold]:
             if len(detected):
                 pieces.append(SampleRange(int(detected[0]), int(detected[-1]) + 1, piece.feature_sum))
 
-    joined = join_neighbours(pieces, lambda earlier, later: _affinity(lane, earlier, later, settings))
-    holds = [_hold(lane, sample_range, settings) for sample_range in joined]
-    return [hold for hold in holds if reaches(hold.detected_s, settings.start_s)]
+    # A piece that is too short for a hold is dropped, after which its two neighbours may prove to be one.
+    affinity = partial(_affinity, lane, settings)
+    joined = join_neighbours(pieces, affinity)
+    long_enough = [piece for piece in joined if reaches(_detected_s(lane, piece), settings.start_s)]
+    return [_hold(lane, piece, settings) for piece in join_neighbours(long_enough, affinity)]
 
 
 def shortness(seconds: float) -> float:
@@ -84,7 +87,7 @@ def _log_odds(probabilities: np.ndarray) -> np.ndarray:
     return np.log(probabilities / (1 - probabilities))
 
 
-def _affinity(lane: HandLane, earlier: SampleRange, later: SampleRange, settings: Settings) -> float:
+def _affinity(lane: HandLane, settings: Settings, earlier: SampleRange, later: SampleRange) -> float:
     """Return 0 or more if two pieces are one hold, although the detector lost it or saw it differently in between."""
     between_s = lane.samples[later.first].start_s - lane.samples[earlier.stop - 1].end_s
     free_s = lane.in_view_s(earlier.stop, later.first) if settings.wait_for_hand else between_s
