@@ -117,7 +117,7 @@ def write_hour(writer, filing, observations, is_whole):
     waited_s = disk_wait_s()
     id = writer.add_recording()
     files = [RecordedFile(f"/gone/{id}.mp4", str(id), 0, 3600)]
-    fold = Fold(id, Settings(), filing.knowledge)
+    fold = Fold(id, Settings(), filing.galleries)
     step = round(CHUNK_S * SAMPLE_HZ)
     jpeg = bytes(JPEG_BYTES)
     for first in range(0, SAMPLES, step):
