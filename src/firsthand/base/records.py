@@ -72,6 +72,8 @@ class Interaction:
     """One hand holding one object. `boxes` are the object's, wherever it was seen.
 
     `start_seen` and `end_seen` are false where the recording, or the view of the hand, cuts the hold off.
+    `confidence` is the probability that the hand held something at about this time, whichever object it was. It is 1
+    for an interaction that a user drew or changed.
     """
 
     id: int
@@ -83,6 +85,7 @@ class Interaction:
     boxes: tuple[TimedBox, ...] = field(repr=False)
     start_seen: bool = True
     end_seen: bool = True
+    confidence: float = 1.0
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from firsthand.query.timeline import Timeline
 SPAN_COLUMNS = ("id", "recording", "start_s", "end_s")
 CONTEXT_COLUMNS = ("duration_s", "started_at", "ended_at", "recording_name", "tags")
 INTERACTION_COLUMNS = (*SPAN_COLUMNS, "hand", "object", "object_name", "place", "place_name", *CONTEXT_COLUMNS)
-SEEN_COLUMNS = ("start_seen", "end_seen")
+DOUBT_COLUMNS = ("start_seen", "end_seen", "confidence")
 VISIT_COLUMNS = (*SPAN_COLUMNS, "place", "place_name", *CONTEXT_COLUMNS)
 ACTION_COLUMNS = (*SPAN_COLUMNS, "label", "predicted", *CONTEXT_COLUMNS)
 OBJECT_COLUMNS = ("id", "name", "interactions", "held_s", "hands", "places")
@@ -42,7 +42,7 @@ def tables(timeline: Timeline) -> dict[str, dict[str, list]]:
         return _columns(columns + tag_columns, [row | tag_cells[row["recording"]] for row in rows])
 
     return {
-        "interactions": with_tags(INTERACTION_COLUMNS + SEEN_COLUMNS, interactions),
+        "interactions": with_tags(INTERACTION_COLUMNS + DOUBT_COLUMNS, interactions),
         "visits": with_tags(VISIT_COLUMNS, visits),
         "actions": with_tags(ACTION_COLUMNS, actions),
         "objects": _columns(OBJECT_COLUMNS, _rows_by_id(summary.objects)),

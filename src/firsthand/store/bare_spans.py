@@ -23,6 +23,7 @@ class BareSpan(NamedTuple):
     hand: Side | None = None
     start_seen: bool = True  # these two are 0 or 1 as they come from the file
     end_seen: bool = True
+    confidence: float = 1.0
 
     def within(self, other: "BareSpan") -> "BareSpan":
         """Return this span, cut to the time that it shares with another."""
@@ -102,7 +103,7 @@ def _first_interaction(reader: Reader, where: str, values: Sequence[object]) -> 
 
 
 def _select(reader: Reader, kind: Kind, where: str, values: Sequence[object]) -> list[BareSpan]:
-    hold_columns = "hand, start_seen, end_seen" if kind is OBJECTS else "NULL, 1, 1"
+    hold_columns = "hand, start_seen, end_seen, confidence" if kind is OBJECTS else "NULL, 1, 1, 1.0"
     columns = f"recording, start_s, end_s, id, {kind.identity}, {hold_columns}"
     rows = reader.execute(f"SELECT {columns} FROM {kind.spans} WHERE {where}", values)
     return list(map(BareSpan._make, rows))

@@ -37,6 +37,7 @@ _CHANGED_DEFAULTS = {
 _NEW_LAYOUT = (
     "ALTER TABLE interactions ADD COLUMN start_seen INTEGER NOT NULL DEFAULT 1",
     "ALTER TABLE interactions ADD COLUMN end_seen INTEGER NOT NULL DEFAULT 1",
+    "ALTER TABLE interactions ADD COLUMN confidence REAL NOT NULL DEFAULT 1",
     "DROP INDEX interactions_by_time",
     "DROP INDEX interactions_by_object",
     """CREATE TABLE gaps (
@@ -55,9 +56,10 @@ _NEW_LAYOUT = (
     "CREATE INDEX claims_by_recording ON claims (recording)",
 )
 _AFTER_CONVERSION = (
-    "CREATE INDEX interactions_by_time ON interactions (recording, start_s, end_s, hand, object, start_seen, end_seen)",
+    """CREATE INDEX interactions_by_time
+       ON interactions (recording, start_s, end_s, hand, object, start_seen, end_seen, confidence)""",
     """CREATE INDEX interactions_by_object
-       ON interactions (object, recording, start_s, end_s, hand, start_seen, end_seen)""",
+       ON interactions (object, recording, start_s, end_s, hand, start_seen, end_seen, confidence)""",
     "ALTER TABLE corrections DROP COLUMN steps",
     "DROP INDEX objects_by_key",
     "ALTER TABLE objects DROP COLUMN key",

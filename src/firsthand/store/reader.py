@@ -70,11 +70,11 @@ class Reader:
         A value of None matches all. Without boxes, an index alone answers, which is much faster.
         """
         boxes_column = "boxes" if with_boxes else "x''"
-        columns = f"id, recording, start_s, end_s, hand, object, {boxes_column}, start_seen, end_seen"
+        columns = f"id, recording, start_s, end_s, hand, object, {boxes_column}, start_seen, end_seen, confidence"
         rows = self._spans(columns, "interactions", equal)
         return [
-            Interaction(id, recording, start_s, end_s, hand, object, decode_boxes(boxes), bool(grasp), bool(release))
-            for id, recording, start_s, end_s, hand, object, boxes, grasp, release in rows
+            Interaction(*first_columns, decode_boxes(boxes), bool(grasp), bool(release), confidence)  # type: ignore
+            for *first_columns, boxes, grasp, release, confidence in rows
         ]
 
     def visits(self, **equal: object) -> list[Visit]:

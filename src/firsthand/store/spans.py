@@ -42,7 +42,7 @@ def insert_span(writer: Writer, span: StoredSpan) -> None:
     }
     if span.kind is OBJECTS:
         row |= {"hand": span.track, "room": span.room, "boxes": span.boxes}
-        row |= {"start_seen": span.start_seen, "end_seen": span.end_seen}
+        row |= {"start_seen": span.start_seen, "end_seen": span.end_seen, "confidence": span.confidence}
     writer.insert(span.kind.spans, row)
 
 
@@ -71,6 +71,6 @@ def replace_claims(writer: Writer, kind: Kind, recording: int, claims: Iterable[
 def _select(reader: Reader, kind: Kind, where: str, values: Sequence[object]) -> list[StoredSpan]:
     columns = f"id, recording, {kind.track}, start_s, end_s, {kind.identity}, cluster, feature"
     if kind is OBJECTS:
-        columns += ", room, boxes, start_seen, end_seen"
+        columns += ", room, boxes, start_seen, end_seen, confidence"
     rows = reader.execute(f"SELECT {columns} FROM {kind.spans} WHERE {where} ORDER BY id", values)
-    return [StoredSpan(*row[:10], *map(bool, row[10:])) for row in rows]
+    return [StoredSpan(*row[:10], *map(bool, row[10:12]), *row[12:]) for row in rows]

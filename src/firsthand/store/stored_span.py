@@ -30,6 +30,7 @@ class StoredSpan:
     boxes: bytes = b""
     start_seen: bool = True
     end_seen: bool = True
+    confidence: float = 1.0
 
     @property
     def kind(self) -> Kind:

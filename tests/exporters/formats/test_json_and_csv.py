@@ -15,7 +15,7 @@ from firsthand.query.timeline import Timeline
 TIMELINE = Timeline(
     [Recording(1, ("a.mp4",), 61.2, True), Recording(2, ("b.mp4",), 9.0, False)],
     [
-        Interaction(1, 1, 3.1, 30.0, "right", 4, ((3.1, 0.3, 0.4, 0.5, 0.600001),), end_seen=False),
+        Interaction(1, 1, 3.1, 30.0, "right", 4, ((3.1, 0.3, 0.4, 0.5, 0.600001),), end_seen=False, confidence=0.93),
         Interaction(2, 1, 5.0, 8.0, "left", 4, ()),
         Interaction(3, 2, 1.0, 2.0, "left", 4, ()),
     ],
@@ -36,6 +36,7 @@ def test_json_has_the_documented_shape():
             "boxes": [[3.1, 0.3, 0.4, 0.5, 0.6]],
             "start_seen": True,
             "end_seen": False,
+            "confidence": 0.93,
         },
         "visits": {"id": 1, "recording": 1, "start_s": 0.0, "end_s": 20.5, "place": 2},
         "objects": {"id": 4, "name": "=1+1"},
@@ -52,7 +53,7 @@ def test_csv_is_in_time_order_with_places_and_inert_names():
         ("visit", "25.0", "1"),
         ("interaction", "1.0", ""),
     ]
-    assert list(rows[1].items())[-2:] == [("start_seen", "True"), ("end_seen", "False")]
+    assert list(rows[1].items())[-3:] == [("start_seen", "True"), ("end_seen", "False"), ("confidence", "0.93")]
     assert (rows[1]["object_name"], rows[1]["place_name"]) == ("'=1+1", 'the "big", sink')
 
 

@@ -3,10 +3,10 @@
 from datetime import datetime
 
 from firsthand.exporters.job import ExportJob
-from firsthand.exporters.tables import INTERACTION_COLUMNS, SEEN_COLUMNS, span_rows
+from firsthand.exporters.tables import DOUBT_COLUMNS, INTERACTION_COLUMNS, span_rows
 from firsthand.exporters.text import csv_text
 
-COLUMNS = ("kind", *INTERACTION_COLUMNS, "label", "predicted", *SEEN_COLUMNS)
+COLUMNS = ("kind", *INTERACTION_COLUMNS, "label", "predicted", *DOUBT_COLUMNS)
 
 
 def as_csv(job: ExportJob) -> str:

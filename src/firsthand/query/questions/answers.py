@@ -66,6 +66,7 @@ class Result:
     end_seen: bool | None  # and to be put down
     start_note: str | None  # what is known instead, in words
     end_note: str | None
+    confidence: float | None  # of the interaction
     _memory: Path = field(repr=False, compare=False)
     _scene_s: float | None = field(repr=False, compare=False)  # where the answer is a place
 

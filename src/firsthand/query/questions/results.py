@@ -66,6 +66,7 @@ def _result(
         end_seen=bool(closing.end_seen) if closing else None,
         start_note=start_note(recording, opening) if opening else None,
         end_note=end_note(recording, closing) if closing else None,
+        confidence=hold.confidence if hold else None,
         _memory=memory,
         _scene_s=hit.scene_s,
     )
