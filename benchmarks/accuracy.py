@@ -1,28 +1,25 @@
 """Accuracy on real footage that the heads were not trained on, with the paper's ablations.
 
-    python benchmarks/accuracy.py DATA [--split test|dev] [--large] [--ablations] [--cache DIR]
+    python benchmarks/accuracy.py DATA [--split test|dev] [--large] [--online] [--ablations] [--cache DIR]
 
-Choose settings on `dev`. `test` is only for reporting.
+Choose settings on `dev`. `test` is only for reporting. `--online` scores the memory before hindsight.
 """
 
 import argparse
 import csv
-import re
 import shutil
 from pathlib import Path
 
+import people_labels
+import timeline_figures
+
 import firsthand
 from firsthand.evaluation.detector import score_detections
-from firsthand.evaluation.memory import evaluate_memory, predicted_spans, true_spans
 from firsthand.fold.settings import METHODS
 from firsthand.heads.references import extract_frames
 from firsthand.importers.coco import read_coco
-from firsthand.store.reader import reading
 
 LABELS = Path(__file__).parents[1] / "labels"
-NARRATED_RECORDING = "P03-20240216-185832"
-NARRATED = re.compile(r"(?:with|using) the ((?:(?!with |using ).)+?) in (?:my|the) (left|right) hand")
-SHORTEST_SHARE_S = 0.5
 SPAN_SCORES = ("true", "delta_n", "aiou_p", "aiou_gt", "id_switches", "pair_f1")
 ABLATIONS = {
     "interactions": {
@@ -44,26 +41,35 @@ ABLATIONS = {
 }
 
 
+def indexed(inputs, path, detector, join=False, sample_hz=None):
+    """Return the memory at `path` with these inputs in it. What it holds already is not indexed again."""
+    return firsthand.index(inputs, path, join=join, detector=detector, sample_hz=sample_hz)
+
+
+def refolded(memory, settings):
+    """Return a copy of a memory that today's code has folded, since a kept one may come from earlier code."""
+    copy = firsthand.open(shutil.copy(memory.path, memory.path.with_suffix(".scored")))
+    copy.rebuild(settings.changed(object_score=1))
+    copy.rebuild(settings)
+    return copy
+
+
 def print_table(title, rows):
     def cell(value):
-        return "-" if value is None else f"{value:.3f}" if isinstance(value, float) else str(value)
+        if isinstance(value, float):
+            return f"{value:.3f}"
+        return "-" if value is None else str(value)
 
-    columns = list(next(iter(rows.values())))
+    columns = list(dict.fromkeys(column for row in rows.values() for column in row))
     print(f"\n| {title} | {' | '.join(columns)} |\n{'|---' * (len(columns) + 1)}|")
     for name, row in rows.items():
-        print(f"| {name} | {' | '.join(cell(row[column]) for column in columns)} |", flush=True)
+        print(f"| {name} | {' | '.join(cell(row.get(column)) for column in columns)} |", flush=True)
 
 
 def write_rows(path, rows):
-    with path.open("w", newline="") as file:
+    with path.open("w", encoding="utf-8", newline="") as file:
         csv.writer(file).writerows([("recording", "start_s", "end_s", "track", "label"), *rows])
     return path
-
-
-def indexed(inputs, path, detector, join=False, sample_hz=None):
-    memory = firsthand.index(inputs, path, join=join, detector=detector, sample_hz=sample_hz)
-    memory.rebuild(firsthand.Settings())  # a cached memory may hold earlier defaults
-    return memory
 
 
 def detector_scores(data, split, cache, detector):
@@ -75,53 +81,69 @@ def detector_scores(data, split, cache, detector):
 
 
 def timelines(data, split, folder, detector, sample_hz=None):
-    """The labelled footage as (memory, table): all of it, and the joined and continuous parts alone."""
-    rows = list(csv.reader((LABELS / f"timeline-{split}.csv").read_text().splitlines()))[1:]
+    """Return a memory of the labelled footage, and tables of all its labels, the joined ones and the continuous."""
+    lines = (LABELS / f"timeline-{split}.csv").read_text(encoding="utf-8").splitlines()
+    rows = list(csv.reader(lines))[1:]
     parts = {"joined": [row for row in rows if row[0].startswith("hd-epic")]}
     parts["continuous"] = [row for row in rows if row not in parts["joined"]]
     path = folder / f"timeline-{split}{sample_hz or ''}.firsthand"
     for name, part in parts.items():
         files = [data / file for file in sorted({row[0] for row in part})]
         memory = indexed(files, path, detector, name == "joined", sample_hz)
-    return memory, {name: write_rows(folder / f"{name}.csv", part) for name, part in {"all": rows, **parts}.items()}
+    tables = {name: write_rows(folder / f"{name}.csv", part) for name, part in {"all": rows, **parts}.items()}
+    return memory, tables
 
 
-def narrated_holds(data, folder, detector):
-    """Each narration that names a hand and its tool is taken as a hold that lasts the whole clip."""
-    with (data / "hd-epic/narrations.csv").open() as file:
-        clips = [row for row in csv.DictReader(file) if row["recording"] == NARRATED_RECORDING]
-    inputs = [data / "hd-epic" / row["file"] for row in clips]
-    memory = indexed(inputs, folder / "narrated.firsthand", detector, join=True)
-    # Starting just inside the clip keeps the holds of neighbouring clips apart.
-    rows = [
-        (row["file"], 0.01, row["seconds"], side, tool)
-        for row in clips
-        for tool, side in NARRATED.findall(row["narration"])
-    ]
-    table = write_rows(folder / "narrated.csv", rows)
-    with reading(memory.path) as reader:
-        holds = true_spans(reader, table)
-    pieces = sum(
-        one.track == hold.track and min(one.end_s, hold.end_s) - max(one.start_s, hold.start_s) > SHORTEST_SHARE_S
-        for one in predicted_spans(memory.timeline())
-        for hold in holds
-    )
-    scores = evaluate_memory(memory.path, table)["interactions"]
-    return {
-        "holds": len(holds),
-        "covered": scores["holding_right"],
-        "interactions a hold": pieces / len(holds),
-        "pair_f1": scores["pair_f1"],
+def print_timelines(memory, tables):
+    scored = {name: timeline_figures.scored_timeline(memory, table) for name, table in tables.items()}
+    continuous = scored["continuous"]
+    intervals = timeline_figures.intervals(continuous)
+    for kind in ABLATIONS:
+        rows = {name: timeline_figures.scores(timeline)[kind] for name, timeline in scored.items()}
+        own_intervals = {name: interval for (of_kind, name), interval in intervals.items() if of_kind == kind}
+        rows["its 95% interval"] = {name: f"{low:.2f} to {high:.2f}" for name, (low, high) in own_intervals.items()}
+        print_table(kind.capitalize(), rows)
+    print_table("Continuous holds", timeline_figures.hold_counts(continuous))
+
+    oracles = {
+        "as it is": continuous,
+        "true boundaries": timeline_figures.with_true_boundaries(memory, continuous),
+        "true identities": timeline_figures.with_true_identities(continuous),
     }
+    print_table("Oracle", {name: timeline_figures.scores(oracle)["interactions"] for name, oracle in oracles.items()})
+    print_table("Confidence", timeline_figures.calibration(memory, scored["all"]))
+
+
+def print_people_labels(data, split, index):
+    kitchen = people_labels.TEST_KITCHEN if split == "test" else people_labels.DEVELOPMENT_KITCHEN
+    rows = {"HD-EPIC's movements": people_labels.hd_epic_movements(data, index, kitchen)}
+    if split == "test":
+        rows["HD-EPIC's narrations"] = people_labels.narrated_holds(data, index, kitchen)
+        rows["GTEA's steps"] = people_labels.gtea_steps(data, index)
+    else:
+        rows["EPIC-Grasps"] = people_labels.epic_grasps(data, index)
+    print_table("People's labels", rows)
+
+
+def print_other_homes(data, split, index, timeline_memory):
+    """The test clips of one source count as one home, since it is not known which of them share a room."""
+    if split == "test":
+        figures = people_labels.other_homes(timeline_memory, lambda recording: recording.name.split("_")[0])
+    else:
+        for kitchen in (people_labels.DEVELOPMENT_KITCHEN, *people_labels.OTHER_KITCHENS):
+            memory = index("kitchens", people_labels.kitchen_clips(data, kitchen), True)
+        figures = people_labels.other_homes(memory, lambda recording: recording.id)
+    print_table("One memory", {split: figures})
 
 
 def ablations(memory, table, kind):
     scratch = firsthand.open(shutil.copy(memory.path, memory.path.with_name("scratch.firsthand")))
+    methods = {"paper": METHODS["paper"], "online": METHODS["default"].changed(hindsight=False)}
     for name, changes in ABLATIONS[kind].items():
         row = {}
-        for method in ("paper", "default"):
-            scratch.rebuild(METHODS[method].changed(**changes))
-            scores = evaluate_memory(scratch.path, table)[kind]
+        for method, settings in methods.items():
+            scratch.rebuild(settings.changed(**changes))
+            scores = timeline_figures.scores(timeline_figures.scored_timeline(scratch, table))[kind]
             row |= {f"{method} {key}": scores[key] for key in SPAN_SCORES[1:]}
         yield name, row
 
@@ -131,21 +153,27 @@ def main():
     parser.add_argument("data", type=Path, nargs="?", default=Path("../shared/data"))
     parser.add_argument("--split", choices=("test", "dev"), default="test")
     parser.add_argument("--large", action="store_true")
+    parser.add_argument("--online", action="store_true")
     parser.add_argument("--ablations", action="store_true")
     parser.add_argument("--cache", type=Path, default=Path("build/accuracy"), help="delete it when perception changes")
     arguments = parser.parse_args()
-    data, split, detector = arguments.data, arguments.split, firsthand.Detector(large=arguments.large)
+    data = arguments.data
+    split = arguments.split
+    detector = firsthand.Detector(large=arguments.large)
+    settings = firsthand.Settings(hindsight=not arguments.online)
     folder = arguments.cache / detector.features_id
     folder.mkdir(parents=True, exist_ok=True)
 
-    if not arguments.large:  # it changes no box
+    def index(name, inputs, join):
+        return refolded(indexed(inputs, folder / f"{name}.firsthand", detector, join), settings)
+
+    if not arguments.large and not arguments.online:  # neither changes a box
         print_table("Frames", dict(detector_scores(data, split, arguments.cache, detector)))
     memory, tables = timelines(data, split, folder, detector)
-    scores = {name: evaluate_memory(memory.path, table) for name, table in tables.items()}
-    for kind in ABLATIONS:
-        print_table(kind.capitalize(), {name: one[kind] for name, one in scores.items()})
-    if split == "test" and not arguments.large:
-        print_table("Narrated holds", {NARRATED_RECORDING: narrated_holds(data, folder, detector)})
+    memory = refolded(memory, settings)
+    print_timelines(memory, tables)
+    print_people_labels(data, split, index)
+    print_other_homes(data, split, index, memory)
     if arguments.ablations:
         even, _ = timelines(data, split, folder, detector, sample_hz=4)  # the paper's thresholds need every sample
         for kind in ABLATIONS:

@@ -121,8 +121,10 @@ def corrupted(content, rng):
 
 
 def damage(folder, scene, count):
-    times_s = [2 + one / 4 for one in range(6)]
-    memory = firsthand.index(write_video(folder / "whole.mp4", scene, [one / 4 for one in range(40)]), folder / "whole")
+    times_s = [2 + number / 4 for number in range(6)]
+    memory = firsthand.index(
+        write_video(folder / "whole.mp4", scene, [number / 4 for number in range(40)]), folder / "whole"
+    )
     memory.rename("mug", object=1)
     memory.adjust(interaction=1, start_s=1)
     for number in range(4):
@@ -153,7 +155,7 @@ def damage(folder, scene, count):
         faulthandler.dump_traceback_later(HANG_S, exit=True)
         result = CliRunner().invoke(command, list(map(str, call)))
         after = firsthand.open(good).timeline()
-        is_whole = all(one in after.interactions for one in before.interactions) and (
+        is_whole = set(before.interactions) <= set(after.interactions) and (
             not result.exit_code or after.actions == before.actions
         )
         if not isinstance(result.exception, SystemExit | None) or not is_whole:
