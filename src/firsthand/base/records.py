@@ -112,11 +112,25 @@ class Action:
 
 
 @dataclass(frozen=True)
+class NameGuess:
+    """What a model takes an object or a place for. No person has confirmed it."""
+
+    name: str
+    probability: float
+
+
+@dataclass(frozen=True)
 class Object:
-    """One physical thing, to which interactions are assigned. `name` is None until a user gives one."""
+    """One physical thing, to which interactions are assigned. `name` is None until a user gives one.
+
+    `guesses` are up to five, the best first. `guessed_label` is the best one as it is shown, such as "red mug?". It
+    tells look-alikes apart, and is None where the model is unsure.
+    """
 
     id: int
     name: str | None
+    guesses: tuple[NameGuess, ...] = ()
+    guessed_label: str | None = None
 
     @property
     def label(self) -> str:
@@ -125,10 +139,15 @@ class Object:
 
 @dataclass(frozen=True)
 class Place:
-    """One spot where work is done, to which visits are assigned. `name` is None until a user gives one."""
+    """One spot where work is done, to which visits are assigned. `name` is None until a user gives one.
+
+    `guesses` and `guessed_label` are as for an `Object`.
+    """
 
     id: int
     name: str | None
+    guesses: tuple[NameGuess, ...] = ()
+    guessed_label: str | None = None
 
     @property
     def label(self) -> str:

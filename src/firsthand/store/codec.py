@@ -12,7 +12,7 @@ import numpy as np
 
 from firsthand.base.geometry import SIDES, Box, clipped
 from firsthand.base.observation import Candidate, Hand, Motion, Observation, feature_bytes, feature_from
-from firsthand.base.records import RecordedFile, TimedBox
+from firsthand.base.records import NameGuess, RecordedFile, TimedBox
 from firsthand.base.times import YEARS
 
 HAND = struct.Struct("<B6e")  # side, score, holding, box
@@ -105,6 +105,15 @@ def encode_boxes(boxes: Iterable[TimedBox]) -> bytes:
 @undamaged()
 def decode_boxes(data: bytes) -> tuple[TimedBox, ...]:
     return tuple(TIMED_BOX.iter_unpack(data))
+
+
+def encode_guesses(guesses: Iterable[NameGuess]) -> str:
+    return json.dumps([(guess.name, guess.probability) for guess in guesses])
+
+
+@undamaged()
+def decode_guesses(text: str | None) -> tuple[NameGuess, ...]:
+    return tuple(NameGuess(str(name), float(probability)) for name, probability in json.loads(text)) if text else ()
 
 
 def encode_file(file: RecordedFile) -> tuple[object, ...]:

@@ -66,6 +66,32 @@ _AFTER_CONVERSION = (
     "DROP INDEX places_by_key",
     "ALTER TABLE places DROP COLUMN key",
 )
+_NAMING_LAYOUT = (
+    """CREATE TABLE views (
+        recording INTEGER NOT NULL REFERENCES recordings,
+        track TEXT NOT NULL,
+        time_s REAL NOT NULL,
+        vector BLOB NOT NULL,
+        colour TEXT,
+        PRIMARY KEY (recording, track, time_s))""",
+    """CREATE TABLE guesses (
+        kind TEXT NOT NULL,
+        identity INTEGER NOT NULL,
+        label TEXT,
+        names TEXT NOT NULL,
+        listed_names TEXT NOT NULL,
+        colour TEXT,
+        vector BLOB NOT NULL,
+        PRIMARY KEY (kind, identity))""",
+    "CREATE TABLE study_names (kind TEXT NOT NULL, name TEXT NOT NULL, vector BLOB NOT NULL)",
+    # Whatever changes the spans of an object or a place drops its guesses, so none outlasts what it was made from.
+    *(
+        f"""CREATE TRIGGER {kind.spans}_{event.lower()}_drops_guesses AFTER {event} ON {kind.spans} BEGIN
+            DELETE FROM guesses WHERE kind = '{kind.identity}' AND identity IN ({owners.format(kind.identity)}); END"""
+        for kind in KINDS.values()
+        for event, owners in (("INSERT", "new.{0}"), ("UPDATE", "old.{0}, new.{0}"), ("DELETE", "old.{0}"))
+    ),
+)
 _KIND_OF_TABLE = {table: kind for kind in KINDS.values() for table in (kind.spans, kind.identities)}
 
 
@@ -79,7 +105,7 @@ def upgrade(database: sqlite3.Connection) -> None:
     _note_what_was_seen(database, settings)
     _convert_steps(database)
     _convert_undo_entries(database, settings)
-    for statement in _AFTER_CONVERSION:
+    for statement in (*_AFTER_CONVERSION, *_NAMING_LAYOUT):
         database.execute(statement)
 
 

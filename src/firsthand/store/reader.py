@@ -11,9 +11,9 @@ from typing import Any
 
 from firsthand.base.geometry import Side
 from firsthand.base.observation import Observation, Thumbnail
-from firsthand.base.records import Action, Interaction, Object, Place, Recording, Visit
+from firsthand.base.records import Action, Interaction, NameGuess, Object, Place, Recording, Visit
 from firsthand.fold.settings import Settings
-from firsthand.store.codec import decode_box, decode_boxes, decode_files, decode_observation, undamaged
+from firsthand.store.codec import decode_box, decode_boxes, decode_files, decode_guesses, decode_observation, undamaged
 from firsthand.store.connection import connect, explained
 from firsthand.store.coverage import seen_edges
 from firsthand.store.kinds import OBJECTS, PLACES, Kind
@@ -90,10 +90,10 @@ class Reader:
         return [label for (label,) in self.execute("SELECT DISTINCT label FROM actions ORDER BY label")]
 
     def objects(self) -> list[Object]:
-        return [Object(*row) for row in self.identities(OBJECTS)]
+        return [Object(*row) for row in self._with_guesses(OBJECTS)]
 
     def places(self) -> list[Place]:
-        return [Place(*row) for row in self.identities(PLACES)]
+        return [Place(*row) for row in self._with_guesses(PLACES)]
 
     def identities(self, kind: Kind, where: str = "1", values: Sequence[object] = ()) -> list[tuple[int, str | None]]:
         """Return ids and names. Those that corrections have emptied, and keep for an undo, are left out."""
@@ -104,6 +104,11 @@ class Reader:
     def names(self, kind: Kind) -> dict[int, str]:
         """Return the names of the objects, or the places, that have one, by id."""
         return {id: str(name) for id, name in self.identities(kind, "name IS NOT NULL")}
+
+    def guessed_labels(self, kind: Kind) -> dict[int, str]:
+        """Return the guesses that are sure enough to show, such as "mug?", by id."""
+        query = "SELECT identity, label FROM guesses WHERE kind = ? AND label IS NOT NULL"
+        return {id: str(label) for id, label in self.execute(query, (kind.identity,))}
 
     def observations(self, recording: int, start_s: float = 0.0, end_s: float = math.inf) -> Iterator[Observation]:
         query = """SELECT time_s, hands, candidates, features, scene, class_token, motion
@@ -130,6 +135,12 @@ class Reader:
                    WHERE recording = ? AND time_s >= ? AND time_s < ? ORDER BY time_s"""
         rows = self.execute(query, (recording, start_s, end_s))
         return [Thumbnail(time_s, hand, score, decode_box(box), jpeg) for time_s, hand, score, box, jpeg in rows]
+
+    def _with_guesses(self, kind: Kind) -> Iterator[tuple[int, str | None, tuple[NameGuess, ...], str | None]]:
+        guesses = dict(self.execute("SELECT identity, names FROM guesses WHERE kind = ?", (kind.identity,)))
+        labels = self.guessed_labels(kind)
+        for id, name in self.identities(kind):
+            yield id, name, decode_guesses(guesses.get(id)), labels.get(id)
 
     def _by_recording(
         self, table: str, columns: str, order: str, id_range: tuple[float, float]

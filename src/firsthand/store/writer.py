@@ -27,6 +27,7 @@ RECORDING_TABLES = (
     "gaps",
     "live",
     "looks",
+    "views",
     "thumbnails",
     "observations",
     "tags",
@@ -135,6 +136,7 @@ class Writer(Reader):
         """Drop what was observed from `from_s` on, and mark the recording as unfinished there."""
         for table in ("observations", "thumbnails"):
             self.execute(f"DELETE FROM {table} WHERE recording = ? AND time_s >= ?", (recording, from_s))
+        self.execute("DELETE FROM views WHERE recording = ?", (recording,))  # they are chosen from all of it
         self.execute("DELETE FROM gaps WHERE recording = ? AND end_s >= ?", (recording, from_s))
         self.set_progress(recording, from_s)
 

@@ -39,8 +39,8 @@ def test_json_has_the_documented_shape():
             "confidence": 0.93,
         },
         "visits": {"id": 1, "recording": 1, "start_s": 0.0, "end_s": 20.5, "place": 2},
-        "objects": {"id": 4, "name": "=1+1"},
-        "places": {"id": 1, "name": None},
+        "objects": {"id": 4, "name": "=1+1", "guesses": [], "guessed_label": None},
+        "places": {"id": 1, "name": None, "guesses": [], "guessed_label": None},
     }
 
 

@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Any
 
 from firsthand.base.errors import InputError, SettingError
 from firsthand.base.geometry import Box, area, clipped, iou
-from firsthand.base.names import name_key
 from firsthand.query.names import Reference
 from firsthand.query.scope import Scope
 from firsthand.query.search.matching import MatchScores, Search
+from firsthand.query.search.meaning import meant_by
 from firsthand.query.search.views import CountCallback
 from firsthand.store.bare_spans import BareSpan
 from firsthand.store.kinds import OBJECTS, Kind
@@ -58,10 +58,7 @@ def score_subject(
     A text that is a name, and a box in which the memory has an object, match with a score of 1 and need no model.
     """
     if text is not None:
-        with reading(search.path) as reader:
-            names = reader.names(kind)
-        named = [id for id, name in names.items() if name_key(name) == name_key(text)]
-        return _exact_matches(named, among) if named else search.by_words(kind, text, progress, among)
+        return meant_by(search, kind, text, progress, among)
 
     shown = _photos_and_boxes(image)
     with reading(search.path) as reader:
