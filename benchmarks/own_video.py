@@ -24,6 +24,7 @@ from firsthand.next_object.past import known_at
 from firsthand.next_object.ranking import rank_objects
 from firsthand.scene.render import Scene
 from firsthand.scene.script import Script
+from firsthand.store.kinds import OBJECTS, PLACES
 
 VERBS = {
     "stir": "stir mix whisk beat knead blend",
@@ -96,17 +97,17 @@ def rules_that_foresaw(memory, object, pick_up):
     """Return whether each rule expected a pick-up a second before it, or None if the object was not known by then."""
     at_s = max(pick_up.start_s - AHEAD_S, 0)
     past = known_at(memory.path, pick_up.recording, at_s)
-    habits = habits_of(past)
-    if not habits.uses[object]:
+    picked_before = [owner for owner in habits_of(past.spans).picked if owner]
+    right_owners = {owner for owner in picked_before if past.stored_id(OBJECTS, owner) == object}
+    if not right_owners:
         return None
-    best = next(guess for guess in rank_objects(past, pick_up.recording, at_s) if guess.object)
-    picked_before = [id for id in habits.picked if id]
+    best = next(guess for guess in rank_objects(past.spans, pick_up.recording, at_s) if guess.object)
     most_frequent, _ = Counter(picked_before).most_common(1)[0]
     return {
-        "ours": best.object == object,
-        "ours, and its place": best.object == object and best.place == pick_up.place,
-        "most frequent": most_frequent == object,
-        "same as last": picked_before[-1] == object,
+        "ours": best.object in right_owners,
+        "ours, and its place": best.object in right_owners and past.stored_id(PLACES, best.place) == pick_up.place,
+        "most frequent": most_frequent in right_owners,
+        "same as last": picked_before[-1] in right_owners,
     }
 
 

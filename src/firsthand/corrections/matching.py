@@ -45,7 +45,7 @@ def find_successors(
     staying: dict[int, StoredSpan] = {}
     unmatched = SpanIndex(span for span in earlier.found if id(span) not in twinned and is_settled(span.identity))
     for number, span in enumerate(found):
-        heir_of = living_twins.get(number) or _predecessor(span, predecessors)
+        heir_of = living_twins.get(number) or find_predecessor(span, predecessors)
         for other in unmatched.overlapping(span):
             if heir_of and other.identity != heir_of.identity and other.lies_in(span) and not overlap_s(other, heir_of):
                 staying[other.id] = other
@@ -69,7 +69,7 @@ def find_successors(
             if piece is heir:
                 successors.append(Successor(piece, twin, True))
             else:
-                successors.append(Successor(piece, _predecessor(piece, predecessors) or twin, False))
+                successors.append(Successor(piece, find_predecessor(piece, predecessors) or twin, False))
     return successors, list(staying.values())
 
 
@@ -98,6 +98,7 @@ def _find_twins(found: Sequence[StoredSpan], earlier: Sequence[StoredSpan]) -> d
     return twins
 
 
-def _predecessor(span: StoredSpan, earlier: SpanIndex) -> StoredSpan | None:
+def find_predecessor(span: StoredSpan, earlier: SpanIndex) -> StoredSpan | None:
+    """Return the earlier span that is most like this one in time, of those that share half of either."""
     near = [other for other in earlier.overlapping(span) if span.lies_in(other) or other.lies_in(span)]
     return max(near, key=partial(temporal_iou, span), default=None)

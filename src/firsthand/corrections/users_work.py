@@ -19,6 +19,7 @@ class UsersWork:
     drawn: set[int] = field(default_factory=set)  # ids of the spans that a user made or changed
     removed: defaultdict[int, list[StoredSpan]] = field(default_factory=lambda: defaultdict(list))  # by recording
     settled: set[int] = field(default_factory=set)  # identities that a user named, merged, split or added to
+    regrouped: set[int] = field(default_factory=set)  # those of them that a user merged, split or added to
     needed: set[int] = field(default_factory=set)  # identities whose rows an undo needs
 
 
@@ -36,6 +37,8 @@ def read_users_work(reader: Reader, kind: Kind, settled_after: int = 0) -> Users
                 continue
             if correction.id > settled_after:
                 work.settled.update(identities)
+            if not isinstance(change, Renamed):
+                work.regrouped.update(identities)
             if isinstance(change, SpanAdded):
                 work.drawn.add(change.id)
 

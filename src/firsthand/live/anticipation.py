@@ -2,7 +2,7 @@
 
 import math
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -10,10 +10,10 @@ from firsthand.base.errors import SettingError
 from firsthand.base.observation import Observation
 from firsthand.live.events import Event
 from firsthand.next_object.anticipation import next_objects
+from firsthand.next_object.past import Past
 from firsthand.next_object.ranking import fit_weights
 from firsthand.next_object.routine import routine_weights
 from firsthand.steps.features import LONGEST_CONTEXT_S, FeatureExtractor, FrameFeatures, model_modalities
-from firsthand.store.past_spans import PastSpan
 from firsthand.store.reader import Reader
 
 PREDICT_EVERY_S = 1.0
@@ -40,7 +40,7 @@ class LiveAnticipator:
         if ranking:
             yield from self._if_changed("next_action", observation.time_s, ranking)
 
-    def next_object(self, past: Sequence[PastSpan], recording: int, time_s: float) -> Iterator[Event]:
+    def next_object(self, past: Past, recording: int, time_s: float) -> Iterator[Event]:
         """Take all the interactions and visits up to `time_s`."""
         ranking = next_objects(self._reader, past, recording, time_s, self._weights)
         if len(ranking) > 1:

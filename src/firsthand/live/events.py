@@ -48,7 +48,7 @@ class EventDetector:
 
 
 def stored_event(span: StoredSpan) -> Event:
-    """Return the event that says that an interaction or a visit is now in the memory."""
+    """Return the event that says that an interaction or a visit is in the memory, until hindsight decides."""
     event = {
         "event": "stored",
         "time_s": span.end_s,

@@ -133,6 +133,7 @@ class Live:
         """End the recording, and return the last events. A recording that got no frame is not kept.
 
         `end_s` is by default one frame after the last. `complete=False` notes that the source broke off.
+        With hindsight, the recording is then decided again, which may change what `stored` events have said.
         """
         open_memory = self._open_memory
         if not open_memory:
@@ -188,8 +189,8 @@ class Live:
         owners: dict[str, dict[int, int]] = {
             kind.identity: self._filer.owners(self._writer, kind, clusters) for kind in KINDS.values()
         }
-        past = stored_past(self._writer, self.recording, time_s)
-        past = with_unfinished(past, self.recording, open_spans, owners)
+        ended = stored_past(self._writer, self.recording, time_s)
+        past = with_unfinished(ended, self.recording, open_spans, owners)
         return self._anticipator.next_object(past, self.recording, time_s)
 
     def _identify(self, span: OpenSpan) -> tuple[int | None, str | None]:

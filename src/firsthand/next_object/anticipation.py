@@ -1,17 +1,15 @@
 """The answer to "what will be picked up next?", as it is printed in JSON."""
 
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from firsthand.next_object.past import known_at
-from firsthand.next_object.ranking import rank_objects
+from firsthand.next_object.past import Past, known_at
+from firsthand.next_object.ranking import ObjectGuess, rank_objects
 from firsthand.query.moments import moment_of
 from firsthand.query.names import Reference, label_of
 from firsthand.store.kinds import OBJECTS, PLACES
-from firsthand.store.past_spans import PastSpan
 from firsthand.store.reader import Reader, reading
 
 MOST_GUESSES = 10
@@ -30,17 +28,21 @@ def anticipate(
 
 
 def next_objects(
-    reader: Reader, past: Sequence[PastSpan], recording: int, at_s: float, weights: np.ndarray | None
+    reader: Reader, past: Past, recording: int, at_s: float, weights: np.ndarray | None
 ) -> list[dict[str, Any]]:
     """Return the likeliest next objects after a past, the best first, each with its name and its place."""
-    guesses = rank_objects(past, recording, at_s, weights)[:MOST_GUESSES]
-    return [
-        {
-            "label": label_of(reader, OBJECTS, guess.object) if guess.object else "something new",
-            "probability": guess.probability,
-            "object": guess.object,
-            "place": guess.place,
-            "place_label": label_of(reader, PLACES, guess.place) if guess.place else None,
-        }
-        for guess in guesses
-    ]
+    guesses = rank_objects(past.spans, recording, at_s, weights)[:MOST_GUESSES]
+    return [_plain_guess(reader, past, guess) for guess in guesses]
+
+
+def _plain_guess(reader: Reader, past: Past, guess: ObjectGuess) -> dict[str, Any]:
+    object = past.stored_id(OBJECTS, guess.object)
+    place = past.stored_id(PLACES, guess.place)
+    without_id = "something that has no id" if guess.object else "something new"
+    return {
+        "label": label_of(reader, OBJECTS, object) if object else without_id,
+        "probability": guess.probability,
+        "object": object,
+        "place": place,
+        "place_label": label_of(reader, PLACES, place) if place else None,
+    }

@@ -1,7 +1,6 @@
 """A routine: the weights of the cues, trained on one memory and saved in a safetensors file."""
 
 import json
-import math
 from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import Any
@@ -12,8 +11,8 @@ import safetensors.numpy
 
 from firsthand.base.errors import InputError, ModelError
 from firsthand.base.outputs import check_output, save_file
-from firsthand.next_object.habits import CUE_COLUMNS, PRIOR, PickUp, pick_ups
-from firsthand.next_object.past import stored_past
+from firsthand.next_object.habits import CUE_COLUMNS, MOST_EXAMPLES, PRIOR, PickUp, pick_ups
+from firsthand.next_object.past import known_as_it_happened
 from firsthand.next_object.ranking import fit_weights
 from firsthand.query.moments import moment_of
 from firsthand.store.reader import reading
@@ -33,9 +32,8 @@ def train_routine(
     """
     check_output(output, overwrite=overwrite, inputs=inputs)
     with reading(path) as reader:
-        last_recording, _ = moment_of(reader.recordings(), None, None)
-        past = sorted(stored_past(reader, last_recording.id, math.inf))
-    examples = list(pick_ups(past))
+        moment_of(reader.recordings(), None, None)  # refuses a memory with no recording
+    examples = list(pick_ups(known_as_it_happened(path, MOST_EXAMPLES).spans))
     if not examples:
         raise InputError(f"{path}: too little was picked up to learn from; give --labels to learn actions")
 
