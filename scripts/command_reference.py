@@ -8,6 +8,7 @@ from pathlib import Path
 
 import click
 
+import firsthand
 from firsthand.cli import main
 
 PAGE = Path(__file__).resolve().parents[1] / "docs" / "reference" / "commands.md"
@@ -55,4 +56,6 @@ def reference_page() -> str:
 
 
 if __name__ == "__main__":
+    if not Path(firsthand.__file__).resolve().is_relative_to(PAGE.parents[2] / "src"):
+        raise SystemExit("this Python has a copy of firsthand that does not see your edits; run `make setup`")
     PAGE.write_text(reference_page(), encoding="utf-8", newline="\n")

@@ -45,13 +45,15 @@ def main() -> None:
         sys.exit("firsthand needs Python 3.11 or newer. Delete this environment, and make it with such a Python.")
     if build_of_python() in WITHOUT_TORCH and not has_torch():
         sys.exit(WITHOUT_TORCH[build_of_python()])
-    print("Installing firsthand and what it needs. This takes a minute or two.", file=sys.stderr)
+    print("Installing firsthand and what it needs. This takes a few minutes.", file=sys.stderr)
     if sys.platform == "linux" and not has_torch() and not has_nvidia_gpu():
         # The sources that pip is set up with come first, for mirrors and machines without the internet.
         installed = pip_install(CPU_TORCH, quietly=True) or pip_install("--index-url", CPU_INDEX, CPU_TORCH)
         if not installed:
             sys.exit(f"Could not get {CPU_TORCH} from {CPU_INDEX}. Install a CPU build of torch, and try again.")
-    sys.exit(0 if pip_install(*sys.argv[1:]) else 1)
+    if not pip_install(*sys.argv[1:]):
+        sys.exit(1)
+    print("firsthand is installed.", file=sys.stderr)
 
 
 if __name__ == "__main__":

@@ -2,7 +2,7 @@ from pathlib import Path
 
 from firsthand.evaluation.detector import score_detections
 from firsthand.importers.coco import LabelledFrame, LabelledHand, Region
-from firsthand.perception.decode import DetectedHand, HeldObject
+from firsthand.perception.head_outputs import DetectedHand, HeldObject
 
 
 def test_detections_worked_out_by_hand():

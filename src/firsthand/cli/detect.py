@@ -17,7 +17,7 @@ from firsthand.cli.terminal import print_json, printable, say
 if TYPE_CHECKING:
     from PIL.Image import Image
 
-    from firsthand.perception.decode import DetectedHand
+    from firsthand.perception.head_outputs import DetectedHand
 
 
 @click.command()

@@ -8,7 +8,7 @@ from firsthand.base.geometry import iou
 from firsthand.importers.coco import LabelledFrame, LabelledHand
 
 if TYPE_CHECKING:
-    from firsthand.perception.decode import DetectedHand
+    from firsthand.perception.head_outputs import DetectedHand
 
 FOUND_IOU = 0.5
 

@@ -81,3 +81,11 @@ def _make_distinct(names: dict[int, str], pattern: str) -> dict[int, str]:
         if len(counts) == len(names):
             return names
         names = {id: pattern.format(name, id) if counts[name.casefold()] > 1 else name for id, name in names.items()}
+
+
+def subtitle_time(time_ms: int) -> str:
+    """Return a time such as 01:02:03.450."""
+    seconds, milliseconds = divmod(time_ms, 1000)
+    minutes, seconds = divmod(seconds, 60)
+    hours, minutes = divmod(minutes, 60)
+    return f"{hours:02d}:{minutes:02d}:{seconds:02d}.{milliseconds:03d}"

@@ -1,4 +1,6 @@
-"""AMEGO's two online algorithms, which fold observations into interactions and objects, and visits and places.
+"""Folding observations into interactions and objects, and visits and places.
+
+AMEGO's two online algorithms give live events, and the spans of a recording that is still being indexed:
 
     fold.py            the loop over samples, which runs both
     interactions.py    Algorithm 1, lines 10-21: where interactions start and end
@@ -8,4 +10,6 @@
 
 The paper counts frames, where this code adds up seconds. Steps marked "Not in the paper" belong to the default method,
 and `settings.PAPER` switches each of them off.
+
+By default, `hindsight/` then decides each finished recording again, and its spans are the ones that a memory keeps.
 """

@@ -67,7 +67,7 @@ class KnownFootage:
         fps = source.fps
         owner = None
         for part, fingerprint, known in zip(source.parts, source.fingerprints, self._find_all(source), strict=True):
-            if known and source.skip_bad and owner not in (None, known.recording.id):
+            if known and source.are_chapters and owner not in (None, known.recording.id):
                 groups.append([])
             groups[-1].append(part.path)
             if known:
@@ -78,7 +78,7 @@ class KnownFootage:
         if len(groups) == 1 and not plain:
             return [source]
 
-        sources = [Source(paths, fps, source.orientation, source.skip_bad, plain) for paths in groups]
+        sources = [Source(paths, fps, source.orientation, source.are_chapters, plain) for paths in groups]
         sources[-1].other_faults += source.other_faults
         return sources
 
@@ -95,9 +95,9 @@ class KnownFootage:
         progress = self._writer.recording_with(first_file.stored.fingerprint)
         is_interrupted = progress is not None and not progress.finished
         advice = "" if recording.complete else "; finish that with the inputs that began it"
-        taken = InputError(f"{first_part.path}: already part of recording {recording.id}{advice}")
+        taken = f"{first_part.path}: already part of recording {recording.id}"
         if any(file.recording.id != recording.id for _, file in known):
-            raise taken
+            raise InputError(f"{taken}, and other files given with it are part of another{advice}")
         positions = [recording.parts.index(file.stored) for _, file in known]
         if positions != sorted(set(positions)):
             raise InputError(
@@ -105,12 +105,12 @@ class KnownFootage:
             )
 
         has_new_files = len(known) < len(files)
-        if has_new_files and not source.skip_bad:  # only a camera's chapters are added to a recording
-            raise taken
+        if has_new_files and not source.are_chapters:  # only a camera's chapters are added to a recording
+            raise InputError(f"{taken}, so it cannot be joined to other files{advice}")
         lacks_footage = len(known) < len(recording.parts) or any(file.is_shorter_copy for _, file in known)
         if lacks_footage:
             if is_interrupted or has_new_files or any(file.has_changed for _, file in known):
-                raise taken
+                raise InputError(f"{taken}, which has more footage than was given now{advice}")
             return FootageMatch(recording, files)
         new_from_s, moves_from_s = self._new_footage(source, files)
         return FootageMatch(recording, files, is_interrupted, new_from_s, moves_from_s)

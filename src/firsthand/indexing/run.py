@@ -86,7 +86,7 @@ def _open_job(
     try:
         if recording.error:
             raise InputError(recording.error)
-        source = Source(recording.paths, fps, orientation, skip_bad=recording.chapters)
+        source = Source(recording.paths, fps, orientation, are_chapters=recording.chapters)
         source.other_faults += recording.missing
         if detections:
             job.detections = read_detections(detections, source.parts[0].path, source.duration_s)

@@ -9,8 +9,8 @@ import numpy as np
 from firsthand.base.geometry import Side, iou
 from firsthand.base.observation import CHUNK_S, SAMPLE_HZ, SURE_HAND
 from firsthand.perception.batching import BatchQueue, PendingResult, read_ahead
-from firsthand.perception.decode import DetectedHand
 from firsthand.perception.features import Projections, describe_object
+from firsthand.perception.head_outputs import DetectedHand
 from firsthand.perception.network import PerceivedFrame, patch_cover
 from firsthand.video.frame import Frame, slot_of
 

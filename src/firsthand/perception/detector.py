@@ -10,8 +10,8 @@ from PIL import Image
 from firsthand.base.hardware import choose_hardware
 from firsthand.perception.backbone import load_backbone
 from firsthand.perception.batching import perceive_all
-from firsthand.perception.decode import DetectedHand, confident
 from firsthand.perception.features import Projections
+from firsthand.perception.head_outputs import DetectedHand, confident
 from firsthand.perception.models import backbone_file, large_backbone_file
 from firsthand.perception.network import PerceptionNetwork
 from firsthand.perception.weights import load_heads, load_ranges, load_weights, trained_file, weights_id

@@ -11,7 +11,7 @@ from PIL import Image, ImageDraw, ImageFont
 from firsthand.base.geometry import Box, in_pixels
 
 if TYPE_CHECKING:
-    from firsthand.perception.decode import DetectedHand
+    from firsthand.perception.head_outputs import DetectedHand
 
 Colour = tuple[int, int, int]
 # The hand, and what it holds. Blue against orange stays apart for colour-blind readers.

@@ -7,7 +7,7 @@ import numpy as np
 from firsthand.base.geometry import Box, iou
 from firsthand.importers.detections.given import GivenHand
 from firsthand.perception.boxes import box_cells
-from firsthand.perception.decode import DetectedHand, HeldObject
+from firsthand.perception.head_outputs import DetectedHand, HeldObject
 from firsthand.perception.heads import MASK_CELLS
 from firsthand.perception.network import PerceivedFrame
 

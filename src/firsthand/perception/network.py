@@ -13,7 +13,7 @@ from torch.nn import functional as F
 from firsthand.base.errors import ModelError
 from firsthand.base.hardware import Hardware, is_out_of_memory
 from firsthand.perception.backbone import PATCH, Backbone, prepare
-from firsthand.perception.decode import DetectedHand, decode_hands
+from firsthand.perception.head_outputs import DetectedHand, decode_hands
 from firsthand.perception.heads import MASK_CELLS, Heads, Prediction
 from firsthand.perception.integer import Ranges, use_integers
 

@@ -20,7 +20,7 @@ class Source:
     """The files or frame folders of one recording, read in turn as one timeline.
 
     Opening checks each input, and decodes one frame of it. `fps` serves only inputs that have no times.
-    With `skip_bad`, an input that cannot be opened is a fault, and an error only if all are.
+    If they `are_chapters` of a camera, one that cannot be opened is a fault, and an error only if all are.
     The paths in `plain` are read as `fingerprints.is_plain` says.
     """
 
@@ -29,7 +29,7 @@ class Source:
         paths: Sequence[Path],
         fps: float | None = None,
         orientation: Orientation = AS_IT_IS,
-        skip_bad: bool = False,
+        are_chapters: bool = False,
         plain: Collection[Path] = (),
     ) -> None:
         if fps is not None and not 0 < fps < math.inf:
@@ -37,7 +37,7 @@ class Source:
         self.files = tuple(map(str, paths))
         self.fps = fps
         self.orientation = orientation
-        self.skip_bad = skip_bad
+        self.are_chapters = are_chapters
         self.plain = [path for path in paths if path in plain]
         self.parts: list[RecordingPart] = []
         self.fingerprints: list[str] = []
@@ -49,7 +49,7 @@ class Source:
                 self.parts.append(part)
             except (OSError, InputError) as error:
                 self.other_faults.append(f"{path}: {error.strerror}" if isinstance(error, OSError) else str(error))
-                if not skip_bad or len(self.other_faults) == len(paths):
+                if not are_chapters or len(self.other_faults) == len(paths):
                     raise InputError(self.other_faults[0]) from error
 
         for earlier, later in pairwise(self.parts):
