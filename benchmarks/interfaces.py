@@ -81,7 +81,7 @@ def features(memory, photo, out):
     yield Feature("rebuild", library.rebuild, ["rebuild", "M"])
     yield Feature("6 s of converted video", None, None, "video/1/piece?start_s=2&end_s=8")
     for name, format in FORMATS.items():
-        if name not in ("mp4", "clips") or summary.duration_s < LONGEST_TO_ENCODE_S:
+        if name not in ("mp4", "clips", "lerobot") or summary.duration_s < LONGEST_TO_ENCODE_S:
             yield export_feature(name, out / f"{name}{format.suffix}", busiest)
     model = out / "steps.safetensors"
     train = ["actions", "train", "M", "--task", "segment", "-o", model]

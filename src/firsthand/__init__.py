@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from firsthand.api import Memory, index, open
     from firsthand.base.progress import Progress
     from firsthand.base.records import Action, Interaction, Object, Place, Recording, Visit
+    from firsthand.exporters.episodes.options import EpisodeOptions
     from firsthand.fold.settings import PAPER, Settings
     from firsthand.indexing.outcome import Outcome
     from firsthand.live.recorder import Live
@@ -31,6 +32,7 @@ _LAZY = {
     "base.progress": ("Progress",),
     "indexing.outcome": ("Outcome",),
     "base.records": ("Action", "Interaction", "Object", "Place", "Recording", "Visit"),
+    "exporters.episodes.options": ("EpisodeOptions",),
     "fold.settings": ("PAPER", "Settings"),
     "perception.detector": ("Detector",),
     "live.recorder": ("Live",),
@@ -44,6 +46,7 @@ __all__ = [
     "Action",
     "Answer",
     "Detector",
+    "EpisodeOptions",
     "FirsthandError",
     "IncompleteError",
     "InputError",

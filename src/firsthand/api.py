@@ -25,6 +25,7 @@ from firsthand.corrections.forgetting import forget_recording
 from firsthand.corrections.identities import delete_identity, merge_identities, rename_identity, split_spans
 from firsthand.corrections.journal import undo_latest
 from firsthand.corrections.spans import add_span, adjust_span, cut_span, delete_span, find_span
+from firsthand.exporters.episodes.options import EpisodeOptions
 from firsthand.fold.settings import Settings
 from firsthand.indexing.outcome import Outcome, left_out
 from firsthand.query.names import Reference, checked_hand, clean_name, clean_tags, find, find_recording
@@ -35,6 +36,7 @@ from firsthand.query.scope import Date
 from firsthand.query.search.matching import Search
 from firsthand.query.search.suggestions import Suggestion, suggest_names
 from firsthand.query.search.views import CountCallback
+from firsthand.query.selection import GivenTime
 from firsthand.query.summary import Summary, summarise
 from firsthand.query.timeline import Timeline, read_timeline
 from firsthand.store.correction_log import read_summaries
@@ -470,20 +472,51 @@ class Memory:
         path: PathLike,
         format: str | None = None,
         *,
-        recording: Reference | None = None,
+        recording: Reference | Sequence[Reference] | None = None,
+        tag: str | Sequence[str] | None = None,
+        date: Date | None = None,
+        start: GivenTime | None = None,
+        end: GivenTime | None = None,
+        at: GivenTime | None = None,
+        place: Reference | None = None,
+        action: str | None = None,
+        hand: Side | None = None,
         object: Reference | None = None,
+        text: str | None = None,
+        image: Any = None,
+        episodes: EpisodeOptions | None = None,
         overwrite: bool = False,
         progress: Callable[[Progress], None] | None = None,
     ) -> list[Path]:
         """Write the memory in one of the formats that `firsthand export --help` lists, and return the files written.
 
-        The format follows the suffix of `path` unless it is given. `recording` and `object` keep only their own part.
-        `overwrite` allows replacing a file that firsthand did not write, or that has changed since.
+        The format follows the suffix of `path` unless it is given. The filters are given as for `ask`, and one that
+        the format cannot honour is refused. `recording`, `tag` and `date` choose recordings. `start` and `end`, `at`,
+        `place` and `action` keep what overlaps that time. `hand`, and one of `object`, `text` and `image`, narrow the
+        interactions. `episodes` is for the format "lerobot". `overwrite` allows replacing a file that firsthand did
+        not write, or that has changed since.
         """
         from firsthand.exporters.export import export
 
         return export(
-            self.path, Path(path), format, recording=recording, object=object, overwrite=overwrite, progress=progress
+            self.path,
+            Path(path),
+            format,
+            recording=recording,
+            tag=tag,
+            date=date,
+            start=start,
+            end=end,
+            at=at,
+            place=place,
+            action=action,
+            hand=hand,
+            object=object,
+            text=text,
+            image=image,
+            episodes=episodes,
+            overwrite=overwrite,
+            progress=progress,
         )
 
     @cached_property

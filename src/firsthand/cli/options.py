@@ -24,6 +24,18 @@ json_option = click.option("--json", "as_json", is_flag=True, help="Print the re
 overwrite_option = click.option(
     "--overwrite", is_flag=True, help="Replace a file that firsthand did not write, or that has changed since."
 )
+recordings_option = click.option(
+    "--recording", multiple=True, metavar="ID_OR_FILE", help="Only this recording. May be repeated."
+)
+tags_option = click.option(
+    "--tag",
+    multiple=True,
+    help="Only recordings with this tag. P01 also finds participant=P01. If it is repeated, they need all the tags.",
+)
+date_option = click.option(
+    "--date", metavar="DAY[..DAY]", help="Only this day, such as 2026-05-01, or this range of days."
+)
+hand_option = click.option("--hand", type=click.Choice(["left", "right"], case_sensitive=False), help="Only this hand.")
 backbone_option = click.option(
     "--backbone",
     type=PATH,

@@ -1,17 +1,24 @@
 """The call that writes a memory in any format: it chooses the format, plans the files and saves them."""
 
-from collections.abc import Callable
+import logging
+from collections.abc import Callable, Collection
 from pathlib import Path
+from typing import Any
 
 from firsthand.base.errors import OutputError, SettingError
 from firsthand.base.outputs import Write, save_files
 from firsthand.base.progress import Progress
 from firsthand.exporters.destinations import companion_path
+from firsthand.exporters.episodes.options import EpisodeOptions
 from firsthand.exporters.job import ExportJob, read_job, text_file
 from firsthand.exporters.registry import FORMATS, ExportFormat, format_with_suffix
 from firsthand.exporters.text import file_stems
-from firsthand.query.names import Reference
+from firsthand.query.search.matching import Search
+from firsthand.query.selection import THING_FILTERS, Filters, select
 from firsthand.store.reader import reading
+
+OPTION_NAMES = {"start": "from", "end": "to"}  # where the command's word is not the filter's own
+DATA_SET_SUFFIXES = (".parquet", ".mp4")
 
 
 def export(
@@ -19,14 +26,24 @@ def export(
     output: Path,
     format: str | None = None,
     *,
-    recording: Reference | None = None,
-    object: Reference | None = None,
+    episodes: EpisodeOptions | None = None,
     overwrite: bool = False,
     progress: Callable[[Progress], None] | None = None,
+    **filter_values: Any,
 ) -> list[Path]:
-    """Write the memory, or only one recording or one object's interactions. Return the files written."""
-    chosen = _choose_format(output, format, has_object=object is not None)
-    job = read_job(memory_path, recording, object, chosen.needs_boxes, progress or (lambda _: None))
+    """Write the memory, or what passes the `Filters` that are given by name. Return the files written."""
+    filters = Filters(**filter_values)
+    chosen = _choose_format(output, format, has_thing=bool(filters.given(THING_FILTERS)))
+    _check_options(chosen, filters, episodes)
+    selection = select(Search(memory_path), filters, chosen.needs_boxes)
+    if chosen.whole_recordings:
+        selection.check_whole_recordings()
+    if selection.undated:
+        logging.getLogger("firsthand").warning(
+            "Left out for want of a date: recording %s. `firsthand tag --started` gives a recording one.",
+            ", ".join(map(str, selection.undated)),
+        )
+    job = read_job(memory_path, selection, progress or (lambda _: None), episodes)
     writers = _plan_files(chosen, job, output)
     with reading(memory_path) as reader:
         videos = [Path(file) for indexed in reader.recordings() for file in indexed.files]
@@ -40,20 +57,26 @@ def export(
     return list(writers)
 
 
-def _choose_format(output: Path, name: str | None, has_object: bool) -> ExportFormat:
+def _choose_format(output: Path, name: str | None, has_thing: bool) -> ExportFormat:
     """Return the format of this name or suffix, or else that of the output's suffix."""
     word = (name or output.suffix).lower().removeprefix(".")
-    if not word and has_object:
+    if not word and has_thing:
         word = "clips"
     format = FORMATS.get(word) or format_with_suffix(f".{word}")
     if format is None:
         cause = f"cannot export as {word!r}" if word else "the name has no suffix, so give --format"
         raise SettingError(f"{output}: {cause}; the formats are {', '.join(FORMATS)}")
-    if format.needs_object and not has_object:
-        raise SettingError(f"{format.name} are of one object; name it with --object")
-    if format.object_refusal and has_object:
-        raise SettingError(format.object_refusal)
+    if format.needs_object and not has_thing:
+        raise SettingError(f"{format.name} are of one object; name it with --object, or describe it with --text")
     return format
+
+
+def _check_options(format: ExportFormat, filters: Filters, episodes: EpisodeOptions | None) -> None:
+    """Raise SettingError for a filter or an option that the format would have to ignore."""
+    for name in filters.given(format.refused_filters):
+        raise SettingError(f"--{OPTION_NAMES.get(name, name)} cannot be used here: {format.refusal}")
+    if episodes is not None and not format.has_episodes:
+        raise SettingError(f"the options for episodes belong to the format lerobot, and not to {format.name}")
 
 
 def _plan_files(format: ExportFormat, job: ExportJob, output: Path) -> dict[Path, Write]:
@@ -65,7 +88,10 @@ def _plan_files(format: ExportFormat, job: ExportJob, output: Path) -> dict[Path
     if format.folder:
         if _names_a_file(output):
             raise SettingError(f"{output}: the format {format.name} writes a folder, and this is the name of a file")
-        return {output / name: write for name, write in format.folder(job).items()}
+        files = {output / name: write for name, write in format.folder(job).items()}
+        if format.has_episodes:
+            _check_no_other_data_set(output, files)
+        return files
 
     assert format.file, "a format writes a file or a folder"
     if format.one_recording and (len(recordings) > 1 or output.is_dir()):
@@ -86,6 +112,17 @@ def _plan_files(format: ExportFormat, job: ExportJob, output: Path) -> dict[Path
         path = companion_path(output, companion.suffix, format.name, companion.start)
         writers[path] = text_file(companion.make_text)(job)
     return writers
+
+
+def _check_no_other_data_set(folder: Path, planned: Collection[Path]) -> None:
+    """Raise OutputError if tables or videos would be left beside the new ones, since a reader takes all it finds."""
+    subfolders = {path.relative_to(folder).parts[0] for path in planned}
+    for subfolder in sorted(subfolders):
+        for path in sorted((folder / subfolder).rglob("*")):
+            if path.suffix in DATA_SET_SUFFIXES and path not in planned:
+                raise OutputError(
+                    f"{path}: this belongs to another data set, and would be left in; choose a new folder"
+                )
 
 
 def _names_a_file(output: Path) -> bool:

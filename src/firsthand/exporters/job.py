@@ -1,16 +1,16 @@
 """What an exporter is given: the records that were asked for, and the way to their videos."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from firsthand.base.outputs import Write
 from firsthand.base.progress import Progress
 from firsthand.base.records import Recording
-from firsthand.query.names import Reference, find, find_recording
+from firsthand.exporters.episodes.options import EpisodeOptions
+from firsthand.query.selection import IntervalsByRecording, Selection
 from firsthand.query.timeline import Timeline, by_recording
-from firsthand.store.kinds import OBJECTS
 from firsthand.store.reader import reading
 
 if TYPE_CHECKING:
@@ -19,12 +19,14 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class ExportJob:
-    """One export's input. `timeline` holds only the recordings and objects that were asked for."""
+    """One export's input. `timeline` holds only the records that passed the filters."""
 
     memory_path: Path
     timeline: Timeline
     sample_step_s: float
     progress: Callable[[Progress], None]
+    intervals: IntervalsByRecording = field(default_factory=dict)  # the chosen times; by default, all
+    episodes: EpisodeOptions = field(default_factory=EpisodeOptions)
 
     @property
     def recording(self) -> Recording:
@@ -45,34 +47,15 @@ class ExportJob:
 
 def read_job(
     memory_path: Path,
-    recording: Reference | None,
-    object: Reference | None,
-    with_boxes: bool,
+    selection: Selection,
     progress: Callable[[Progress], None],
+    episodes: EpisodeOptions | None = None,
 ) -> ExportJob:
-    """Read a memory's records: all of them, or those of one recording, or with one object's interactions only."""
+    """Return the job for the records that were selected from a memory."""
     with reading(memory_path) as reader:
-        recordings = reader.recordings()
-        objects = reader.objects()
-        places = reader.places()
-        recording_id = None if recording is None else find_recording(recordings, recording).id
-        object_id = None if object is None else find(reader, OBJECTS, object)
-        interactions = reader.interactions(recording=recording_id, object=object_id, with_boxes=with_boxes)
-        visits = reader.visits(recording=recording_id)
-        actions = reader.actions(recording=recording_id)
         sample_step_s = 1 / (reader.meta("sample_hz") or 1)
-
-    held_ids = {interaction.object for interaction in interactions}
-    visited_ids = {visit.place for visit in visits}
-    timeline = Timeline(
-        [recording for recording in recordings if recording_id in (None, recording.id)],
-        interactions,
-        visits,
-        [object for object in objects if object.id in held_ids],
-        [place for place in places if place.id in visited_ids],
-        actions,
-    )
-    return ExportJob(memory_path, timeline, sample_step_s, progress)
+    options = episodes or EpisodeOptions()
+    return ExportJob(memory_path, selection.timeline, sample_step_s, progress, selection.intervals, options)
 
 
 def text_file(make_text: Callable[[ExportJob], str]) -> Callable[[ExportJob], Write]:

@@ -17,11 +17,13 @@ from firsthand.exporters.formats.csv_table import as_csv
 from firsthand.exporters.formats.elan import as_eaf
 from firsthand.exporters.formats.json_document import as_json
 from firsthand.exporters.formats.label_studio import CONFIG_START, as_config, as_tasks
+from firsthand.exporters.formats.lerobot import lerobot_files
 from firsthand.exporters.formats.mot import as_mot
 from firsthand.exporters.formats.report.page import as_page
 from firsthand.exporters.formats.report.table import TABLE_START, as_table
 from firsthand.exporters.formats.webvtt import as_vtt
 from firsthand.exporters.job import ExportJob, text_file
+from firsthand.query.selection import THING_FILTERS
 
 
 @dataclass(frozen=True)
@@ -47,7 +49,10 @@ class ExportFormat:
     needs_boxes: bool = False  # without this, the job's interactions have none
     needs_video: bool = False
     needs_object: bool = False
-    object_refusal: str | None = None  # why it cannot be narrowed to one object
+    refused_filters: tuple[str, ...] = ()  # those of `Filters` that it cannot honour
+    refusal: str = ""  # and why
+    whole_recordings: bool = False  # so days that cut through a recording are refused too
+    has_episodes: bool = False
     writes_video: bool = False
 
 
@@ -60,7 +65,9 @@ _FORMATS = (
         ".html",
         text_file(as_page),
         companion=Companion(".csv", TABLE_START, as_table),
-        object_refusal="a report is of all objects, since its shares of time would mislead for one",
+        refused_filters=(*THING_FILTERS, "hand", "place", "action", "start", "end", "at"),
+        refusal="a report is of all objects and of whole recordings, since its shares of time would mislead for a part",
+        whole_recordings=True,
     ),
     ExportFormat("elan", "ELAN tiers for each hand and the place", ".eaf", text_file(as_eaf), one_recording=True),
     ExportFormat("boris", "A BORIS project", ".boris", text_file(as_boris)),
@@ -98,6 +105,8 @@ _FORMATS = (
         one_recording=True,
         needs_boxes=True,
         needs_video=True,
+        refused_filters=("place", "action", "at"),
+        refusal="an mp4 is one unbroken part of a recording; give --from and --to, or export clips",
         writes_video=True,
     ),
     ExportFormat(
@@ -106,6 +115,14 @@ _FORMATS = (
         folder=clip_files,
         needs_video=True,
         needs_object=True,
+        writes_video=True,
+    ),
+    ExportFormat(
+        "lerobot",
+        "Episodes for robot learning, as a LeRobot data set",
+        folder=lerobot_files,
+        needs_video=True,
+        has_episodes=True,
         writes_video=True,
     ),
 )

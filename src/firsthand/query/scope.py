@@ -1,12 +1,15 @@
 """The part of a memory that a question is about, and its spans in the order in which they happened."""
 
 import datetime
+import math
 from collections.abc import Sequence
+from functools import reduce
 from typing import Any
 
 from firsthand.base.errors import SettingError
 from firsthand.base.geometry import Side
 from firsthand.base.records import Action, Recording
+from firsthand.base.spans import Interval, intersection
 from firsthand.base.times import checked_seconds
 from firsthand.query.names import Reference, find_recording, has_tag, nearest
 from firsthand.query.times import parse_days
@@ -110,6 +113,31 @@ class Scope:
             if not 0 <= at_s <= recording.duration_s:
                 raise SettingError(f"{at_s:g} s is outside recording {id}, which lasts {recording.duration_s:.1f} s")
         return [(id, at_s) for id in self.recordings]
+
+    def intervals_between(
+        self, start: float | datetime.datetime | None, end: float | datetime.datetime | None
+    ) -> dict[int, list[Interval]]:
+        """Return the parts of each recording, by its id, that lie on these days and between two times.
+
+        None leaves that end open. Seconds count from the start of each recording.
+        """
+        intervals = {}
+        for id, recording in self.recordings.items():
+            limits = []
+            if self._days:
+                first = datetime.datetime.combine(self._days.first, datetime.time.min)
+                last = datetime.datetime.combine(self._days.last, datetime.time.max)
+                limits.append(self._clock.intervals_between(recording, first, last))
+            if isinstance(start, datetime.datetime):
+                limits.append(self._clock.intervals_between(recording, start, None))
+            elif start is not None:
+                limits.append([Interval(checked_seconds(start), math.inf)])
+            if isinstance(end, datetime.datetime):
+                limits.append(self._clock.intervals_between(recording, None, end))
+            elif end is not None:
+                limits.append([Interval(0.0, checked_seconds(end))])
+            intervals[id] = reduce(intersection, limits, [Interval(0.0, recording.duration_s)])
+        return intervals
 
     def latest(self, spans: Sequence[BareSpan]) -> BareSpan:
         """Return the span that ends last, of some that are in order. Two cameras may have run at once."""

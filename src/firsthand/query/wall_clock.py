@@ -6,6 +6,7 @@ from datetime import UTC, date, datetime
 from typing import NamedTuple
 
 from firsthand.base.records import Recording
+from firsthand.base.spans import TOUCHING_S, Interval, union
 
 
 class DayRange(NamedTuple):
@@ -17,7 +18,7 @@ class DayRange(NamedTuple):
     def overlaps(self, recording: Recording, start_s: float, end_s: float) -> bool:
         """Return whether any of a time in a recording is known to lie on these days."""
         start = recording.clock_at(start_s)
-        end = recording.clock_at(end_s)
+        end = recording.clock_at(max(end_s - TOUCHING_S, start_s))  # what ends at midnight is not on the next day
         if start is None or end is None:
             return False
         return start.date() <= self.last and end.date() >= self.first
@@ -50,11 +51,21 @@ class WallClock:
         for part in recording.parts:
             if part.started_at is None:
                 continue
-            start = self._with_zone(part.started_at)
-            zoned = at.replace(tzinfo=at.tzinfo or start.tzinfo)
-            since_s = (zoned - start).total_seconds()
+            since_s = self._seconds_from(part.started_at, at)
             if 0 <= since_s < part.duration_s:
                 yield part.offset_s + since_s
+
+    def intervals_between(self, recording: Recording, start: datetime | None, end: datetime | None) -> list[Interval]:
+        """Return the parts of a recording between two readings of the clock. None leaves that end open."""
+        intervals = []
+        for part in recording.parts:
+            if part.started_at is None:
+                continue
+            first_s = max(self._seconds_from(part.started_at, start), 0.0) if start else 0.0
+            last_s = min(self._seconds_from(part.started_at, end), part.duration_s) if end else part.duration_s
+            if first_s < last_s:
+                intervals.append(Interval(part.offset_s + first_s, part.offset_s + last_s))
+        return union(intervals)
 
     def in_order(self, recordings: Iterable[Recording]) -> list[Recording]:
         """Return recordings as they were indexed, except that the dated ones change places to go by their dates."""
@@ -67,6 +78,10 @@ class WallClock:
         dated = iter(sorted(starts, key=starts.__getitem__))
         ordered_ids = [next(dated) if id in starts else id for id in ids]
         return [by_id[id] for id in ordered_ids]
+
+    def _seconds_from(self, started_at: datetime, time: datetime) -> float:
+        start = self._with_zone(started_at)
+        return (time.replace(tzinfo=time.tzinfo or start.tzinfo) - start).total_seconds()
 
     def _with_zone(self, time: datetime) -> datetime:
         return time.replace(tzinfo=time.tzinfo or self._usual_zone)

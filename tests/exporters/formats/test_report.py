@@ -10,6 +10,8 @@ from firsthand.exporters.formats.report import page
 from firsthand.exporters.formats.report.table import as_table
 from firsthand.exporters.formats.report.wording import duration
 from firsthand.exporters.job import read_job
+from firsthand.query.search.matching import Search
+from firsthand.query.selection import Filters, select
 
 
 class Page(HTMLParser):
@@ -93,7 +95,7 @@ def test_predicted_steps_are_marked_and_timed_apart(predicted_study, tmp_path):
 
 
 def test_gaps_are_shown_and_namesakes_have_no_paths(study, tmp_path):
-    job = read_job(study, None, None, False, print)
+    job = read_job(study, select(Search(study), Filters()), print)
     first, second = (
         replace(recording, files=(f"/home/ann/study/P{recording.id}/session.mp4",))
         for recording in job.timeline.recordings

@@ -5,9 +5,11 @@ from pathlib import Path
 
 from PIL import Image
 
+from firsthand.base.errors import SettingError
 from firsthand.base.outputs import Write
 from firsthand.base.progress import Progress
 from firsthand.base.records import Interaction
+from firsthand.base.spans import Interval, length_s
 from firsthand.exporters.job import ExportJob
 from firsthand.exporters.lanes import PLACE, LaneLabels, LaneSpan
 from firsthand.exporters.tracks import BoxTrack, box_tracks
@@ -19,14 +21,17 @@ CORNERS = {PLACE: (0, 0), "left hand": (0, 1), "right hand": (1, 1)}
 
 
 def annotated_video(job: ExportJob) -> Write:
-    """Check that the video is there, and return the function that writes its annotated copy."""
+    """Check that the video is there, and return the function that writes its annotated copy, of the chosen times."""
     video = job.video()
-    duration_s = job.recording.duration_s
-    video.check(0, duration_s)
+    intervals = job.intervals.get(job.recording.id, [Interval(0.0, job.recording.duration_s)])
+    if len(intervals) > 1:
+        raise SettingError(f"those times are {len(intervals)} parts of recording {job.recording.id}; an mp4 is of one")
+    (shown,) = intervals
+    video.check(*shown)
 
     def write(draft: Path) -> None:
-        video.write_mp4(draft, 0, duration_s, draw=_Annotator(job))
-        job.progress(Progress(job.recording.files, duration_s, duration_s))
+        video.write_mp4(draft, *shown, draw=_Annotator(job, shown))
+        job.progress(Progress(job.recording.files, length_s(shown), length_s(shown)))
 
     return write
 
@@ -34,13 +39,14 @@ def annotated_video(job: ExportJob) -> Write:
 class _Annotator:
     """Draws on each frame the spans that are under way at its time. It must get the frames in order."""
 
-    def __init__(self, job: ExportJob) -> None:
+    def __init__(self, job: ExportJob, shown: Interval) -> None:
         self._job = job
+        self._shown = shown
         self._upcoming = deque(LaneLabels(job.timeline).spans(job.timeline))
         self._current: list[tuple[LaneSpan, list[BoxTrack]]] = []
 
     def __call__(self, time_s: float, picture: Image.Image) -> Image.Image:
-        self._job.progress(Progress(self._job.recording.files, time_s, self._job.recording.duration_s))
+        self._job.progress(Progress(self._job.recording.files, time_s - self._shown.start_s, length_s(self._shown)))
         now_s = time_s + TIME_TOLERANCE_S
         self._advance_to(now_s)
         caption_counts = dict.fromkeys(CORNERS, 0)

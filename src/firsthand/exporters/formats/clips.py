@@ -3,6 +3,7 @@
 from functools import partial
 from pathlib import Path
 
+from firsthand.base.errors import SettingError
 from firsthand.base.outputs import Write
 from firsthand.base.progress import Progress
 from firsthand.base.spans import Interval, length_s, total_s, union
@@ -14,7 +15,9 @@ COLUMNS = ("file", "recording", "recording_name", "start_s", "end_s", "hands")
 
 def clip_files(job: ExportJob) -> dict[str, Write]:
     """Return the clips and their table by file name. Interactions of either hand that overlap or touch are one clip."""
-    (held_object,) = job.timeline.objects
+    if not job.timeline.objects:
+        raise SettingError("no interaction passes the filters, so there are no clips")
+    held_object = job.timeline.objects[0]  # words may find one thing under several ids
     object_stem = file_stem(held_object.label).replace(" ", "-")
     recording_stems = file_stems(job.timeline.recordings)
     clips = [

@@ -22,6 +22,7 @@ class Bout:
     span: BareSpan
     opening: list[BareSpan]
     closing: list[BareSpan]
+    holds: list[BareSpan]
 
 
 def join_into_bouts(holds: Iterable[BareSpan], gap_s: float = REGRIP_S) -> list[Bout]:
@@ -40,7 +41,7 @@ def join_into_bouts(holds: Iterable[BareSpan], gap_s: float = REGRIP_S) -> list[
 
 def _bout_of(holds: list[BareSpan]) -> Bout:
     if len(holds) == 1:
-        return Bout(holds[0], holds, holds)
+        return Bout(holds[0], holds, holds, holds)
 
     by_end = sorted(holds, key=lambda hold: hold.end_s)
     span = holds[0]._replace(end_s=by_end[-1].end_s)
@@ -51,4 +52,4 @@ def _bout_of(holds: list[BareSpan]) -> Bout:
     closing = [hold for hold in last_of_hand.values() if hold.end_s >= span.end_s - TOGETHER_S]
     opening.sort(key=lambda hold: (hold.start_seen, hold.start_s))
     closing.sort(key=lambda hold: (hold.end_seen, -hold.end_s))
-    return Bout(span, opening, closing)
+    return Bout(span, opening, closing, holds)

@@ -31,18 +31,23 @@ def encode_mp4(
     size: tuple[int, int],
     duration_s: float,
     quick: bool,
+    key_every: int | None = None,
 ) -> None:
     """Write frames and [2, samples] blocks of sound to `file`, as H.264 and AAC.
 
     `frames` has rising times from 0, and each is scaled to `size`, whose sides must be even.
+    `key_every` is the most frames from one key frame to the next.
 
     A fault of the disk is left an OSError, for the caller knows which file the user asked for.
     """
+    options = QUICK if quick else CAREFUL
+    if key_every:
+        options = options | {"g": str(key_every)}
     first_s, first_frame = next(frames)
     try:
         with av.open(str(file.absolute()), "w", "mp4", container_options={"movflags": "faststart"}) as container:
             container.metadata["comment"] = SIGNATURE
-            video = _VideoTrack(container, size, first_frame, QUICK if quick else CAREFUL)
+            video = _VideoTrack(container, size, first_frame, options)
             audio = _AudioTrack(container, sound, quick) if sound else None
             # The entry at the end only says how long the last frame lasts.
             timed_frames = chain([(first_s, first_frame)], frames, [(duration_s, first_frame)])

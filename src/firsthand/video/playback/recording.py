@@ -97,6 +97,20 @@ class SeekableRecording:
                 return _picture(part, frame, part.size, VideoReformatter())
         raise InputError(f"{part.path}: no frame can be decoded at {time_s:.1f} s")
 
+    def pictures_at(self, times_s: Sequence[float], size: Size) -> Generator[Image.Image]:
+        """Yield the frame shown at each of some rising times, upright and as large as fits in `size`."""
+        cuts = self._cuts(times_s[0], times_s[-1] + 4 * TIME_TOLERANCE_S)
+        shown = ((cut.offset_s + time_s, cut.part, frame) for cut in cuts for time_s, frame in _shown(cut, 0.0))
+        reformatter = VideoReformatter()
+        with closing(shown):
+            _, part, frame = next(shown)
+            upcoming = next(shown, None)
+            for time_s in times_s:
+                while upcoming and upcoming[0] <= time_s + TIME_TOLERANCE_S:
+                    _, part, frame = upcoming
+                    upcoming = next(shown, None)
+                yield _picture(part, frame, size_within(part.size, size), reformatter)
+
     def write_mp4(
         self,
         file: Path,
@@ -143,7 +157,7 @@ def _frames(
     origin_s = cuts[0].offset_s + cuts[0].start_s
     reformatter = VideoReformatter()
     for cut in cuts:
-        inner = _within(cut.part.size, size)
+        inner = size_within(cut.part.size, size)
         must_redraw = draw or inner != size or cut.part.is_flipped
         for time_s, frame in _shown(cut, step_s):
             if must_redraw or isinstance(frame, Image.Image) or frame.rotation or frame.color_trc in HDR:
@@ -186,7 +200,7 @@ def _picture(part: Seekable, frame: DecodedFrame, size: Size, reformatter: Video
     return frame if frame.size == size else frame.resize(size, Image.Resampling.BILINEAR)
 
 
-def _within(shape: Size, size: Size) -> Size:
+def size_within(shape: Size, size: Size) -> Size:
     """Return the largest size of this shape that fits in `size`."""
     across = size[0] / shape[0]
     down = size[1] / shape[1]

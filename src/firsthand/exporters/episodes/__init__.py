@@ -1,0 +1,1 @@
+"""Episodes for robot learning: each time that a thing is in the hands, frame by frame."""
