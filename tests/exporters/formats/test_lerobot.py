@@ -10,6 +10,8 @@ from support import HAND_BOXES, during, greys, memory_of, observations, thing, w
 
 import firsthand
 from firsthand import EpisodeOptions, OutputError, SettingError
+from firsthand.base.records import NameGuess, Object
+from firsthand.exporters.episodes.cutting import Episode
 from firsthand.store.writer import writing
 from firsthand.video.source import Source
 
@@ -21,10 +23,10 @@ def memory(tmp_path_factory):
     """A mug goes from the right hand to the left, from 2 s to 6 s. Another thing is still held at the end, at 10 s."""
     folder = tmp_path_factory.mktemp("episodes")
     seen = observations(
-        during(2, left=[], right=[]),
+        during(2, right=[]),
         during(2, left=[], right=[thing(1)]),
         during(2, left=[thing(1)], right=[]),
-        during(2, right=[]),
+        during(2, left=[], right=[]),
         during(2, right=[thing(2)]),
     )
     memory = memory_of(folder / "a.firsthand", seen)
@@ -88,6 +90,20 @@ def test_each_row_has_its_own_picture(memory, tmp_path, fps):
     for name in ("mean", "std", "min", "max"):
         expected = np.full((3, 1, 1), getattr(pixels, name)() / 255)
         assert np.array(statistics[VIDEO_KEY][name]) == pytest.approx(expected, abs=0.02)
+
+
+@pytest.mark.parametrize(
+    ("name", "guessed_label", "task", "source"),
+    [
+        (None, "red cup?", "Put down the cup (guessed)", "guess"),
+        (None, None, "Put down the object", "none"),
+        ("Ann's mug", "red cup?", "Put down Ann's mug", "person"),
+    ],
+)
+def test_a_task_says_where_its_name_is_a_guess(name, guessed_label, task, source):
+    object = Object(1, name, (NameGuess("cup", 0.6),), guessed_label)
+    episode = Episode(None, object, [], None, None, start_seen=False, end_seen=True)
+    assert (episode.task, episode.name_source) == (task, source)
 
 
 def test_a_hand_filter_does_not_turn_a_hand_over_into_a_grasp(memory, tmp_path):

@@ -41,11 +41,15 @@ class Episode:
     @property
     def name_source(self) -> str:
         """Where the task has the thing's name from: "person", "guess" or "none"."""
-        return "person" if self.object.name else "none"
+        if self.object.name:
+            return "person"
+        return "guess" if self.object.guessed_label else "none"
 
     @property
     def task(self) -> str:
         name = self.object.name or "object"
+        if self.name_source == "guess":
+            name = f"{self.object.guesses[0].name} (guessed)"
         thing = name if HAS_DETERMINER.match(name) else f"the {name}"
         return TASKS[self.start_seen, self.end_seen].format(thing)
 
