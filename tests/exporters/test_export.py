@@ -141,10 +141,10 @@ assert "torch" not in sys.modules"""
 
 
 def test_the_manual_lists_each_format_as_it_is():
-    manual = (ROOT / "docs" / "exports.md").read_text("utf-8")
+    manual = (ROOT / "docs" / "guides" / "exports.md").read_text("utf-8")
     for name, format in FORMATS.items():
         (row,) = re.findall(rf"^\| `{name}` \| (.*)$", manual, re.MULTILINE)
-        assert (format.suffix or "a folder") in row and row.endswith("yes |") == format.needs_video
+        assert (format.suffix or "A folder") in row and row.endswith("Yes |") == format.needs_video
 
 
 @pytest.mark.parametrize("name", [name for name, format in FORMATS.items() if format.file and name != "mp4"])

@@ -1,13 +1,12 @@
-"""A held object's or a hand's box at any time, interpolated between the samples."""
+"""A held object's box at any time, interpolated between the samples."""
 
 from bisect import bisect_right
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from operator import itemgetter
 
 from firsthand.base.geometry import Box, clipped
 from firsthand.base.records import Interaction, TimedBox
-from firsthand.base.spans import Timed
 from firsthand.video.frame import TIME_TOLERANCE_S
 
 LONGEST_GAP_S = 1.0  # an object that was unseen for longer may have been anywhere
@@ -15,7 +14,7 @@ LONGEST_GAP_S = 1.0  # an object that was unseen for longer may have been anywhe
 
 @dataclass(frozen=True)
 class BoxTrack:
-    """The boxes of a time in which an object or a hand stayed in sight."""
+    """The boxes of a part of an interaction in which its object stayed in sight."""
 
     boxes: Sequence[TimedBox]
     end_s: float
@@ -34,19 +33,14 @@ class BoxTrack:
 
 
 def box_tracks(interaction: Interaction, sample_step_s: float) -> list[BoxTrack]:
-    """Return the tracks of an interaction's object."""
-    return tracks_during(interaction, interaction.boxes, sample_step_s)
-
-
-def tracks_during(span: Timed, boxes: Iterable[TimedBox], sample_step_s: float) -> list[BoxTrack]:
-    """Split the boxes within a span at each long gap. A track's last box lasts until the next sample was due."""
+    """Split an interaction's boxes at each long gap. A track's last box lasts until the next sample was due."""
     longest_gap_s = max(LONGEST_GAP_S, 1.5 * sample_step_s)
     groups: list[list[TimedBox]] = []
-    for box in boxes:
+    for box in interaction.boxes:
         time_s = box[0]
-        if not span.start_s - TIME_TOLERANCE_S <= time_s < span.end_s:
+        if not interaction.start_s - TIME_TOLERANCE_S <= time_s < interaction.end_s:
             continue
         if not groups or time_s - groups[-1][-1][0] > longest_gap_s:
             groups.append([])
         groups[-1].append((time_s, *clipped(box[1:])))
-    return [BoxTrack(group, min(group[-1][0] + sample_step_s, span.end_s)) for group in groups]
+    return [BoxTrack(boxes, min(boxes[-1][0] + sample_step_s, interaction.end_s)) for boxes in groups]

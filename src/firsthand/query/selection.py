@@ -16,7 +16,7 @@ from firsthand.query.scope import Date, Scope
 from firsthand.query.search.matching import Search
 from firsthand.query.timeline import Timeline
 from firsthand.query.times import parse_time
-from firsthand.store.kinds import OBJECTS, PLACES
+from firsthand.store.kinds import PLACES
 from firsthand.store.reader import Reader, reading
 
 GivenTime = float | str | datetime.datetime  # seconds, "1:15", or a date and time
@@ -77,11 +77,9 @@ def select(search: Search, filters: Filters, with_boxes: bool = False) -> Select
     """
     if len(filters.given(THING_FILTERS)) > 1:
         raise SettingError(f"give only one of {', '.join(THING_FILTERS)}")
-    object_ids = _objects_found(search, filters) if filters.given(("text", "image")) else None
+    object_ids = _objects_found(search, filters) if filters.given(THING_FILTERS) else None
 
     with reading(search.path) as reader:
-        if filters.object is not None:
-            object_ids = {find(reader, OBJECTS, filters.object)}
         scope = Scope(reader, filters.recording, filters.tag, filters.date)
         start, end, at = (
             None if time is None else parse_time(time) for time in (filters.start, filters.end, filters.at)
@@ -127,10 +125,11 @@ def select(search: Search, filters: Filters, with_boxes: bool = False) -> Select
 
 
 def _objects_found(search: Search, filters: Filters) -> set[int]:
-    """Return the objects for which a question with the same words, or the same image, is answered."""
+    """Return the objects for which a question with the same name, words or image is answered."""
     answer = answer_question(
         search,
         "when",
+        object=filters.object,
         text=filters.text,
         image=filters.image,
         recording=filters.recording,

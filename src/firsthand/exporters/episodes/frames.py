@@ -3,14 +3,15 @@
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import groupby
 
 import numpy as np
 
-from firsthand.base.geometry import SIDES, Side
+from firsthand.base.geometry import SIDES, Side, clipped
 from firsthand.base.records import TimedBox
-from firsthand.base.spans import Interval, Timed, length_s
+from firsthand.base.spans import Timed, length_s
 from firsthand.exporters.episodes.cutting import Episode
-from firsthand.exporters.tracks import LONGEST_GAP_S, BoxTrack, box_tracks, tracks_during
+from firsthand.exporters.tracks import LONGEST_GAP_S, BoxTrack, box_tracks
 from firsthand.fold.sides import SteadySides
 from firsthand.fold.timed_observation import TimedObservation
 from firsthand.store.reader import Reader
@@ -32,10 +33,11 @@ def episode_frames(reader: Reader, episode: Episode, fps: int, sample_step_s: fl
     count = max(math.ceil((length_s(episode.shown) - TIME_TOLERANCE_S) * fps), 1)
     times_s = episode.shown.start_s + np.arange(count) / fps
 
-    hand_tracks = _hand_tracks(reader, episode, sample_step_s)
+    samples = _hand_samples(reader, episode, sample_step_s)
+    hand_tracks = [_hand_tracks(samples, side, reader.settings().hand_score) for side in SIDES]
     interactions = [found for hold in episode.holds for found in reader.interactions(id=hold.id)]
     object_tracks = [track for interaction in interactions for track in box_tracks(interaction, sample_step_s)]
-    boxes = [_boxes_at(times_s, tracks) for tracks in (hand_tracks["left"], hand_tracks["right"], object_tracks)]
+    boxes = [_boxes_at(times_s, tracks) for tracks in (*hand_tracks, object_tracks)]
 
     holding = np.zeros((count, len(SIDES)), bool)
     for interaction in interactions:
@@ -47,22 +49,26 @@ def episode_frames(reader: Reader, episode: Episode, fps: int, sample_step_s: fl
     return EpisodeFrames(times_s, np.stack(boxes, axis=1), holding, grasp_frame, release_frame)
 
 
-def _hand_tracks(reader: Reader, episode: Episode, sample_step_s: float) -> dict[Side, list[BoxTrack]]:
-    """Return the tracks of each hand, with its side decided over time as for the interactions."""
+def _hand_samples(reader: Reader, episode: Episode, sample_step_s: float) -> list[TimedObservation]:
+    """Return the samples in and around an episode, with the hands' sides decided over time as for the interactions."""
     settings = reader.settings()
-    sides = SteadySides(settings.hand_score)
-    around = Interval(episode.shown.start_s - LONGEST_GAP_S, episode.shown.end_s + LONGEST_GAP_S)
-    boxes: dict[Side, list[TimedBox]] = {side: [] for side in SIDES}
-    observations = list(reader.observations(episode.recording.id, *around))
-    times_s = [observation.time_s for observation in observations]
-    for observation, next_s in zip(observations, [*times_s[1:], around.end_s], strict=False):
-        sample = TimedObservation(observation, observation.time_s, next_s)
-        if settings.steady_sides:
-            sample = sides.corrected(sample)
-        for hand in sample.observation.hands:
-            if hand.score >= settings.hand_score:
-                boxes[hand.side].append((sample.start_s, *hand.box))
-    return {side: tracks_during(around, boxes[side], sample_step_s) for side in SIDES}
+    around_s = max(LONGEST_GAP_S, sample_step_s)
+    end_s = episode.shown.end_s + around_s
+    observations = list(reader.observations(episode.recording.id, episode.shown.start_s - around_s, end_s))
+    ends_s = [*(observation.time_s for observation in observations[1:]), end_s]
+    samples = [TimedObservation(seen, seen.time_s, next_s) for seen, next_s in zip(observations, ends_s, strict=False)]
+    return list(map(SteadySides(settings.hand_score).corrected, samples)) if settings.steady_sides else samples
+
+
+def _hand_tracks(samples: Iterable[TimedObservation], side: Side, least_score: float) -> list[BoxTrack]:
+    """Return a track for each run of samples that show the hand."""
+
+    def box_in(sample: TimedObservation) -> list[TimedBox]:
+        hands = [hand for hand in sample.observation.hands if hand.side == side and hand.score >= least_score]
+        return [(sample.start_s, *clipped(hand.box)) for hand in hands[:1]]
+
+    runs = [list(run) for is_seen, run in groupby(samples, lambda sample: bool(box_in(sample))) if is_seen]
+    return [BoxTrack([box for sample in run for box in box_in(sample)], run[-1].end_s) for run in runs]
 
 
 def _boxes_at(times_s: np.ndarray, tracks: Iterable[BoxTrack]) -> np.ndarray:
