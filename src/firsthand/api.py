@@ -28,6 +28,7 @@ from firsthand.corrections.spans import add_span, adjust_span, cut_span, delete_
 from firsthand.exporters.episodes.options import EpisodeOptions
 from firsthand.fold.settings import Settings
 from firsthand.indexing.outcome import Outcome, left_out
+from firsthand.indexing.scratch import delete_scratch
 from firsthand.query.names import Reference, checked_hand, clean_name, clean_tags, find, find_recording
 from firsthand.query.pictures import identity_picture
 from firsthand.query.questions.answers import Answer, Match
@@ -448,16 +449,46 @@ class Memory:
         """Remove all that the memory holds of a recording, pictures included, for good. The video stays."""
         with writing(self.path) as writer:
             forget_recording(writer, find_recording(writer.recordings(), recording).id)
+            delete_scratch(self.path)  # an interrupted rebuild may have pictures of it
             writer.shrink()
 
-    def rebuild(self, settings: Settings | None = None) -> None:
+    def rebuild(
+        self,
+        settings: Settings | None = None,
+        *,
+        from_video: bool = False,
+        detector: "Detector | Callable[[], Detector] | None" = None,
+        sample_hz: float | None = None,
+        workers: int | None = None,
+        progress: Callable[[Progress], None] | None = None,
+    ) -> None:
         """Find the interactions, visits, objects and places again, with other `settings` or with the memory's.
 
         It works from the stored observations, so the videos are not needed. Corrections stay, and so do most ids.
+
+        With `from_video`, it first looks at every video again; the other arguments are for that, and as for `index`.
+        The memory changes only once all are done, and after an interruption the same call goes on where it stopped.
+        A warning is logged if action models must be trained again.
         """
+        from firsthand.indexing.from_video import rebuild_from_video
         from firsthand.indexing.run import rebuild_memory
 
-        rebuild_memory(self.path, settings)
+        if not from_video:
+            if any(argument is not None for argument in (detector, sample_hz, workers)):
+                raise SettingError("other models, a sample rate and workers apply only to a rebuild --from-video")
+            rebuild_memory(self.path, settings)
+            return
+        has_new_features = rebuild_from_video(
+            self.path,
+            settings=settings,
+            sample_hz=sample_hz,
+            load_detector=partial(_load_detector, detector),
+            workers=workers,
+            progress=progress or _no_progress,
+        )
+        if has_new_features:
+            message = "%s: its features have changed, so train again any action model that was trained on the old ones"
+            logging.getLogger("firsthand").warning(message, self.path)
 
     # Exporting
 

@@ -1,5 +1,6 @@
 """The commands that write a memory."""
 
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -7,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import firsthand
+from firsthand.base.progress import Progress
 from firsthand.cli.options import (
     PATH,
     DetectorChoice,
@@ -22,6 +24,20 @@ from firsthand.query.times import clock
 
 if TYPE_CHECKING:
     from firsthand.indexing.outcome import Outcome
+
+workers_option = click.option(
+    "--workers", type=int, metavar="N", help="Analyse the frames in N processes. The result is the same."
+)
+sample_hz_option = click.option(
+    "--sample-hz",
+    type=float,
+    metavar="N",
+    help="Analyse N evenly spaced frames in each second, from 1 to 60. More takes longer. "
+    "Default: as in the memory, or else 4, and 2 while the hands are steady.",
+)
+large_option = click.option(
+    "--large", is_flag=True, help="Tell objects and places apart with the larger DINOv2-base (350 MB). Much slower."
+)
 
 
 @click.command()
@@ -39,28 +55,20 @@ if TYPE_CHECKING:
     help="Turn the picture clockwise by 90, 180 or 270, for files that do not say how the camera was mounted.",
 )
 @click.option("--mirror", is_flag=True, help="The video is mirrored: swap left and right, after any --rotate.")
-@click.option("--workers", type=int, metavar="N", help="Analyse the frames in N processes. The result is the same.")
+@workers_option
 @click.option(
     "--ray",
     metavar="ADDRESS",
     help="Analyse the frames on a Ray cluster; `local` starts one on this machine. Needs the ray extra.",
 )
 @click.option("--tag", "tags", multiple=True, help="Tag each recording, such as participant=P01. May be repeated.")
-@click.option(
-    "--sample-hz",
-    type=float,
-    metavar="N",
-    help="Analyse N evenly spaced frames in each second, from 1 to 60. More takes longer. "
-    "Default: as in the memory, or else 4, and 2 while the hands are steady.",
-)
+@sample_hz_option
 @click.option(
     "--detections",
     type=PATH,
     help="Use another detector's hands and objects: a .json or .pkl file, or a folder with one for each video.",
 )
-@click.option(
-    "--large", is_flag=True, help="Tell objects and places apart with the larger DINOv2-base (350 MB). Much slower."
-)
+@large_option
 @settings_options
 @detector_options
 def index(
@@ -95,7 +103,7 @@ def index(
                 output,
                 settings=chosen_settings(output, method, changes),
                 detector=load_detector() if loads_at_once else load_detector,
-                progress=lambda step: advance(Path(name_of_files(step.files)).name, step.done_s, step.total_s),
+                progress=partial(_show_progress, advance),
                 report=report,
                 **options,
             )
@@ -111,16 +119,48 @@ def index(
 @click.command()
 @memory_argument
 @settings_options
-def rebuild(path: Path, method: str | None, changes: tuple[str, ...]) -> None:
-    """Apply other settings to a memory.
+@click.option("--from-video", is_flag=True, help="Look at every video again. The options below are for this.")
+@workers_option
+@sample_hz_option
+@large_option
+@detector_options
+def rebuild(
+    path: Path,
+    method: str | None,
+    changes: tuple[str, ...],
+    from_video: bool,
+    large: bool,
+    detector_choice: DetectorChoice,
+    **options: Any,
+) -> None:
+    """Apply other settings or other models to a memory.
 
     It finds the interactions, visits, objects and places again from what the memory has stored, so the videos are not
     needed. Your corrections stay, and so does the id of whatever is found again. `--method paper` needs every sampled
-    frame, so it is refused for a memory that left some out while the hands were steady.
+    frame, so a memory that left some out while the hands were steady needs --from-video.
+
+    With --from-video, it first looks at every recording's video again, with today's models or those that you name. The
+    memory stays as it is until all are done. After Ctrl-C or a crash, the same command goes on from where it stopped.
     """
     memory = firsthand.open(path)
-    memory.rebuild(chosen_settings(path, method, changes))
+    names_models = large or detector_choice != DetectorChoice(None, None, None)
+    with progress_bar(clock) as advance:
+        try:
+            memory.rebuild(
+                chosen_settings(path, method, changes),
+                from_video=from_video,
+                detector=partial(detector_choice.load, large=large) if names_models or from_video else None,
+                progress=partial(_show_progress, advance),
+                **options,
+            )
+        except KeyboardInterrupt:
+            say("Stopped. The memory is whole, and the same command goes on from here.")
+            raise SystemExit(1) from None
     say(f"{path}: rebuilt with {len(memory.objects())} objects and {len(memory.places())} places")
+
+
+def _show_progress(advance: Callable[..., None], step: Progress) -> None:
+    advance(Path(name_of_files(step.files)).name, step.done_s, step.total_s)
 
 
 def _say_which_failed(outcomes: "list[Outcome]") -> None:

@@ -21,20 +21,33 @@ def store_or_check_settings(writer: Writer, path: Path, sample_hz: float | None,
 
     Return whether samples may be left out, which is only where no rate is named, now or when the memory was made.
     """
-    if sample_hz is not None and not LOWEST_SAMPLE_HZ <= sample_hz <= HIGHEST_SAMPLE_HZ:
-        raise SettingError(f"the sample rate must be from {LOWEST_SAMPLE_HZ:g} to {HIGHEST_SAMPLE_HZ:g} a second")
+    check_sample_rate(sample_hz)
     if writer.meta("sample_hz") is None:
-        # Under the paper's thresholds, a sample that stood for two would start an interaction alone.
-        writer.set_meta("paced", sample_hz is None and (settings or Settings()).start_s > 2 / SAMPLE_HZ)
-    _store_or_check(writer, path, "sample_hz", sample_hz, SAMPLE_HZ, "another sample rate")
+        writer.set_meta("paced", may_leave_out_samples(sample_hz, settings or Settings()))
+    _store_or_check(
+        writer, path, "sample_hz", sample_hz, SAMPLE_HZ, "another sample rate; `rebuild --from-video` changes it"
+    )
     chosen = asdict(settings) if settings else None
     _store_or_check(writer, path, "settings", chosen, asdict(Settings()), "other settings; `rebuild` changes them")
     return sample_hz is None and bool(writer.meta("paced"))
 
 
+def check_sample_rate(sample_hz: float | None) -> None:
+    if sample_hz is not None and not LOWEST_SAMPLE_HZ <= sample_hz <= HIGHEST_SAMPLE_HZ:
+        raise SettingError(f"the sample rate must be from {LOWEST_SAMPLE_HZ:g} to {HIGHEST_SAMPLE_HZ:g} a second")
+
+
+def may_leave_out_samples(sample_hz: float | None, settings: Settings) -> bool:
+    """Return whether no rate is named, and a sample that stood for two would not start an interaction alone."""
+    return sample_hz is None and settings.start_s > 2 / SAMPLE_HZ
+
+
 def store_or_check_models(writer: Writer, path: Path, detector: "Detector") -> "Detector":
     """Return the detector, or raise MemoryFileError if the memory's features come from other models."""
-    cause = "other heads or another backbone, whose features do not compare; use a new memory"
+    cause = (
+        "other heads or another backbone, whose features do not compare; "
+        "give the same models, or look at its videos again with `firsthand rebuild --from-video`"
+    )
     _store_or_check(writer, path, "features", detector.features_id, None, cause)
     return detector
 

@@ -150,6 +150,11 @@ def fold_again(writer: Writer, settings: Settings) -> None:
     """Fold all the stored observations with these settings, unless the memory's spans already come from them."""
     if asdict(settings) == writer.meta("settings") and not writer.meta(OLDER_FOLD):
         return
+    fold_everything(writer, settings)
+
+
+def fold_everything(writer: Writer, settings: Settings) -> None:
+    """Fold all the stored observations with these settings, and file the spans around users' work."""
     writer.delete_meta(OLDER_FOLD)
     if needs_even_samples(settings):
         _check_even_samples(writer)
@@ -186,7 +191,7 @@ def _check_even_samples(writer: Writer) -> None:
         if writer.count_observations(recording.id) < math.floor(seen_s * SAMPLE_HZ) - 1:
             raise SettingError(
                 "the paper's method needs every sample, and this memory left some out while the hands were steady; "
-                "index the video into a new memory with --method paper, or with --sample-hz 4 to compare methods"
+                "`firsthand rebuild --from-video --method paper` looks at them all"
             )
 
 

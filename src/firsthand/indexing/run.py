@@ -50,9 +50,7 @@ def index_inputs(
     With `check_models`, the detector must be the memory's even if no video is new. `detections` is a file of another
     detector's boxes, or a folder of such files. `ray` is a cluster's address, or "local".
     """
-    most_workers = math.inf if ray else MOST_PROCESSES
-    if workers is not None and not 1 <= workers <= most_workers:
-        raise SettingError(f"workers must be from 1 to {MOST_PROCESSES} on one machine, not {workers}")
+    check_worker_count(workers, on_one_machine=not ray)
     process_count = workers or 1
 
     with writing(path, create=True) as writer, ExitStack() as stack:
@@ -76,6 +74,12 @@ def index_inputs(
         )
         jobs = (_open_job(recording, fps, orientation, detections) for recording in recordings)
         yield from indexer.add_all(jobs)
+
+
+def check_worker_count(workers: int | None, on_one_machine: bool) -> None:
+    most_workers = MOST_PROCESSES if on_one_machine else math.inf
+    if workers is not None and not 1 <= workers <= most_workers:
+        raise SettingError(f"workers must be from 1 to {MOST_PROCESSES} on one machine, not {workers}")
 
 
 def _open_job(

@@ -33,7 +33,10 @@ def model_modalities(qualified_names: Sequence[str], reader: Reader) -> list[str
         if "@" not in name or modality not in MODALITIES:
             raise ModelError(f"the model was trained on a data set's own features ({name!r}), and not on a memory")
         if name != qualified_name(modality, reader):
-            raise ModelError("the model was trained on a memory from another backbone or other heads; train it again")
+            raise ModelError(
+                "the model was trained on features from another backbone or other heads, "
+                "in another memory or before `rebuild --from-video`; train it again"
+            )
         modalities.append(modality)
     return modalities
 
