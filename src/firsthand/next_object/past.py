@@ -6,7 +6,7 @@ corrections, and for the ids under which an answer is given.
 """
 
 import math
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -89,7 +89,8 @@ class Replay:
             self._known_owners = {kind: clusters.owners(reader, kind) for kind in KINDS.values()}
             self._work = {kind: read_users_work(reader, kind) for kind in KINDS.values()}
         self.galleries = clusters.galleries
-        self._shared_s = defaultdict[tuple[Kind, int], dict[int, float]](Counter)  # by owner, then by stored id
+        # The time that each owner shares with each stored id.
+        self._shared_s = defaultdict[tuple[Kind, int], dict[int, float]](lambda: defaultdict(float))
 
     def add(self, recording: int, found: Sequence[PastSpan], until_s: float) -> None:
         """Add what a fold with `galleries` found up to `until_s`. Each owner is still the fold's number."""
@@ -104,9 +105,9 @@ class Replay:
             # A span that a user took away loses its id, by which it is told from the others.
             removed = [replace(span, id=0) for span in work.removed[recording] if span.start_s < until_s]
             index = SpanIndex(replace(span, end_s=min(span.end_s, until_s)) for span in [*stored, *removed])
-            for span in found:
-                if kind is (PLACES if span.track == "place" else OBJECTS):
-                    self._add_found(kind, span, index, until_s)
+            for found_span in found:
+                if kind is (PLACES if found_span.track == "place" else OBJECTS):
+                    self._add_found(kind, found_span, index, until_s)
 
     def past(self) -> Past:
         stored_ids = {owner: max(shares, key=shares.__getitem__) for owner, shares in self._shared_s.items()}
