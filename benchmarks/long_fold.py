@@ -1,10 +1,12 @@
 """What an hour costs the writer as a memory grows to 1,000 hours and 20,000 objects, and a search by photo in it.
 
-    python benchmarks/long_fold.py [--hours N] [--scratch DIR]
+    python benchmarks/long_fold.py [--hours N] [--shapes] [--scratch DIR]
 
-The observations are synthetic, with the sizes and rates of real ones. Every hour is folded and filed. Storing them all
-would take 35 GB and 360,000 commits, so one hour in ten is written as `index` does it: with its observations and
-thumbnails, and a commit after each 10 s. Times are CPU time, without the making of the observations.
+The observations are synthetic, with the sizes and rates of real ones. Every hour is folded, settled and filed as
+`index` does it. Keeping them all would take 35 GB and 360,000 commits, so only one hour in ten keeps its observations,
+and has thumbnails and a commit after each 10 s. Times are CPU time, without the making of the observations.
+
+`--shapes` compares many short recordings with one long one instead. Give it a few hours.
 """
 
 import argparse
@@ -12,7 +14,9 @@ import sys
 import time
 from collections import defaultdict
 from concurrent.futures import ProcessPoolExecutor
+from dataclasses import replace
 from functools import partial
+from itertools import islice
 from pathlib import Path
 from statistics import mean, median
 from tempfile import TemporaryDirectory
@@ -26,8 +30,7 @@ import firsthand
 from firsthand.base.geometry import SIDES
 from firsthand.base.observation import CHUNK_S, Candidate, Hand, Motion, Observation, Thumbnail, feature_bytes
 from firsthand.base.records import RecordedFile
-from firsthand.fold.fold import Fold
-from firsthand.fold.settings import Settings
+from firsthand.indexing.folding import RecordingFold
 from firsthand.query.search import matching
 from firsthand.store.codec import decode_features
 from firsthand.store.filing import SpanFiler
@@ -111,33 +114,62 @@ def disk_wait_s():
     return time.perf_counter() - (running_ns + waiting_ns) / 1e9
 
 
+def write_recording(writer, filing, observations, is_whole=True):
+    """Fold and file a recording as `index` does, and return its id. Pictures and commits are only for `is_whole`."""
+    id = writer.add_recording()
+    fold = RecordingFold.begin(writer, id, filing)
+    jpeg = bytes(JPEG_BYTES)
+    observations = iter(observations)
+    duration_s = 0.0
+    while chunk := list(islice(observations, round(CHUNK_S * SAMPLE_HZ))):
+        duration_s += len(chunk) / SAMPLE_HZ
+        fold.add(chunk)
+        fold.file_spans()
+        writer.set_files(id, [RecordedFile(f"/gone/{id}.mp4", str(id), 0, duration_s)])
+        writer.set_progress(id, duration_s)
+        if is_whole:
+            times_s = [observation.time_s for observation in chunk[: round(len(chunk) * THUMBNAILS_A_SAMPLE)]]
+            writer.add_thumbnails(id, [Thumbnail(time_s, None, 1.0, BOXES[None], jpeg) for time_s in times_s])
+            writer.commit()
+    fold.finish(duration_s)
+    writer.set_progress(id, duration_s, "complete")
+    return id
+
+
 def write_hour(writer, filing, observations, is_whole):
-    """Fold and file an hour, with its observations and thumbnails if `is_whole`. Return what it cost, in seconds."""
+    """Write an hour, and keep its observations and thumbnails if `is_whole`. Return what it cost, in seconds."""
     start_s = time.process_time()
     waited_s = disk_wait_s()
-    id = writer.add_recording()
-    files = [RecordedFile(f"/gone/{id}.mp4", str(id), 0, 3600)]
-    fold = Fold(id, Settings(), filing.galleries)
-    step = round(CHUNK_S * SAMPLE_HZ)
-    jpeg = bytes(JPEG_BYTES)
-    for first in range(0, SAMPLES, step):
-        chunk = observations[first : first + step]
-        if is_whole:
-            times_s = [observation.time_s for observation in chunk[: round(step * THUMBNAILS_A_SAMPLE)]]
-            writer.add_thumbnails(id, [Thumbnail(time_s, None, 1.0, BOXES[None], jpeg) for time_s in times_s])
-            filing.add(fold.update(writer.add_observations(id, chunk)))
-            writer.set_files(id, files)
-            writer.set_progress(id, (first + step) / SAMPLE_HZ)
-            writer.commit()
-        else:
-            filing.add(fold.update(chunk))
-    filing.add(fold.finish(3600))
-    writer.set_files(id, files)
-    writer.set_progress(id, 3600, "complete")
+    id = write_recording(writer, filing, observations, is_whole)
+    if not is_whole:
+        writer.execute("DELETE FROM observations WHERE recording = ?", (id,))
     writer.commit()
     if is_whole:
         return {"the whole writer": time.process_time() - start_s, "and waiting for the disk": disk_wait_s() - waited_s}
     return {"fold and filing": time.process_time() - start_s}
+
+
+def retimed(observations):
+    """Return the observations as one recording, from its start."""
+    return [replace(observation, time_s=number / SAMPLE_HZ) for number, observation in enumerate(observations)]
+
+
+def compare_shapes(folder, hours):
+    """Print what an hour costs in recordings of a minute, and in one long recording, as the footage doubles twice."""
+    world = World()
+    footage = [observation for hour in range(hours) for observation in world.hour(hour)]
+    costs = defaultdict(dict)
+    for total in (len(footage) // 4, len(footage) // 2, len(footage)):
+        for shape, length in {"recordings of a minute": 60 * SAMPLE_HZ, "one recording": total}.items():
+            recordings = [retimed(footage[first : first + length]) for first in range(0, total, length)]
+            with writing(folder / f"{shape} {total}", create=True) as writer:
+                filing = SpanFiler(writer)
+                start_s = time.process_time()
+                for observations in recordings:
+                    write_recording(writer, filing, observations)
+                    writer.commit()
+                costs[f"{total / SAMPLES:g} hours"][shape] = (time.process_time() - start_s) * SAMPLES / total
+    print_table("Seconds an hour, for", costs)
 
 
 def means(costs):
@@ -233,10 +265,14 @@ def side_by_side(path):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--hours", type=int, default=1000)
+    parser.add_argument("--shapes", action="store_true")
     parser.add_argument("--scratch", type=Path, default=Path("build"))
     arguments = parser.parse_args()
     arguments.scratch.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(dir=arguments.scratch) as folder:
+        if arguments.shapes:
+            compare_shapes(Path(folder), arguments.hours)
+            return
         path = Path(folder, "full")
         build(path, arguments.hours)
         add_photo_vectors(path)
