@@ -43,7 +43,7 @@ class Settings:
     rejoin_s: float = 0.3  # one hand's interactions with one object are joined across a shorter gap; 0 for never
 
     # Visits
-    still_speed: float = 0.4  # picture widths a second
+    still_speed: float = 0.77  # picture widths a second
     visit_start_s: float = 0.75  # [s_l]
     visit_end_s: float = 0.5  # [e_l]
     need_still_camera: bool = True

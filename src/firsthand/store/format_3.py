@@ -31,7 +31,6 @@ OLDER_FOLD = "older_fold"  # a key in `meta`: some spans were found by the rules
 _CHANGED_DEFAULTS = {
     "object_similarity": (0.55, 0.6),
     "room_similarity": (0.78, 0.81),
-    "still_speed": (0.77, 0.4),
     "place_similarity": (0.64, 0.55),
 }
 _NEW_LAYOUT = (
