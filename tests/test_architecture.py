@@ -14,7 +14,7 @@ ROWS = [
     ("corrections", "query"),
     ("indexing", "steps", "next_object", "exporters"),
     ("api", "live"),
-    ("viewer", "heads", "evaluation"),
+    ("viewer", "mcp", "heads", "evaluation"),
     ("cli",),
 ]
 SQL = re.compile(r"\b(SELECT|INSERT INTO|REPLACE INTO|DELETE FROM|UPDATE \S+ SET|PRAGMA) |\.execute\(", re.DOTALL)

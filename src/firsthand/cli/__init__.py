@@ -18,6 +18,7 @@ from firsthand.cli.evaluate import evaluate
 from firsthand.cli.export import export, report
 from firsthand.cli.heads import heads
 from firsthand.cli.index import index, rebuild
+from firsthand.cli.mcp import mcp
 from firsthand.cli.recordings import forget, tag
 from firsthand.cli.show import show
 from firsthand.cli.terminal import prepare_streams, say
@@ -34,6 +35,7 @@ COMMANDS = [
     forget,
     heads,
     index,
+    mcp,
     rebuild,
     report,
     show,

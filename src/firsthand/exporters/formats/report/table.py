@@ -7,20 +7,27 @@ from firsthand.exporters.job import ExportJob
 from firsthand.exporters.lanes import LaneLabels
 from firsthand.exporters.text import csv_text
 from firsthand.query.statistics import ALL_ACTIONS, MARKED_ACTIONS, PREDICTED_ACTIONS, Tally, Usage, statistics
+from firsthand.query.timeline import Timeline
 
 GROUP = ("scope", "group", "recording", "recorded_s")
 SUBJECT = ("measure", "id", "name", "to_id", "to_name")
 FIGURES = ("count", "time_s", "share", "mean_s", "per_hour", "spread_s")
 DOUBTS = ("seen_s", "cut_off", "predicted_s")
+COLUMNS = GROUP + SUBJECT + FIGURES + DOUBTS
 TABLE_START = ",".join(GROUP + SUBJECT)
 
 
 def as_table(job: ExportJob) -> str:
-    """Return the figures of the whole memory, of each tag and of each recording as CSV."""
-    figures = statistics(job.timeline)
-    labels = LaneLabels(job.timeline)
-    groups = figures.overall, *figures.tags, *figures.recordings
-    return csv_text(GROUP + SUBJECT + FIGURES + DOUBTS, (row for usage in groups for row in _rows(usage, labels)))
+    return csv_text(COLUMNS, (row.values() for row in figure_rows(job.timeline)))
+
+
+def figure_rows(timeline: Timeline) -> Iterator[dict[str, Any]]:
+    """Yield the figures of the whole timeline, of each tag and of each recording, by column."""
+    figures = statistics(timeline)
+    labels = LaneLabels(timeline)
+    for usage in (figures.overall, *figures.tags, *figures.recordings):
+        for row in _rows(usage, labels):
+            yield dict(zip(COLUMNS, row, strict=True))
 
 
 def _rows(usage: Usage, labels: LaneLabels) -> Iterator[tuple[object, ...]]:
