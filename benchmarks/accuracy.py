@@ -88,8 +88,8 @@ def timelines(data, split, folder, detector, sample_hz=None):
     parts["continuous"] = [row for row in rows if row not in parts["joined"]]
     path = folder / f"timeline-{split}{sample_hz or ''}.firsthand"
     for name, part in parts.items():
-        files = [data / file for file in sorted({row[0] for row in part})]
-        memory = indexed(files, path, detector, name == "joined", sample_hz)
+        if files := [data / file for file in sorted({row[0] for row in part})]:
+            memory = indexed(files, path, detector, name == "joined", sample_hz)
     tables = {name: write_rows(folder / f"{name}.csv", part) for name, part in {"all": rows, **parts}.items()}
     return memory, tables
 

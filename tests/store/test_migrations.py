@@ -96,3 +96,17 @@ def test_a_damaged_correction_of_format_2_stops_only_its_undo(tmp_path):
     assert_rows(memory, states_of_the_corrected()[-1])
     with pytest.raises(firsthand.MemoryFileError, match="damaged"):
         memory.undo()
+
+
+def test_an_upgrade_gives_confidences_and_times_out_of_view(tmp_path):
+    memory = firsthand.open(unpacked("corrected-2", tmp_path))
+    confidences = [hold.confidence for hold in memory.interactions()]
+    assert 1 in confidences and len(set(confidences)) > 2
+    upgraded = memory.timeline().out_of_view
+    assert upgraded
+
+    while memory.undo():
+        pass
+    assert all(0 < hold.confidence < 1 for hold in memory.interactions())
+    memory.rebuild()
+    assert memory.timeline().out_of_view == upgraded

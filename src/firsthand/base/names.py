@@ -9,6 +9,9 @@ from firsthand.base.errors import SettingError
 LONGEST_NAME = 200
 # Exporters put a model's actions under a tier or a subject of this name, and importers leave those out.
 PREDICTED_ACTION = "predicted action"
+# They put each hand's time out of view on these tiers, or under this behaviour, which hold no actions or holds.
+OUT_OF_VIEW = "out of view"
+OUT_OF_VIEW_TIERS = {side: f"{side} hand {OUT_OF_VIEW}" for side in ("left", "right")}
 NOT_IN_XML = re.compile("[\x00-\x1f\ud800-\udfff\ufffe\uffff]")
 
 

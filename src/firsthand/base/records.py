@@ -8,6 +8,7 @@ from pathlib import PurePath
 from firsthand.base.geometry import Side
 
 TimedBox = tuple[float, float, float, float, float]  # time, then x0, y0, x1, y1
+DOUBTFUL_BELOW = 0.5  # an interaction with less confidence is more likely wrong than right
 
 
 @dataclass(frozen=True)
@@ -86,6 +87,16 @@ class Interaction:
     start_seen: bool = True
     end_seen: bool = True
     confidence: float = 1.0
+
+
+@dataclass(frozen=True)
+class OutOfView:
+    """A time in which there is a picture, but one hand is not in it. An interaction may last through it."""
+
+    recording: int
+    start_s: float
+    end_s: float
+    hand: Side
 
 
 @dataclass(frozen=True)

@@ -46,11 +46,11 @@ def temporal_iou(first: Timed, second: Timed) -> float:
     return shared_s / (length_s(first) + length_s(second) - shared_s) if shared_s else 0.0
 
 
-def union(spans: Iterable[Timed]) -> list[Interval]:
-    """Return the time of spans on one timeline, as intervals in order that neither overlap nor touch."""
+def union(spans: Iterable[Timed], across_s: float = TOUCHING_S) -> list[Interval]:
+    """Return the time of spans on one timeline, as intervals in order that lie more than `across_s` apart."""
     intervals: list[Interval] = []
     for start_s, end_s in sorted((span.start_s, span.end_s) for span in spans):
-        if intervals and start_s <= intervals[-1].end_s + TOUCHING_S:
+        if intervals and start_s <= intervals[-1].end_s + across_s:
             intervals[-1] = Interval(intervals[-1].start_s, max(end_s, intervals[-1].end_s))
         else:
             intervals.append(Interval(start_s, end_s))

@@ -101,7 +101,9 @@ def _tables(timeline: "Timeline", summary: "Summary") -> Iterator[_TitledTable]:
             object_labels[interaction.object],
             where(places_by_interaction[interaction.id]),
             unseen_ends(interaction.start_seen, interaction.end_seen) or "-",
+            f"{interaction.confidence:.0%}",
         ]
         for interaction in timeline.interactions
     ]
-    yield _TitledTable("Interactions", ["recording", "from", "to", "hand", "object", "where", "not seen"], rows)
+    header = ["recording", "from", "to", "hand", "object", "where", "not seen", "sure"]
+    yield _TitledTable("Interactions", header, rows)

@@ -109,6 +109,6 @@ def _make_room(writer: Writer, journal: Journal, span: StoredSpan) -> list[Store
     displaced = [other for other in overlapping if kind is PLACES or other.identity == span.identity]
     for other in displaced:
         journal.remove_span(other)
-        for number, piece in enumerate(pieces_outside(other, [span], SHORTEST_S)):
+        for number, piece in enumerate(pieces_outside(replace(other, confidence=1.0), [span], SHORTEST_S)):
             journal.add_span(replace(piece, id=writer.new_id(kind.spans)) if number else piece)
     return displaced

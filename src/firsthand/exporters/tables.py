@@ -16,13 +16,14 @@ ACTION_COLUMNS = (*SPAN_COLUMNS, "label", "predicted", *CONTEXT_COLUMNS)
 OBJECT_COLUMNS = ("id", "name", "interactions", "held_s", "hands", "places")
 PLACE_COLUMNS = ("id", "name", "visits", "stayed_s")
 RECORDING_COLUMNS = ("id", "name", "files", "duration_s", "complete", "started_at", "tags")
+OUT_OF_VIEW_COLUMNS = ("recording", "start_s", "end_s", "hand")
 BOX_COLUMNS = ("time_s", "x0", "y0", "x1", "y1")
 
 TableRow = dict[str, Any]
 
 
 def tables(timeline: Timeline) -> dict[str, dict[str, list]]:
-    """Return a table of each kind of span, and of objects, places, recordings and boxes.
+    """Return a table of each kind of span, and of objects, places, recordings, times out of view and boxes.
 
     A tag `KEY=VALUE` also gives a column `tag_KEY`.
     """
@@ -48,6 +49,7 @@ def tables(timeline: Timeline) -> dict[str, dict[str, list]]:
         "objects": _columns(OBJECT_COLUMNS, _rows_by_id(summary.objects)),
         "places": _columns(PLACE_COLUMNS, _rows_by_id(summary.places)),
         "recordings": _columns(RECORDING_COLUMNS + tag_columns, recordings),
+        "out_of_view": with_tags(OUT_OF_VIEW_COLUMNS, list(map(vars, timeline.out_of_view))),
         "boxes": _box_columns(timeline.interactions),
     }
 

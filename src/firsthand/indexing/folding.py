@@ -66,6 +66,7 @@ class RecordingFold:
         else:
             self.end_open_spans(duration_s)
             self.file_spans()
+            self._writer.rate_interactions(self._recording)  # each was filed before all that follows it was seen
         self._writer.delete_meta(_begun_key(self._recording))
 
     def _settle(self, duration_s: float, work: Mapping[Kind, UsersWork]) -> None:
@@ -121,6 +122,7 @@ class ResumedFold(RecordingFold):
         for kind, work in self._work.items():
             refiling = Refiling(self._writer, kind, work, self._filer.clusters[kind], keep_groups=True)
             refiling.replace_recording(self._recording, self._found)
+        self._writer.rate_interactions(self._recording)
 
     def _recognise_clusters(self, stored: Sequence[StoredSpan]) -> None:
         """Give each of the fold's numbers the cluster under which most of its spans were filed."""
@@ -164,6 +166,7 @@ def fold_everything(writer: Writer, settings: Settings) -> None:
     galleries = Galleries()
     refilings = [Refiling(writer, kind, read_users_work(writer, kind)) for kind in KINDS.values()]
     for recording in writer.recordings():
+        writer.note_unseen_again(recording.id)
         observations = writer.observations(recording.id)
         if settings.hindsight:
             folded = settle(recording.id, observations, recording.duration_s, settings, galleries)

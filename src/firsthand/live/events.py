@@ -59,4 +59,5 @@ def stored_event(span: StoredSpan) -> Event:
     }
     if span.track != "place":
         event |= {"hand": span.track, "start_seen": span.start_seen, "end_seen": span.end_seen}
+        event["confidence"] = span.confidence
     return event

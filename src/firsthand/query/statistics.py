@@ -10,7 +10,7 @@ from operator import attrgetter
 from typing import Any, Literal
 
 from firsthand.base.geometry import SIDES
-from firsthand.base.records import Action, Interaction, Recording, Visit
+from firsthand.base.records import DOUBTFUL_BELOW, Action, Interaction, Recording, Visit
 from firsthand.base.spans import (
     TOUCHING_S,
     Interval,
@@ -35,6 +35,10 @@ RIGHT_ONLY = "right only"
 NEITHER = "neither"
 SAME_OBJECT = "both on one object"
 
+# A hand that holds nothing is in one of these states while there is a picture. Their subjects are the sides.
+HAND_FREE = "hand free"
+HAND_OUT_OF_VIEW = "hand out of view"
+
 # The measures of actions: all, those that a person labelled, and those that a model predicted.
 ALL_ACTIONS = "action"
 MARKED_ACTIONS = "marked action"
@@ -50,6 +54,8 @@ class Tally:
     summed_s: float = 0.0
     squared_s: float = 0.0  # the sum of the squared lengths
     cut_off: int = 0  # how many are interactions whose start or end was not seen
+    doubtful: int = 0  # how many are interactions that are more likely wrong than right
+    summed_confidence: float = 0.0  # of the interactions
 
     def __add__(self, other: "Tally") -> "Tally":
         return Tally(
@@ -58,7 +64,14 @@ class Tally:
             summed_s=self.summed_s + other.summed_s,
             squared_s=self.squared_s + other.squared_s,
             cut_off=self.cut_off + other.cut_off,
+            doubtful=self.doubtful + other.doubtful,
+            summed_confidence=self.summed_confidence + other.summed_confidence,
         )
+
+    @property
+    def mean_confidence(self) -> float | None:
+        """The share of the interactions that can be expected to be right."""
+        return self.summed_confidence / self.count if self.count else None
 
     @property
     def mean_s(self) -> float | None:
@@ -97,6 +110,15 @@ class Usage:
 
     def per_hour(self, tally: Tally) -> float | None:
         return 3600 * tally.count / self.seen_s if self.seen_s else None
+
+    def states_s(self, side: str) -> dict[str, float]:
+        """Return the seconds that a hand spent in each state. They add up to the duration."""
+        return {
+            "holding": self.tallies["hand"][side].time_s,
+            "free": self.tallies[HAND_FREE][side].time_s,
+            "out of view": self.tallies[HAND_OUT_OF_VIEW][side].time_s,
+            "no picture": self.unseen_s,
+        }
 
     def ranked(self, measure: str) -> list[tuple[Any, Tally]]:
         """Return a measure's subjects with their tallies, the most time first."""
@@ -145,7 +167,19 @@ def _tallies(timeline: Timeline, seen: Sequence[Interval], duration_s: float) ->
         "place": {id: _tally_spans(visits, seen) for id, visits in by_place.items()},
         **_action_tallies(timeline.actions, seen),
         "move": _move_tallies(timeline.visits, seen),
+        **_idle_tallies(timeline, seen, duration_s),
     }
+
+
+def _idle_tallies(timeline: Timeline, seen: Sequence[Interval], duration_s: float) -> Tallies:
+    """Split the seen time in which each hand holds nothing. A hold that lasts through time out of view keeps that."""
+    tallies: Tallies = {HAND_FREE: {}, HAND_OUT_OF_VIEW: {}}
+    for side, busy in zip(SIDES, _busy_times(timeline.interactions), strict=True):
+        idle = _shared(_uncovered(busy, duration_s), seen)
+        out_of_view = union(absence for absence in timeline.out_of_view if absence.hand == side)
+        tallies[HAND_FREE][side] = _tally_intervals(_shared(idle, _uncovered(out_of_view, duration_s)))
+        tallies[HAND_OUT_OF_VIEW][side] = _tally_intervals(_shared(idle, out_of_view))
+    return tallies
 
 
 def _uses_of_hands(interactions: Sequence[Interaction], duration_s: float) -> dict[str, list[Interval]]:
@@ -234,12 +268,14 @@ def _tally_spans(spans: Sequence[Interaction | Visit | Action], seen: Sequence[I
     """Tally spans of one recording. One wholly in a gap is left out, and one across a gap keeps its length."""
     counted = [span for span in spans if _seen_s(span, seen)]
     time_s = sum((_seen_s(interval, seen) for interval in union(counted)), 0.0)
-    cut_off = sum(map(_is_cut_off, counted))
-    return replace(_tally_intervals(counted), time_s=time_s, cut_off=cut_off)
-
-
-def _is_cut_off(span: Interaction | Visit | Action) -> bool:
-    return isinstance(span, Interaction) and not (span.start_seen and span.end_seen)
+    holds = [span for span in counted if isinstance(span, Interaction)]
+    return replace(
+        _tally_intervals(counted),
+        time_s=time_s,
+        cut_off=sum(not (hold.start_seen and hold.end_seen) for hold in holds),
+        doubtful=sum(hold.confidence < DOUBTFUL_BELOW for hold in holds),
+        summed_confidence=sum((hold.confidence for hold in holds), 0.0),
+    )
 
 
 def _tally_intervals(intervals: Iterable[Timed]) -> Tally:

@@ -2,14 +2,14 @@
 
 from dataclasses import dataclass, field
 
-from firsthand.base.records import Action, Interaction, Object, Place, Recording, Visit
+from firsthand.base.records import Action, Interaction, Object, OutOfView, Place, Recording, Visit
 from firsthand.base.spans import grouped
 from firsthand.store.reader import Reader
 
 
 @dataclass(frozen=True)
 class Timeline:
-    """All the records of a memory. Interactions, visits and actions are in order of recording and start."""
+    """All the records of a memory. Those that have times are in order of recording and start."""
 
     recordings: list[Recording]
     interactions: list[Interaction]
@@ -17,6 +17,7 @@ class Timeline:
     objects: list[Object]
     places: list[Place]
     actions: list[Action] = field(default_factory=list)
+    out_of_view: list[OutOfView] = field(default_factory=list)
 
     def places_by_interaction(self) -> dict[int, list[int]]:
         """Return the ids of the places that were visited during each interaction, in order, by its id."""
@@ -40,6 +41,7 @@ def read_timeline(reader: Reader) -> Timeline:
         objects=reader.objects(),
         places=reader.places(),
         actions=reader.actions(),
+        out_of_view=reader.out_of_view(),
     )
 
 
@@ -48,6 +50,7 @@ def by_recording(timeline: Timeline) -> list[Timeline]:
     interactions = grouped(timeline.interactions, lambda interaction: interaction.recording)
     visits = grouped(timeline.visits, lambda visit: visit.recording)
     actions = grouped(timeline.actions, lambda action: action.recording)
+    out_of_view = grouped(timeline.out_of_view, lambda absence: absence.recording)
     return [
         Timeline(
             recordings=[recording],
@@ -56,6 +59,7 @@ def by_recording(timeline: Timeline) -> list[Timeline]:
             objects=timeline.objects,
             places=timeline.places,
             actions=actions[recording.id],
+            out_of_view=out_of_view[recording.id],
         )
         for recording in timeline.recordings
     ]

@@ -10,13 +10,15 @@ from typing import Any
 
 import numpy as np
 
-from firsthand.base.geometry import SIDES, Box, clipped
+from firsthand.base.geometry import SIDES, Box, Side, clipped
 from firsthand.base.observation import Candidate, Hand, Motion, Observation, feature_bytes, feature_from
 from firsthand.base.records import NameGuess, RecordedFile, TimedBox
 from firsthand.base.times import YEARS
 
 HAND = struct.Struct("<B6e")  # side, score, holding, box
 CANDIDATE = struct.Struct("<B5e")  # hand, score, box
+HAND_SCORE = struct.Struct("<Be10x")  # these two read only the side and the score
+CANDIDATE_SCORE = struct.Struct("<Be8x")
 MOTION = struct.Struct("<3e")
 BOX = struct.Struct("<4e")
 TIMED_BOX = struct.Struct("<d4e")
@@ -77,6 +79,25 @@ def decode_observation(row: ObservationRow) -> Observation:
 @undamaged()
 def decode_hands(data: bytes) -> tuple[Hand, ...]:
     return tuple(Hand(SIDES[side], score, clipped(box), holds) for side, score, holds, *box in HAND.iter_unpack(data))
+
+
+def decode_hand_scores(data: bytes) -> dict[Side, float]:
+    """Return the highest score of each side that was detected. It is far faster than `decode_hands`."""
+    if len(data) % HAND.size or max(data[:: HAND.size], default=0) >= len(SIDES):
+        raise sqlite3.DataError(DAMAGED)
+    return {SIDES[side]: score for side, score in sorted(HAND_SCORE.iter_unpack(data))}
+
+
+def decode_likeliest_thing(candidates: bytes, features: bytes, side: Side, size: int) -> tuple[float, bytes]:
+    """Return the score and the feature of what a hand most likely holds, or zeros. A feature has `size` bytes."""
+    if len(candidates) * size != len(features) * CANDIDATE.size or len(candidates) % CANDIDATE.size:
+        raise sqlite3.DataError(DAMAGED)
+    holder = HOLDERS.index(side)
+    likeliest = 0.0, bytes(size)
+    for index, (hand, score) in enumerate(CANDIDATE_SCORE.iter_unpack(candidates)):
+        if hand == holder and likeliest[0] < score <= 1:
+            likeliest = score, features[index * size : (index + 1) * size]
+    return likeliest
 
 
 @undamaged()

@@ -11,6 +11,7 @@ from itertools import groupby
 from operator import itemgetter
 
 from firsthand.base.records import Interaction
+from firsthand.fold.confidence import confidence_of
 from firsthand.fold.fold import FoldedSpan, Galleries
 from firsthand.fold.gallery import Gallery
 from firsthand.fold.settings import Settings
@@ -122,6 +123,7 @@ def found_span(reader: Reader, finding: FoldedSpan, settings: Settings) -> Store
     times = record.start_s, record.end_s
     if not isinstance(record, Interaction):
         return StoredSpan(0, record.recording, "place", *times, 0, record.place, features["feature"])
-    start_seen, end_seen = reader.seen_edges(record.recording, record.hand, *times, settings)
+    edges = reader.seen_edges(record.recording, record.hand, *times, settings)
     blobs = features["feature"], features.get("room", b""), encode_boxes(record.boxes)
-    return StoredSpan(0, record.recording, record.hand, *times, 0, record.object, *blobs, start_seen, end_seen)
+    confidence = confidence_of(reader.cues(record, features["feature"], settings))
+    return StoredSpan(0, record.recording, record.hand, *times, 0, record.object, *blobs, *edges, confidence)

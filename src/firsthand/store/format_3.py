@@ -1,6 +1,7 @@
 """The upgrade from format 2 to format 3.
 
-Format 3 says which grasps and releases were seen, lists the gaps of a recording, and never gives an id out twice.
+Format 3 says which grasps and releases were seen and how sure each interaction is, lists the gaps of a recording and
+each hand's time out of view, and never gives an id out twice.
 Format 2 kept each correction as steps to take again after a rebuild, beside the rows as they were. Format 3 keeps
 only the changes, since a rebuild now leaves what a user made in place.
 """
@@ -8,9 +9,11 @@ only the changes, since a rebuild now leaves what a user made in place.
 import json
 import sqlite3
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 from firsthand.base.records import Action
+from firsthand.fold.confidence import confidence_of
 from firsthand.fold.settings import Settings
 from firsthand.store.changes import (
     ActionAdded,
@@ -20,10 +23,12 @@ from firsthand.store.changes import (
     Renamed,
     SpanAdded,
     SpanRemoved,
+    decode_changes,
     encode_changes,
 )
 from firsthand.store.codec import undamaged
-from firsthand.store.coverage import note_gaps, seen_edges
+from firsthand.store.confidence import rate_interactions, read_cues
+from firsthand.store.coverage import note_unseen_again, seen_edges
 from firsthand.store.kinds import KINDS, OBJECTS, Kind
 from firsthand.store.stored_span import StoredSpan
 
@@ -36,7 +41,7 @@ _CHANGED_DEFAULTS = {
 _NEW_LAYOUT = (
     "ALTER TABLE interactions ADD COLUMN start_seen INTEGER NOT NULL DEFAULT 1",
     "ALTER TABLE interactions ADD COLUMN end_seen INTEGER NOT NULL DEFAULT 1",
-    "ALTER TABLE interactions ADD COLUMN confidence REAL NOT NULL DEFAULT 1",
+    "ALTER TABLE interactions ADD COLUMN confidence REAL NOT NULL DEFAULT 0.5",
     "DROP INDEX interactions_by_time",
     "DROP INDEX interactions_by_object",
     """CREATE TABLE gaps (
@@ -44,6 +49,12 @@ _NEW_LAYOUT = (
         start_s REAL NOT NULL,
         end_s REAL NOT NULL,
         PRIMARY KEY (recording, start_s))""",
+    """CREATE TABLE out_of_view (
+        recording INTEGER NOT NULL REFERENCES recordings,
+        hand TEXT NOT NULL CHECK (hand IN ('left', 'right')),
+        start_s REAL NOT NULL,
+        end_s REAL NOT NULL,
+        PRIMARY KEY (recording, hand, start_s)) WITHOUT ROWID""",
     """CREATE TABLE claims (
         recording INTEGER NOT NULL REFERENCES recordings,
         kind TEXT NOT NULL,
@@ -104,6 +115,7 @@ def upgrade(database: sqlite3.Connection) -> None:
     _note_what_was_seen(database, settings)
     _convert_steps(database)
     _convert_undo_entries(database, settings)
+    _trust_drawn_interactions(database)
     for statement in (*_AFTER_CONVERSION, *_NAMING_LAYOUT):
         database.execute(statement)
 
@@ -144,8 +156,10 @@ def _reserve_ids(database: sqlite3.Connection) -> None:
 
 
 def _note_what_was_seen(database: sqlite3.Connection, settings: Settings) -> None:
-    for recording, duration_s, status in database.execute("SELECT id, duration_s, status FROM recordings").fetchall():
-        note_gaps(database, recording, 0.0, None if status == "indexing" else duration_s)
+    for (recording,) in database.execute("SELECT id FROM recordings").fetchall():
+        with suppress(sqlite3.DataError):  # a damaged observation must not keep the memory from opening
+            note_unseen_again(database, recording, settings)
+        rate_interactions(database, recording, settings)
     rows = database.execute("SELECT id, recording, hand, start_s, end_s FROM interactions").fetchall()
     for id, recording, hand, start_s, end_s in rows:
         edges = seen_edges(database, recording, hand, start_s, end_s, settings)
@@ -210,6 +224,21 @@ def _convert_undo_entries(database: sqlite3.Connection, settings: Settings) -> N
             database.executemany(query, [(span.recording, span.track, span.start_s, span.end_s) for span in erased])
 
 
+def _trust_drawn_interactions(database: sqlite3.Connection) -> None:
+    """Give confidence 1 to the interactions that a user drew or changed, and to those that an undo brings back."""
+    drawn: set[int] = set()
+    for id, undo in database.execute("SELECT id, undo FROM corrections ORDER BY id").fetchall():
+        with suppress(sqlite3.DataError):
+            changes = decode_changes(undo)
+            for position, change in enumerate(changes):
+                if isinstance(change, SpanAdded) and change.kind == OBJECTS.identity:
+                    drawn.add(change.id)
+                elif isinstance(change, SpanRemoved) and change.span.id in drawn:
+                    changes[position] = SpanRemoved(replace(change.span, confidence=1.0))
+            database.execute("UPDATE corrections SET undo = ? WHERE id = ?", (encode_changes(changes), id))
+    database.executemany("UPDATE interactions SET confidence = 1 WHERE id = ?", [(id,) for id in drawn])
+
+
 class _EntryConverter:
     """Turns entries of (table, id, columns as they were) into changes. Give it the latest entry first."""
 
@@ -264,4 +293,8 @@ class _EntryConverter:
             return StoredSpan(row["id"], row["recording"], "place", *times, *home, feature)
         blobs = bytes.fromhex(row["room"]), bytes.fromhex(row["boxes"])
         edges = seen_edges(self._database, row["recording"], row["hand"], *times, self._settings)
-        return StoredSpan(row["id"], row["recording"], row["hand"], *times, *home, feature, *blobs, *edges)
+        span = StoredSpan(row["id"], row["recording"], row["hand"], *times, *home, feature, *blobs, *edges)
+        if not feature:  # only one that a user drew has none
+            return span
+        cues = read_cues(self._database, span.recording, row["hand"], span, feature, self._settings)
+        return replace(span, confidence=confidence_of(cues))

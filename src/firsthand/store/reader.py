@@ -11,9 +11,11 @@ from typing import Any
 
 from firsthand.base.geometry import Side
 from firsthand.base.observation import Observation, Thumbnail
-from firsthand.base.records import Action, Interaction, NameGuess, Object, Place, Recording, Visit
+from firsthand.base.records import Action, Interaction, NameGuess, Object, OutOfView, Place, Recording, Visit
+from firsthand.fold.confidence import Cues
 from firsthand.fold.settings import Settings
 from firsthand.store.codec import decode_box, decode_boxes, decode_files, decode_guesses, decode_observation, undamaged
+from firsthand.store.confidence import read_cues
 from firsthand.store.connection import connect, explained
 from firsthand.store.coverage import seen_edges
 from firsthand.store.kinds import OBJECTS, PLACES, Kind
@@ -86,6 +88,12 @@ class Reader:
         rows = self._spans("id, recording, start_s, end_s, label, predicted", "actions", equal)
         return [Action(*row[:5], predicted=bool(row[5])) for row in rows]  # type: ignore[misc]
 
+    def out_of_view(self, recording: int | None = None) -> list[OutOfView]:
+        """Return each hand's times out of view, in all recordings or in one, in order of recording and start."""
+        where = "1" if recording is None else "recording = :recording"
+        query = f"SELECT recording, start_s, end_s, hand FROM out_of_view WHERE {where} ORDER BY 1, 2, 4"
+        return [OutOfView(*row) for row in self.execute(query, {"recording": recording})]
+
     def action_labels(self) -> list[str]:
         return [label for (label,) in self.execute("SELECT DISTINCT label FROM actions ORDER BY label")]
 
@@ -123,6 +131,10 @@ class Reader:
     ) -> tuple[bool, bool]:
         """Return whether an interaction's grasp, and whether its release, happened in view."""
         return seen_edges(self._database, recording, side, start_s, end_s, settings)
+
+    def cues(self, hold: Interaction, feature: bytes, settings: Settings) -> Cues:
+        """Return what the confidence of an interaction with this feature rests on."""
+        return read_cues(self._database, hold.recording, hold.hand, hold, feature, settings)
 
     def saw_hands(self, recording: int) -> bool:
         """Return whether a hand is in view anywhere in the recording."""

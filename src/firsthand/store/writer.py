@@ -12,8 +12,9 @@ from firsthand.base.errors import MemoryFileError
 from firsthand.base.observation import Observation, Thumbnail
 from firsthand.base.records import RecordedFile
 from firsthand.store.codec import decode_observation, encode_box, encode_file, encode_observation, undamaged
+from firsthand.store.confidence import rate_interactions
 from firsthand.store.connection import BUSY_WAIT_S, OTHER_WRITER, connect, explained
-from firsthand.store.coverage import note_gaps
+from firsthand.store.coverage import note_unseen, note_unseen_again
 from firsthand.store.kinds import KINDS, Kind
 from firsthand.store.lock import writer_lock
 from firsthand.store.reader import Reader
@@ -25,6 +26,7 @@ RECORDING_TABLES = (
     "actions",
     "claims",
     "gaps",
+    "out_of_view",
     "live",
     "looks",
     "views",
@@ -114,7 +116,7 @@ class Writer(Reader):
         query = "UPDATE recordings SET duration_s = ?, status = ? WHERE id = ?"
         self.execute(query, (duration_s, status, recording))
         if status != "indexing":
-            note_gaps(self._database, recording, duration_s, duration_s)
+            note_unseen(self._database, recording, duration_s, duration_s, self.settings())
 
     def add_observations(self, recording: int, observations: Sequence[Observation]) -> list[Observation]:
         """Store observations and return them as stored, so that a fold now and a rebuild later see the same."""
@@ -122,7 +124,7 @@ class Writer(Reader):
         query = "INSERT INTO observations VALUES (?, ?, ?, ?, ?, ?, ?, ?)"
         self._database.executemany(query, [(recording, *row) for row in rows])
         if observations:
-            note_gaps(self._database, recording, observations[0].time_s)
+            note_unseen(self._database, recording, observations[0].time_s, None, self.settings())
         return [decode_observation(row) for row in rows]
 
     def add_thumbnails(self, recording: int, thumbnails: Iterable[Thumbnail]) -> None:
@@ -137,8 +139,16 @@ class Writer(Reader):
         for table in ("observations", "thumbnails"):
             self.execute(f"DELETE FROM {table} WHERE recording = ? AND time_s >= ?", (recording, from_s))
         self.execute("DELETE FROM views WHERE recording = ?", (recording,))  # they are chosen from all of it
-        self.execute("DELETE FROM gaps WHERE recording = ? AND end_s >= ?", (recording, from_s))
         self.set_progress(recording, from_s)
+        self.note_unseen_again(recording)
+
+    def note_unseen_again(self, recording: int) -> None:
+        """Find a recording's gaps and times out of view in all its observations, with the present settings."""
+        note_unseen_again(self._database, recording, self.settings())
+
+    def rate_interactions(self, recording: int) -> None:
+        """Work out the confidence of a recording's interactions from all the observations that it has now."""
+        rate_interactions(self._database, recording, self.settings())
 
     def delete_recording(self, recording: int) -> None:
         """Delete the recording's rows from every table but the log of corrections."""

@@ -5,7 +5,7 @@ from dataclasses import asdict
 from importlib.util import find_spec
 from typing import Any
 
-from firsthand.base.records import RecordedFile, Recording
+from firsthand.base.records import DOUBTFUL_BELOW, RecordedFile, Recording
 from firsthand.exporters.registry import FORMATS
 from firsthand.exporters.text import rounded
 from firsthand.query.names import find_recording
@@ -63,7 +63,8 @@ def spans(session: Session, recording: int) -> list[tuple[object, ...]]:
     """Return a recording's timeline as rows of id, track, start_s, end_s, owner and whether it is predicted.
 
     The owner is an object's id, a place's id or an action's label.
-    An interaction's row ends with a note on its start and one on its end, each None unless that edge is cut off.
+    An interaction's row goes on with a note on its start and one on its end, each None unless that edge is cut off,
+    and ends with its confidence and whether that makes it doubtful.
     """
     with reading(session.memory.path) as reader:
         scope = Scope(reader, recording)
@@ -75,12 +76,20 @@ def spans(session: Session, recording: int) -> list[tuple[object, ...]]:
     rows: list[tuple[object, ...]] = []
     for hold in holds:
         notes = start_note(shown, hold), end_note(shown, hold)
-        rows.append((hold.id, hold.hand, hold.start_s, hold.end_s, hold.owner, False, *notes))
+        doubt = hold.confidence, hold.confidence < DOUBTFUL_BELOW
+        rows.append((hold.id, hold.hand, hold.start_s, hold.end_s, hold.owner, False, *notes, *doubt))
     for visit in visits:
         rows.append((visit.id, "place", visit.start_s, visit.end_s, visit.owner, False))
     for action in actions:
         rows.append((action.id, "action", action.start_s, action.end_s, action.label, action.predicted))
     return rows
+
+
+def out_of_view(session: Session, recording: int) -> list[tuple[str, float, float]]:
+    """Return a recording's times out of view as rows of hand, start_s and end_s."""
+    with reading(session.memory.path) as reader:
+        recording_id = find_recording(reader.recordings(), recording).id
+        return [(absence.hand, absence.start_s, absence.end_s) for absence in reader.out_of_view(recording_id)]
 
 
 def boxes(session: Session, recording: int, start_s: float, end_s: float) -> dict[str, Any]:
@@ -143,6 +152,7 @@ ROUTES = [
     route("/api/status", status),
     route("/api/overview", overview),
     route("/api/recordings/{recording}/spans", spans),
+    route("/api/recordings/{recording}/out-of-view", out_of_view),
     route("/api/recordings/{recording}/boxes", boxes),
     route("/api/ask", ask),
     route("/api/search", search, "POST"),

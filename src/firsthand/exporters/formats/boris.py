@@ -8,6 +8,7 @@ from datetime import datetime
 from typing import Any
 
 from firsthand.base.errors import InputError
+from firsthand.base.names import OUT_OF_VIEW
 from firsthand.base.spans import Interval, grouped, union
 from firsthand.exporters.job import ExportJob
 from firsthand.exporters.lanes import ACTION, ACTION_LANES, PLACE, LaneLabels, milliseconds
@@ -35,6 +36,8 @@ def as_boris(job: ExportJob) -> str:
         # Each action is a behaviour of its own, so that BORIS's table of events can be read back as labels.
         *(_behaviour(_action_code(label), "An action", "", {}) for label in labels.actions.values()),
     ]
+    if job.timeline.out_of_view:
+        behaviours.append(_behaviour(OUT_OF_VIEW, "A hand is not in the picture", "", {}))
     observations = {
         names[recording_job.recording.id]: _observation(recording_job, labels, variables)
         for recording_job in job.by_recording()
@@ -116,6 +119,9 @@ def _events(job: ExportJob, labels: LaneLabels) -> list[tuple[float, str, str, s
             for time_ms in milliseconds(*interval):
                 last_ms = max(time_ms, last_ms + 1)
                 events.append((last_ms / 1000, _subject(lane), behaviour, modifier, ""))
+    for absence in job.timeline.out_of_view:
+        for time_ms in milliseconds(absence.start_s, absence.end_s):
+            events.append((time_ms / 1000, f"{absence.hand} hand", OUT_OF_VIEW, "", ""))
     return sorted(events)
 
 
@@ -141,7 +147,7 @@ def _subject(lane: str) -> str:
 
 
 def _action_code(label: str) -> str:
-    return f"{label}_" if label in (HOLD, VISIT) else label
+    return f"{label}_" if label in (HOLD, VISIT, OUT_OF_VIEW) else label
 
 
 def _modifier(label: str) -> str:

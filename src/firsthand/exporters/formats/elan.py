@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 from xml.etree.ElementTree import Element, SubElement
 
+from firsthand.base.names import OUT_OF_VIEW, OUT_OF_VIEW_TIERS
 from firsthand.base.records import Recording
 from firsthand.exporters.job import ExportJob
 from firsthand.exporters.lanes import ACTION, LANES, LaneLabels, milliseconds, stack_in_rows
@@ -54,6 +55,9 @@ def _tiers(job: ExportJob) -> dict[str, list[_TierAnnotation]]:
     lanes: dict[str, list[_TierAnnotation]] = {lane: [] for lane in (*LANES, ACTION)}
     for span in LaneLabels(job.timeline).spans(job.timeline):
         lanes.setdefault(span.lane, []).append(_TierAnnotation(*span.milliseconds, span.label))
+    for absence in job.timeline.out_of_view:
+        annotation = _TierAnnotation(*milliseconds(absence.start_s, absence.end_s), OUT_OF_VIEW)
+        lanes.setdefault(OUT_OF_VIEW_TIERS[absence.hand], []).append(annotation)
     if len(job.recording.parts) > 1:
         lanes["file"] = []
         for part in job.recording.parts:

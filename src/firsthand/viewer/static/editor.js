@@ -6,7 +6,7 @@ import { pickIdentity } from "./gallery.js";
 import { correct } from "./memory.js";
 import { formatTime, parseTime } from "./numbers.js";
 import { showToast } from "./popups.js";
-import { chooseSpan, findSpan, kindOf, labelOf, on, SPAN_NOUNS, state } from "./state.js";
+import { chooseSpan, confidenceText, findSpan, kindOf, labelOf, on, SPAN_NOUNS, state } from "./state.js";
 
 const HINT = "Click a bar to correct it. Drag on an empty lane to add one. Scroll to zoom.";
 let drawnKey;
@@ -97,6 +97,7 @@ function controlsFor(span) {
   }
   controls.push(button("Cut", cutChosen, "", "Cut it in two at the playhead (C)"));
   controls.push(button("Delete", deleteChosen, ".danger", `Delete this ${SPAN_NOUNS[kind]} (Delete)`));
+  if (confidenceText(span)) controls.push(element("span.dim.cut", {}, confidenceText(span)));
   return controls;
 }
 

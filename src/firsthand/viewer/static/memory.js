@@ -65,15 +65,18 @@ async function readMemory(recordingId) {
 
 async function readRecording(id) {
   const recording = findRecording(id) ?? state.memory.recordings[0] ?? null;
-  const rows = recording ? await get(`api/recordings/${recording.id}/spans`) : [];
+  const getRows = (name) => (recording ? get(`api/recordings/${recording.id}/${name}`) : []);
+  const [rows, absences] = await Promise.all([getRows("spans"), getRows("out-of-view")]);
   const hasOtherId = recording?.id !== state.recording?.id;
   const hasOtherFiles = String(recording?.files) !== String(state.recording?.files);
 
   state.recording = recording;
   state.lanes = { left: [], right: [], place: [], action: [] };
-  for (const [id, track, start, end, owner, predicted, startNote, endNote] of rows) {
-    state.lanes[track].push({ id, track, kind: kindOf(track), start, end, owner, predicted, startNote, endNote });
+  for (const [id, track, start, end, owner, predicted, startNote, endNote, confidence, isDoubtful] of rows) {
+    const doubts = { predicted, startNote, endNote, confidence, isDoubtful };
+    state.lanes[track].push({ id, track, kind: kindOf(track), start, end, owner, ...doubts });
   }
+  state.outOfView = absences.map(([track, start, end]) => ({ track, start, end }));
   const { live } = state.memory;
   if (live && live.recording === recording?.id) addLiveSpans(live);
   Object.values(state.lanes).forEach(assignRows);

@@ -20,6 +20,7 @@ export const state = {
   suggestions: new Map(), // suggested names, by "kind id"
   recording: null,
   lanes: { left: [], right: [], place: [], action: [] }, // the recording's spans, in order of their starts
+  outOfView: [], // the recording's times in which a hand is not in the picture, as {track, start, end}
   time: 0,
   playing: false,
   following: false, // whether the playhead keeps to the end of a live recording
@@ -50,6 +51,12 @@ export function labelOf(kind, owner) {
   if (kind === "action") return owner;
   if (!owner) return `new ${kind}`;
   return state.identities[kind].get(owner)?.name ?? `${kind} ${owner}`;
+}
+
+/** Returns an interaction's confidence in words, or null for another span and for one that a user drew. */
+export function confidenceText(span) {
+  if (!(span.confidence < 1)) return null;
+  return `${span.isDoubtful ? "Doubtful: " : ""}${Math.round(100 * span.confidence)}% confidence`;
 }
 
 /** Returns the name suggested for an identity that has no name yet, if there is one. */

@@ -14,6 +14,9 @@ const LANES_HEIGHT = Object.keys(TRACKS).length * LANE_HEIGHT;
 const MARGIN = 16;
 const TOOTH_DEPTH = 5; // of a torn edge
 const TORN_EDGE_STEPS = 6;
+const DOUBTFUL_DASHES = [4, 3];
+const OUT_OF_VIEW_COLOUR = "#46536a4d";
+const HATCH_SPACING = 7;
 const LEAST_TICK_SPACING = 80;
 const SHORTEST_VIEW_S = 2;
 const TICK_STEPS_S = [0.1, 0.2, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 1800, 3600, 7200, 21600, 86400];
@@ -110,19 +113,26 @@ function traceTornBar(context, span, { left, top, width, height }) {
   context.closePath();
 }
 
+function isPale(span) {
+  return span.predicted || span.isDoubtful;
+}
+
 /** Paints a bar in the context's fill colour, and leaves its outline as the context's path. */
 function drawBar(context, span, bar) {
   context.beginPath();
   if (span.startNote || span.endNote) traceTornBar(context, span, bar);
   else context.roundRect(bar.left, bar.top, bar.width, bar.height, 5);
 
-  if (span.predicted) {
-    context.globalAlpha = 0.22;
+  if (isPale(span)) {
+    const alpha = context.globalAlpha;
+    context.globalAlpha = alpha * 0.22;
     context.fill();
-    context.globalAlpha = 1;
+    context.globalAlpha = alpha;
     context.strokeStyle = context.fillStyle;
     context.lineWidth = 1.5;
+    context.setLineDash(span.isDoubtful ? DOUBTFUL_DASHES : []);
     context.stroke();
+    context.setLineDash([]);
   } else {
     context.fill();
   }
@@ -151,7 +161,7 @@ function drawBarLabel(context, span, { left, right, top, width, height }) {
 
   const label = labelOf(span.kind, span.owner);
   const neededWidth = Math.min(context.measureText(label).width + 8, 90);
-  context.fillStyle = span.predicted ? THEME.text : DARK_TEXT;
+  context.fillStyle = isPale(span) ? THEME.text : DARK_TEXT;
   if (right - x > neededWidth) context.fillText(label, x + 6, top + height / 2 + 0.5);
 }
 
@@ -162,6 +172,7 @@ function drawSpan(context, span, left, right) {
   context.globalAlpha = isDimmed ? 0.38 : 1;
   context.fillStyle = span.owner ? colourOf(span.kind, span.owner) : THEME.accent;
   if (width < 8 && span !== state.span) {
+    if (span.isDoubtful) context.globalAlpha *= 0.45;
     context.fillRect(left, top, width, height);
     return;
   }
@@ -218,6 +229,43 @@ function drawEmptyLanes(context) {
   }
 }
 
+/** Returns the `left` and the `width` of the part of a time that is in view. The width is not positive if none is. */
+function extentOf(start, end) {
+  const left = Math.max(xOf(start), GUTTER_WIDTH);
+  return { left, width: Math.min(xOf(end), GUTTER_WIDTH + view.width) - left };
+}
+
+function shadeOutOfView(context) {
+  for (const { track, start, end } of state.outOfView) {
+    const { left, width } = extentOf(start, end);
+    if (width <= 0) continue;
+    context.fillStyle = OUT_OF_VIEW_COLOUR;
+    context.fillRect(left, laneTop(track) + 1, width, LANE_HEIGHT - 2);
+    context.fillStyle = THEME.dim;
+    if (width > 84) context.fillText("out of view", left + 8, laneTop(track) + LANE_HEIGHT / 2);
+  }
+}
+
+/** Hatches the time without a picture, across all lanes. */
+function hatchGaps(context) {
+  for (const [start, end] of state.recording.gaps) {
+    const { left, width } = extentOf(start, end);
+    if (width <= 0) continue;
+    context.save();
+    context.beginPath();
+    context.rect(left, RULER_HEIGHT, width, LANES_HEIGHT);
+    context.clip();
+    context.beginPath();
+    for (let x = left; x < left + width + LANES_HEIGHT; x += HATCH_SPACING) {
+      context.moveTo(x, RULER_HEIGHT);
+      context.lineTo(x - LANES_HEIGHT, RULER_HEIGHT + LANES_HEIGHT);
+    }
+    context.strokeStyle = "#46536a";
+    context.stroke();
+    context.restore();
+  }
+}
+
 function shadeUnindexedTime(context) {
   context.fillStyle = "#46536a66";
   context.fillRect(xOf(state.recording.duration_s), RULER_HEIGHT, view.width + GUTTER_WIDTH, LANES_HEIGHT);
@@ -240,6 +288,8 @@ function draw() {
   context.rect(GUTTER_WIDTH - 1, 0, view.width + 2, STRIP_TOP);
   context.clip();
   drawRuler(context);
+  shadeOutOfView(context);
+  hatchGaps(context);
   for (const spans of Object.values(state.lanes)) drawLane(context, spans);
   if (view.draft) drawSpan(context, view.draft, xOf(view.draft.start), xOf(view.draft.end));
   shadeUnindexedTime(context);

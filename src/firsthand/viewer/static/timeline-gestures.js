@@ -6,7 +6,7 @@ import { $ } from "./dom.js";
 import { addSpan, adjustChosen } from "./editor.js";
 import { clamp, formatTime } from "./numbers.js";
 import { seek } from "./player.js";
-import { choose, chooseSpan, kindOf, labelOf, on, state, TRACKS, videoLength } from "./state.js";
+import { choose, chooseSpan, confidenceText, kindOf, labelOf, on, state, TRACKS, videoLength } from "./state.js";
 import {
   canvas,
   GUTTER_WIDTH,
@@ -115,7 +115,16 @@ function gestureFrom(down) {
 
 function tooltipOf(span) {
   const title = `${labelOf(span.kind, span.owner)}, ${formatTime(span.start)} to ${formatTime(span.end)}`;
-  return [title, span.startNote, span.endNote].filter(Boolean).join("\n");
+  return [title, confidenceText(span), span.startNote, span.endNote].filter(Boolean).join("\n");
+}
+
+/** Returns why a track shows nothing at a time, if that is because nothing could be seen. */
+function unseenTooltipOf(track, time) {
+  const isDuring = (start, end) => start <= time && time < end;
+  if (!track || !state.recording) return "";
+  if (state.recording.gaps.some((gap) => isDuring(...gap))) return "No picture";
+  const isAbsent = state.outOfView.some((absence) => absence.track === track && isDuring(absence.start, absence.end));
+  return isAbsent ? `${TRACKS[track]} out of view` : "";
 }
 
 function cursorFor({ track, span, edge }) {
@@ -127,7 +136,7 @@ function cursorFor({ track, span, edge }) {
 function onHover(event) {
   const target = targetOf(event);
   canvas.style.cursor = cursorFor(target);
-  canvas.title = target.span ? tooltipOf(target.span) : "";
+  canvas.title = target.span ? tooltipOf(target.span) : unseenTooltipOf(target.track, timeAt(event));
 }
 
 function onPointerDown(down) {

@@ -3,9 +3,11 @@
 from collections import defaultdict
 from dataclasses import dataclass
 from itertools import cycle
+from typing import NamedTuple
 
 from firsthand.base.names import PREDICTED_ACTION
-from firsthand.base.spans import grouped
+from firsthand.base.records import DOUBTFUL_BELOW, Interaction
+from firsthand.base.spans import Interval, Timed, grouped, length_s
 from firsthand.exporters.lanes import ACTION_LANES, PLACE, LaneLabels, LaneSpan, stack_in_rows
 from firsthand.query.statistics import Usage
 from firsthand.query.timeline import Timeline
@@ -42,24 +44,33 @@ class Bar:
 
 @dataclass(frozen=True)
 class BarRow:
-    """The bars of a lane that share a height and a colour."""
+    """The bars of a lane that share a height, a colour and whether they are doubtful."""
 
     top: float
     middle: float
     height: float
     colour: str
     is_pale: bool
+    is_doubtful: bool
     bars: list[Bar]
 
 
 @dataclass(frozen=True)
 class ChartLane:
-    """One lane of the chart, with its bars."""
+    """One lane of the chart, with its bars. A hand's lane has the left and the width of each time out of view."""
 
     name: str
     top: int
     is_predicted: bool
     rows: list[BarRow]
+    out_of_view: list[tuple[float, float]]
+
+
+class _RowKey(NamedTuple):
+    number: int
+    row_count: int
+    colour: str
+    is_doubtful: bool
 
 
 class Chart:
@@ -82,10 +93,13 @@ class Chart:
         }
         self._action_colours = dict(zip(labels.actions, cycle(COLOURS["object"]), strict=False))
         by_lane = grouped(labels.spans(timeline), lambda span: span.lane)
+        self._out_of_view = grouped(timeline.out_of_view, lambda absence: f"{absence.hand} hand")
         self.lanes = [self._lane(name, number, by_lane[name]) for number, name in enumerate(labels.lanes)]
+        self.has_doubtful = any(row.is_doubtful for lane in self.lanes for row in lane.rows)
+        self.has_out_of_view = bool(timeline.out_of_view)
 
         (recording,) = timeline.recordings
-        self.gaps = [(self._x(start_s), round((end_s - start_s) * self._scale, 2)) for start_s, end_s in recording.gaps]
+        self.gaps = [self._left_and_width(Interval(*gap)) for gap in recording.gaps]
         self.ticks = [(self._x(time_s), clock(time_s).removesuffix(".0")) for time_s in _tick_times(usage.duration_s)]
 
     def _lane(self, name: str, number: int, spans: list[LaneSpan]) -> ChartLane:
@@ -93,13 +107,15 @@ class Chart:
         is_predicted = name == PREDICTED_ACTION
         colours = self._colours_of(name)
         rows = []
-        for (row_number, row_count, colour), row_spans in _by_row_and_colour(spans, colours).items():
-            height = LANE_HEIGHT / row_count
-            top = lane_top + row_number * height
+        for key, row_spans in _by_row_and_look(spans, colours).items():
+            height = LANE_HEIGHT / key.row_count
+            top = lane_top + key.number * height
             bars = [self._bar(span, height) for span in row_spans]
-            is_pale = is_predicted or colour == OTHER_COLOUR
-            rows.append(BarRow(round(top, 1), round(top + height / 2, 1), round(height, 1), colour, is_pale, bars))
-        return ChartLane(name, lane_top, is_predicted, rows)
+            is_pale = is_predicted or key.is_doubtful or key.colour == OTHER_COLOUR
+            position = round(top, 1), round(top + height / 2, 1), round(height, 1)
+            rows.append(BarRow(*position, key.colour, is_pale, key.is_doubtful, bars))
+        out_of_view = [self._left_and_width(absence) for absence in self._out_of_view[name]]
+        return ChartLane(name, lane_top, is_predicted, rows, out_of_view)
 
     def _colours_of(self, lane: str) -> dict[int, str]:
         if lane in ACTION_LANES:
@@ -112,21 +128,28 @@ class Chart:
         width = max(width - BAR_GAP, 0.5) if self.in_detail else max(width, 0.1)
         label = f"{span.label} (predicted)" if span.lane == PREDICTED_ACTION else span.label
         title = f"{label}, {clock(record.start_s)} to {clock(record.end_s)}"
+        if isinstance(record, Interaction):
+            title += f", confidence {record.confidence:.0%}"
         fits = height >= LANE_HEIGHT / 2 and width > LETTER_WIDTH * len(span.label) + 8
         return Bar(self._x(record.start_s), round(width, 1), title, span.label if fits else None)
+
+    def _left_and_width(self, span: Timed) -> tuple[float, float]:
+        return self._x(span.start_s), round(length_s(span) * self._scale, 2)
 
     def _x(self, time_s: float) -> float:
         return round(self.left + time_s * self._scale, 1)
 
 
-def _by_row_and_colour(spans: list[LaneSpan], colours: dict[int, str]) -> dict[tuple[int, int, str], list[LaneSpan]]:
-    """Group a lane's spans by row, count of rows and colour. It is parted into rows only where they overlap."""
+def _by_row_and_look(spans: list[LaneSpan], colours: dict[int, str]) -> dict[_RowKey, list[LaneSpan]]:
+    """Group a lane's spans by their row and their look. It is parted into rows only where they overlap."""
     groups = defaultdict(list)
     for overlapping in _overlapping_groups(spans):
         rows = stack_in_rows(overlapping, lambda span: span.milliseconds)
         for number, row in enumerate(rows):
             for span in row:
-                groups[number, len(rows), colours.get(span.label_id, OTHER_COLOUR)].append(span)
+                colour = colours.get(span.label_id, OTHER_COLOUR)
+                is_doubtful = isinstance(span.record, Interaction) and span.record.confidence < DOUBTFUL_BELOW
+                groups[_RowKey(number, len(rows), colour, is_doubtful)].append(span)
     return groups
 
 

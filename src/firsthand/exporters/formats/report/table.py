@@ -12,7 +12,7 @@ from firsthand.query.timeline import Timeline
 GROUP = ("scope", "group", "recording", "recorded_s")
 SUBJECT = ("measure", "id", "name", "to_id", "to_name")
 FIGURES = ("count", "time_s", "share", "mean_s", "per_hour", "spread_s")
-DOUBTS = ("seen_s", "cut_off", "predicted_s")
+DOUBTS = ("seen_s", "cut_off", "predicted_s", "doubtful", "mean_confidence")
 COLUMNS = GROUP + SUBJECT + FIGURES + DOUBTS
 TABLE_START = ",".join(GROUP + SUBJECT)
 
@@ -36,8 +36,10 @@ def _rows(usage: Usage, labels: LaneLabels) -> Iterator[tuple[object, ...]]:
     for measure, subjects in usage.tallies.items():
         for subject, tally in sorted(subjects.items()):
             figures = tally.count, tally.time_s, usage.share(tally), tally.mean_s, usage.per_hour(tally), tally.spread_s
-            cut_off = tally.cut_off if measure in ("hand", "object") else None
-            doubts = usage.seen_s, cut_off, _predicted_s(usage, measure, subject)
+            is_of_holds = measure in ("hand", "object")
+            cut_off = tally.cut_off if is_of_holds else None
+            confidence = (tally.doubtful, tally.mean_confidence) if is_of_holds else (None, None)
+            doubts = usage.seen_s, cut_off, _predicted_s(usage, measure, subject), *confidence
             yield *group, measure, *_subject_cells(measure, subject, labels), *figures, *doubts
 
 
