@@ -19,7 +19,7 @@ def clear_and_muddled():
     """The right hand holds one thing firmly; later it seems to change things every 1.5 s."""
     muddle = [during(1.5, right=[thing(number, score=0.75)]) for number in (1, 2, 3, 1, 2)]
     free = during(4, right=[])
-    return observations(free, during(6, right=[thing(0, score=0.99)]), free, *muddle, free)
+    return observations(free, during(10, right=[thing(0, score=0.99)]), free, *muddle, free)
 
 
 def confidences(memory):
@@ -96,7 +96,7 @@ def test_the_scale_of_another_detectors_scores_does_not_count(tmp_path):
 def test_what_a_user_drew_or_changed_is_certain_until_that_is_undone(tmp_path):
     memory = memory_of(tmp_path / "m", clear_and_muddled())
     before = confidences(memory)
-    memory.adjust(interaction=2, start_s=13.5)
+    memory.adjust(interaction=2, start_s=17.5)
     memory.add(1, 1, 2, hand="left")
     assert confidences(memory) == [1, before[0], 1, *before[2:]]
 

@@ -99,11 +99,14 @@ def test_a_damaged_correction_of_format_2_stops_only_its_undo(tmp_path):
 
 
 def test_an_upgrade_gives_confidences_and_times_out_of_view(tmp_path):
-    memory = firsthand.open(unpacked("corrected-2", tmp_path))
+    path = unpacked("corrected-2", tmp_path)
+    with closing(sqlite3.connect(path)) as database, database:
+        database.execute("UPDATE observations SET hands = x'' WHERE recording = 1 AND time_s >= 2 AND time_s < 4")
+    memory = firsthand.open(path)
     confidences = [hold.confidence for hold in memory.interactions()]
     assert 1 in confidences and len(set(confidences)) > 2
     upgraded = memory.timeline().out_of_view
-    assert upgraded
+    assert [(absence.hand, absence.start_s, absence.end_s) for absence in upgraded] == [("left", 2, 4), ("right", 2, 4)]
 
     while memory.undo():
         pass

@@ -320,3 +320,15 @@ def test_the_keys_step_through_bars_and_cut_and_cards_are_gathered_for_a_merge(o
     expect(page.locator("#detail")).to_be_hidden()
     page.keyboard.press("?")
     expect(page.locator("#dialog")).to_contain_text("Keys and gestures")
+
+
+def test_doubt_and_unseen_time_are_told_apart(open_viewer, tmp_path):
+    muddle = [during(1.5, right=[thing(number, score=0.75)]) for number in (1, 2, 3)]
+    seen = observations(*muddle, during(3, right=[]), during(14))
+    memory = memory_of(tmp_path / "m.firsthand", [sample for sample in seen if not 12 <= sample.time_s < 19])
+    page = open_viewer(memory.path)
+    expect(page.locator("#gallery")).to_contain_text("object")
+    tooltips = {2: r"Doubtful: \d+% confidence", 6: "^$", 10: "Right hand out of view", 15: "No picture"}
+    for time_s, tooltip in tooltips.items():
+        page.mouse.move(*point(page, "right", time_s))
+        expect(page.locator("#timeline")).to_have_attribute("title", re.compile(tooltip))
