@@ -57,9 +57,9 @@ def test_clips_join_both_hands_and_cover_every_recording(study, tmp_path):
 def test_a_recording_and_an_object_narrow_an_export(run, study, tmp_path):
     result = run("export", study, "-o", tmp_path / "a.json", "--recording", "day 2", "--object", "1")
     assert (result.exit_code, result.stdout) == (0, "")
-    ids = {
-        name: [row["id"] for row in rows] for name, rows in json.loads((tmp_path / "a.json").read_text("utf-8")).items()
-    }
+    document = json.loads((tmp_path / "a.json").read_text("utf-8"))
+    assert {absence["recording"] for absence in document.pop("out_of_view")} <= {2}
+    ids = {name: [row["id"] for row in rows] for name, rows in document.items()}
     assert ids == {"recordings": [2], "interactions": [5], "visits": [3], "objects": [1], "places": [2], "actions": []}
 
 

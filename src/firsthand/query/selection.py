@@ -7,7 +7,7 @@ from typing import Any
 
 from firsthand.base.errors import SettingError
 from firsthand.base.geometry import Side
-from firsthand.base.records import Action, Interaction, Visit
+from firsthand.base.records import Action, Interaction, OutOfView, Visit
 from firsthand.base.spans import TOUCHING_S, Interval, grouped, intersection, total_s, union
 from firsthand.query.names import Reference, checked_hand, find, find_label
 from firsthand.query.questions.ask import answer_question
@@ -20,7 +20,7 @@ from firsthand.store.kinds import PLACES
 from firsthand.store.reader import Reader, reading
 
 GivenTime = float | str | datetime.datetime  # seconds, "1:15", or a date and time
-RecordedSpan = Interaction | Visit | Action
+RecordedSpan = Interaction | Visit | Action | OutOfView
 IntervalsByRecording = Mapping[int, Sequence[Interval]]
 
 
@@ -73,7 +73,7 @@ class Selection:
 def select(search: Search, filters: Filters, with_boxes: bool = False) -> Selection:
     """Return the records of the memory at `search.path` that pass all the filters. A span is kept whole or not at all.
 
-    The hand and the thing narrow only the interactions, so that the visits and actions around them stay.
+    The hand and the thing leave the visits and actions around the interactions as they are.
     """
     if len(filters.given(THING_FILTERS)) > 1:
         raise SettingError(f"give only one of {', '.join(THING_FILTERS)}")
@@ -102,6 +102,9 @@ def select(search: Search, filters: Filters, with_boxes: bool = False) -> Select
         ]
         visits = [visit for id in recording_ids for visit in reader.visits(recording=id)]
         actions = [action for id in recording_ids for action in reader.actions(recording=id)]
+        out_of_view = [
+            absence for id in recording_ids for absence in reader.out_of_view(id) if hand in (None, absence.hand)
+        ]
 
         limits = [intervals] if has_times else []
         if filters.place is not None:
@@ -120,6 +123,7 @@ def select(search: Search, filters: Filters, with_boxes: bool = False) -> Select
             [hold for hold in interactions if _meets_all(hold, limits)],
             [visit for visit in visits if _meets_all(visit, limits)],
             [action for action in actions if _meets_all(action, limits)],
+            [absence for absence in out_of_view if _meets_all(absence, limits)],
         )
     return Selection(timeline, intervals, scope.undated if needs_dates else [])
 
@@ -181,6 +185,7 @@ def _timeline(
     interactions: list[Interaction],
     visits: list[Visit],
     actions: list[Action],
+    out_of_view: list[OutOfView],
 ) -> Timeline:
     """Return the spans with their recordings, and with only those objects and places that occur in them."""
     held_ids = {hold.object for hold in interactions}
@@ -192,4 +197,5 @@ def _timeline(
         objects=[object for object in reader.objects() if object.id in held_ids],
         places=[place for place in reader.places() if place.id in visited_ids],
         actions=actions,
+        out_of_view=out_of_view,
     )
