@@ -37,7 +37,7 @@ TagsArgument = Annotated[str | list[str] | None, Field(description="Only recordi
 DateArgument = Annotated[str | None, Field(description="Only this day, as 2026-05-01, or 2026-05-01..2026-05-07.")]
 OffsetArgument = Annotated[int, Field(ge=0, description="The `next_offset` of the page before.")]
 LimitArgument = Annotated[int, Field(ge=1, le=MOST_ROWS, description="The most rows in the page.")]
-Measure = Literal["hand", "hands", "object", "place", "action", "move"]
+Measure = Literal["hand", "hands", "hand free", "hand out of view", "object", "place", "action", "move"]
 
 
 class MemoryTools:
