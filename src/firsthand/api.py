@@ -32,12 +32,13 @@ from firsthand.indexing.scratch import delete_scratch
 from firsthand.query.names import Reference, checked_hand, clean_name, clean_tags, find, find_recording
 from firsthand.query.pictures import identity_picture
 from firsthand.query.questions.answers import Answer, Match
-from firsthand.query.questions.ask import answer_question, search_matches
+from firsthand.query.questions.ask import search_matches
 from firsthand.query.scope import Date
 from firsthand.query.search.matching import Search
 from firsthand.query.search.suggestions import Suggestion, suggest_names
 from firsthand.query.search.views import CountCallback
 from firsthand.query.selection import GivenTime
+from firsthand.query.sentences.ask import answer_question_or_sentence
 from firsthand.query.summary import Summary, summarise
 from firsthand.query.timeline import Timeline, read_timeline
 from firsthand.store.correction_log import read_summaries
@@ -158,14 +159,18 @@ class Memory:
         date: Date | None = None,
         progress: CountCallback = _no_progress,
     ) -> Answer:
-        """Answer one of the questions that `firsthand ask --help` lists, such as "when", "with" or "last-left".
+        """Answer one of the questions that `firsthand ask --help` lists, such as "last-left", or a sentence.
+
+        A sentence, such as "Where did I leave the mug?", gives the answer of the question that it is read as, with a
+        `reply` in words. One that is not understood raises SettingError.
 
         The subject is an `object`, a `place`, an `action`'s label, `text` that describes a thing, or an `image` of it:
         a path, bytes, a Pillow image, a `Photo`, a `VideoBox` or a list of those. `at` is seconds, "1:15" or a date and
-        time. `hand`, `recording`, `tag` and `date` (a day, or "FIRST..LAST") narrow the answer. `progress` is called
-        with (done, total) while the first search by photo or words reads the memory's pictures.
+        time. `hand`, `recording`, `tag`, `date` (a day, or "FIRST..LAST") and a `place` beside another subject narrow
+        the answer. `progress` is called with (done, total)
+        while the first search by photo or words reads the memory's pictures.
         """
-        return answer_question(
+        return answer_question_or_sentence(
             self._search,
             question,
             object=object,

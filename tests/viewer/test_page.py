@@ -332,3 +332,21 @@ def test_doubt_and_unseen_time_are_told_apart(open_viewer, tmp_path):
     for time_s, tooltip in tooltips.items():
         page.mouse.move(*point(page, "right", time_s))
         expect(page.locator("#timeline")).to_have_attribute("title", re.compile(tooltip))
+
+
+def test_the_search_box_answers_a_sentence(open_viewer, own_memory):
+    own_memory.rename("<b>mug", object=1)
+    page = open_viewer(own_memory.path)
+    page.fill("#words", "Where did I leave the <b>mug?")
+    page.keyboard.press("Enter")
+    expect(page.locator(".reply")).to_contain_text('Read as: last-left, object "<b>mug"')
+    expect(page.locator(".reply img")).not_to_have_js_property("naturalWidth", 0)
+    page.click("#answer .result button")
+    expect(page.locator("#time")).not_to_have_text("0:00.0")
+    page.screenshot(path="/tmp/wt/sentences.png")
+
+    page.fill("#words", "Why is it blue?")
+    page.keyboard.press("Enter")
+    expect(page.locator("#answer")).to_contain_text("Examples")
+    page.fill("#words", "")
+    expect(page.locator(".card").first).to_be_visible()

@@ -1,5 +1,6 @@
 """The commands that ask a memory."""
 
+import sys
 from dataclasses import asdict
 from functools import partial
 from hashlib import sha256
@@ -15,11 +16,12 @@ from firsthand.base.outputs import make_folder, save_file
 from firsthand.base.times import seconds
 from firsthand.cli.options import PATH, json_option, memory_argument, overwrite_option
 from firsthand.cli.show import unseen_ends
-from firsthand.cli.terminal import print_json, print_table, printable, progress_bar, say
+from firsthand.cli.terminal import print_json, print_picture, print_table, printable, progress_bar, say
 from firsthand.query.times import clock
 
 if TYPE_CHECKING:
     from firsthand import Answer, Match, Photo, Result, VideoBox
+    from firsthand.query.questions.answers import Reply
 
 FIRST_ROWS = 50
 ALTERNATIVES_NAMED = 3
@@ -39,7 +41,9 @@ class _CommandListingQuestions(click.Command):
 @memory_argument
 @click.argument("question")
 @click.option("--object", metavar="ID_OR_NAME", help="The object to ask about. A name may be in any letter case.")
-@click.option("--place", metavar="ID_OR_NAME", help="The place to ask about.")
+@click.option(
+    "--place", metavar="ID_OR_NAME", help="The place to ask about. Beside another subject, only what happened there."
+)
 @click.option("--action", metavar="LABEL", help="The action to ask about.")
 @click.option(
     "--image",
@@ -95,8 +99,8 @@ def ask(
 ) -> None:
     """Ask about an object, a place or a time.
 
-    QUESTION is one of those below. Say what it is about with one of --object, --place, --action, --image, --frame and
-    --text.
+    QUESTION is a sentence in quotes, such as "Where did I leave the mug?", or one of the names below. After a name, say
+    what it is about with one of --object, --place, --action, --image, --frame and --text.
     """
     memory = firsthand.open(path)
     photos = _photos(images, frame, boxes)
@@ -112,10 +116,17 @@ def ask(
         ids = ", ".join(map(str, answer.undated_recordings))
         say(f"Left out for want of a date: recording {ids}. `firsthand tag --started` gives a recording one.")
     if as_json:
+        if answer.reply:
+            say(f"Read as: {answer.reply.reading}")
         plain = answer.plain()
         for result, file in zip(plain["results"], picture_files, strict=False):
             result["picture"] = file
         print_json(plain)
+    elif answer.reply:
+        _print_reply(answer.reply)
+        if len(answer.results) > 1 or picture_files:
+            click.echo()
+            _print_results(answer, picture_files, None if all_rows else FIRST_ROWS)
     elif is_search and answer.match is None:
         click.echo("No match: the memory holds nothing like it.")
     else:
@@ -187,14 +198,28 @@ def _has_content(file: Path, content: bytes) -> bool:
         return False
 
 
+def _print_reply(reply: "Reply") -> None:
+    click.secho(printable(f"Read as: {reply.reading}"), dim=True)
+    click.secho(printable(reply.text), bold=True)
+    for doubt in reply.doubts:
+        click.echo(printable(doubt))
+    jpeg = reply.result.picture() if reply.result and sys.stdout.isatty() else None
+    if jpeg:
+        print_picture(jpeg)
+
+
 def _print_answer(answer: "Answer", picture_files: list[str | None], most_rows: int | None) -> None:
-    """Print what was matched, the results without their empty columns, and the totals."""
+    """Print what was matched, and the results."""
     if answer.match:
         click.secho(printable(_heading(answer.match, answer.alternatives)), bold=True)
-    if not answer.results:
+    if answer.results:
+        _print_results(answer, picture_files, most_rows)
+    else:
         click.echo("Nothing found.")
-        return
 
+
+def _print_results(answer: "Answer", picture_files: list[str | None], most_rows: int | None) -> None:
+    """Print the results without their empty columns, and the totals."""
     shown = zip_longest(answer.results[:most_rows], picture_files[:most_rows])
     rows = [_cells(answer.question, result) | {"picture": file} for result, file in shown]
     columns = [column for column in rows[0] if any(row[column] for row in rows)]

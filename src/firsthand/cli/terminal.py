@@ -44,6 +44,18 @@ def print_table(rows: Sequence[Sequence[object]]) -> None:
     click.echo("\n".join(line.rstrip() for line in lines))
 
 
+def print_picture(jpeg: bytes, most_pixels: tuple[int, int] = (56, 32)) -> None:
+    """Draw a picture in colour. Each character shows two pixels, one above the other."""
+    from PIL import Image
+
+    picture = Image.open(io.BytesIO(jpeg)).convert("RGB")
+    picture.thumbnail(most_pixels)
+    pixels: Any = picture.load()
+    for y in range(0, picture.height - 1, 2):
+        cells = [click.style("\u2580", fg=pixels[x, y], bg=pixels[x, y + 1]) for x in range(picture.width)]
+        click.echo("  " + "".join(cells))
+
+
 @contextmanager
 def progress_bar(
     format_amount: Callable[[float], str] = "{:.0f}".format,

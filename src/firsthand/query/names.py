@@ -19,14 +19,20 @@ MOST_HINTS = 5
 
 def find(reader: Reader, kind: Kind, reference: Reference) -> int:
     """Return the id of the object or place that is given by its id, as "object 4", or by name in any letter case."""
-    key = name_key(str(reference))
-    names = reader.names(kind)
-    ids = [id for id, name in names.items() if name_key(name) == key]
+    ids = find_all(reader, kind, reference)
     if len(ids) > 1:
         listed = ", ".join(map(str, ids))
         raise SettingError(f"the {kind.identities} {listed} are all called {reference!r}; give an id, or merge them")
+    return ids[0]
+
+
+def find_all(reader: Reader, kind: Kind, reference: Reference) -> list[int]:
+    """Return the ids that a reference means, as `find` does. Several may have one name."""
+    key = name_key(str(reference))
+    names = reader.names(kind)
+    ids = [id for id, name in names.items() if name_key(name) == key]
     if ids:
-        return ids[0]
+        return ids
 
     digits = key.removeprefix(f"{kind.identity} ")
     if not digits.isdecimal():
@@ -35,7 +41,7 @@ def find(reader: Reader, kind: Kind, reference: Reference) -> int:
     id = owner_with_number(reader, kind, digits)
     if id is None:
         raise SettingError(f"there is no {kind.identity} {digits}")
-    return id
+    return [id]
 
 
 def label_of(reader: Reader, kind: Kind, id: int) -> str:

@@ -2,7 +2,7 @@
 
 import datetime
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import reduce
 from typing import Any
 
@@ -70,10 +70,10 @@ class Scope:
             spans = bare_spans.spans_in_recordings(self.reader, kind, self.recordings)
         return self._in_order([span for span in spans if hand in (None, span.hand) and self.includes(span)])
 
-    def holds_on_any_day(self, object: int | None) -> list[BareSpan]:
-        """Return an object's interactions in these recordings, in order, even those that lie on other days."""
-        holds = bare_spans.spans_of_owner(self.reader, OBJECTS, object)
-        return self._in_order([hold for hold in holds if hold.recording in self.recordings])
+    def spans_on_any_day(self, kind: Kind, owners: Collection[int]) -> list[BareSpan]:
+        """Return the spans of some objects or places in these recordings, in order, even those on other days."""
+        spans = [span for owner in owners for span in bare_spans.spans_of_owner(self.reader, kind, owner)]
+        return self._in_order([span for span in spans if span.recording in self.recordings])
 
     def owners(self, kind: Kind) -> set[int]:
         """Return the ids of the objects, or the places, that occur."""
@@ -92,11 +92,11 @@ class Scope:
     def visits_during(self, span: BareSpan) -> list[BareSpan]:
         return bare_spans.visits_during(self.reader, span)
 
-    def next_with_other_object(self, hold: BareSpan, hand: Side | None) -> BareSpan | None:
-        return bare_spans.next_with_other_object(self.reader, hold, hand)
+    def next_with_other_object(self, hold: BareSpan, hand: Side | None, own: Collection[int]) -> BareSpan | None:
+        return bare_spans.next_with_other_object(self.reader, hold, hand, own)
 
-    def previous_with_other_object(self, hold: BareSpan, hand: Side | None) -> BareSpan | None:
-        return bare_spans.previous_with_other_object(self.reader, hold, hand, self._longest_s)
+    def previous_with_other_object(self, hold: BareSpan, hand: Side | None, own: Collection[int]) -> BareSpan | None:
+        return bare_spans.previous_with_other_object(self.reader, hold, hand, own, self._longest_s)
 
     def moments_at(self, at: float | datetime.datetime) -> list[tuple[int, float]]:
         """Return a time as pairs of recording and seconds. Several cameras may have run at one time of day."""

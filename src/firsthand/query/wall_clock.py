@@ -39,7 +39,12 @@ class WallClock:
     def __init__(self, recordings: Iterable[Recording]) -> None:
         starts = (recording.clock_at(0) for recording in recordings)
         zones = Counter(start.tzinfo for start in starts if start and start.tzinfo)
+        self.has_zone = bool(zones)
         self._usual_zone = max(zones, key=zones.__getitem__, default=UTC)
+
+    def day_at(self, instant: datetime) -> date:
+        """Return the day that the cameras' clocks show at an instant, which has a zone."""
+        return instant.astimezone(self._usual_zone).date()
 
     def time_at(self, recording: Recording, time_s: float) -> datetime | None:
         """Return a time of a recording on the wall clock, with a zone, or None if it is not known."""

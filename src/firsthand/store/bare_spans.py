@@ -1,7 +1,7 @@
 """The times of interactions and visits, which questions read from the indexes without touching the rows."""
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
 from firsthand.base.geometry import Side
@@ -9,7 +9,8 @@ from firsthand.store.kinds import OBJECTS, PLACES, Kind
 from firsthand.store.reader import Reader
 
 _IN_RECORDINGS = "recording IN (SELECT value FROM json_each(?))"
-_OTHER_OBJECT = "recording = ? AND hand = ? AND +object != ?"  # the plus keeps SQLite on the index by time
+# The plus keeps SQLite on the index by time.
+_OTHER_OBJECT = "recording = ? AND hand = ? AND +object NOT IN (SELECT value FROM json_each(?))"
 
 
 class BareSpan(NamedTuple):
@@ -79,16 +80,18 @@ def visits_during(reader: Reader, span: BareSpan) -> list[BareSpan]:
     return _select(reader, PLACES, where, [span.recording, span.start_s, span.end_s])
 
 
-def next_with_other_object(reader: Reader, hold: BareSpan, hand: Side | None) -> BareSpan | None:
-    """Return the hand's first interaction with another object that both starts and ends after `hold`."""
+def next_with_other_object(reader: Reader, hold: BareSpan, hand: Side | None, own: Collection[int]) -> BareSpan | None:
+    """Return the hand's first interaction that both starts and ends after `hold`, with an id that is not its `own`."""
     where = f"{_OTHER_OBJECT} AND start_s > ? AND end_s > ? ORDER BY start_s, end_s"
-    return _first_interaction(reader, where, [hold.recording, hand, hold.owner, hold.start_s, hold.end_s])
+    return _first_interaction(reader, where, [hold.recording, hand, json.dumps(list(own)), hold.start_s, hold.end_s])
 
 
-def previous_with_other_object(reader: Reader, hold: BareSpan, hand: Side | None, longest_s: float) -> BareSpan | None:
+def previous_with_other_object(
+    reader: Reader, hold: BareSpan, hand: Side | None, own: Collection[int], longest_s: float
+) -> BareSpan | None:
     """Return the hand's last interaction to end, of those with another object that start and end before `hold`."""
     earlier = f"{_OTHER_OBJECT} AND start_s < ? AND end_s < ?"
-    values = [hold.recording, hand, hold.owner, hold.start_s, hold.end_s]
+    values = [hold.recording, hand, json.dumps(list(own)), hold.start_s, hold.end_s]
     last_begun = _first_interaction(reader, f"{earlier} ORDER BY start_s DESC", values)
     if last_begun is None:
         return None

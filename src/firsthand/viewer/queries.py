@@ -12,6 +12,7 @@ from firsthand.query.names import find_recording
 from firsthand.query.questions.cut_off import end_note, start_note
 from firsthand.query.scope import Scope
 from firsthand.query.search.subjects import Photo, VideoBox
+from firsthand.query.sentences.words import NotUnderstoodError, has_several_words, is_worded_as_question
 from firsthand.store.bare_spans import BareSpan
 from firsthand.store.connection import file_version
 from firsthand.store.gallery import gallery_rows
@@ -110,6 +111,15 @@ def ask(session: Session, **arguments: Any) -> dict[str, Any]:
     return answer.plain()
 
 
+def ask_sentence(session: Session, text: str) -> dict[str, Any] | None:
+    """Return the answer to a sentence with its `reply`, the reason why it is `refused`, or None for mere words."""
+    try:
+        answer = session.memory.ask(text) if has_several_words(text) else None
+    except NotUnderstoodError as error:
+        return {"refused": str(error)} if is_worded_as_question(text) else None
+    return answer.plain() | {"reply": answer.reply.plain()} if answer and answer.reply else None
+
+
 def search(
     session: Session,
     kind: str = "object",
@@ -155,6 +165,7 @@ ROUTES = [
     route("/api/recordings/{recording}/out-of-view", out_of_view),
     route("/api/recordings/{recording}/boxes", boxes),
     route("/api/ask", ask),
+    route("/api/sentence", ask_sentence, "POST"),
     route("/api/search", search, "POST"),
     route("/api/suggest", suggest_names, "POST"),
 ]

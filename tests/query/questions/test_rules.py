@@ -98,3 +98,37 @@ def test_last_left_is_what_ended_last_where_recordings_overlap(study):
     study.set_start(2, "2026-05-01 09:00:05Z")
     study.delete(interaction=study.interactions(recording=2, object=1)[-1].id)
     assert result_fields(study.ask("last-left", object=1), "recording", "end_s") == [(1, 28)]
+
+
+@pytest.mark.parametrize("subject", [{"object": "mug"}, {"text": "mug"}])
+@pytest.mark.parametrize("seed", range(3))
+def test_a_thing_with_several_ids_is_answered_as_if_they_were_merged(tmp_path, seed, subject):
+    memory = memory_of(tmp_path / "m", random_observations(seed))
+    memory.rename("mug", object=1)
+    memory.rename("Mug", object=2)
+    questions = ["left", "last-left", "taken", "after", "before"]
+    fields = ("start_s", "end_s", "place")
+    apart = [result_fields(memory.ask(question, **subject), *fields) for question in questions]
+    assert {result.object for result in memory.ask("when", **subject).results} == {1, 2}
+    assert not {result.object for result in memory.ask("with", **subject).results} & {1, 2}
+    memory.merge(objects=[1, 2])
+    merged = [result_fields(memory.ask(question, object=1), *fields) for question in questions]
+    assert list(map(set, apart)) == list(map(set, merged))
+
+
+@pytest.mark.parametrize(
+    ("question", "place", "expected"),
+    [("when", 2, [(0, 2)]), ("taken", 2, []), ("left", 2, [(0, 2)]), ("last-left", 2, [(0, 2)]), ("with", 3, [])],
+)
+def test_a_place_narrows_a_question_about_an_object(small_memory, question, place, expected):
+    assert result_fields(small_memory.ask(question, object=1, place=place), "start_s", "place") == expected
+
+
+def test_after_and_before_take_an_action(small_memory):
+    for start_s, end_s, label in [(0, 5, "carry"), (5, 12, "mix"), (12, 14, "wait"), (24, 29, "carry")]:
+        small_memory.add_action(1, start_s, end_s, label)
+    fields = ("start_s", "object", "action")
+    assert result_fields(small_memory.ask("after", action="carry"), *fields) == [(6, 2, "mix")]
+    assert result_fields(small_memory.ask("after", action="mix"), *fields) == [(12, None, "wait"), (15, 3, None)]
+    assert result_fields(small_memory.ask("before", action="wait", hand="right"), *fields) == [(0, 1, "mix")]
+    assert result_fields(small_memory.ask("before", action="carry", at=0), *fields) == []

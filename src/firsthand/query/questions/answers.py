@@ -100,12 +100,26 @@ class Total(_ObjectOrPlace):
 
 
 @dataclass(frozen=True)
+class Reply:
+    """The answer to a sentence, in words."""
+
+    reading: str  # how the sentence was read, such as: last-left, object "mug", date 2026-05-01
+    text: str
+    doubts: list[str]  # each a sentence
+    result: Result | None  # that the text speaks of first, and whose picture goes with it
+
+    def plain(self) -> dict[str, Any]:
+        return vars(self) | {"result": self.result.plain() if self.result else None}
+
+
+@dataclass(frozen=True)
 class Answer:
     """The results of a question, in order, with their totals.
 
     `match` is None when the question has no subject, or when the memory holds nothing like it.
-    `alternatives` match too, though less well: one thing may have been given several ids.
+    `alternatives` match too: one thing may have been given several ids. For a name or words, the results cover them.
     `undated_recordings` could not be searched by the day or the time of day that was asked for.
+    `reply` is there if the question was a sentence. It is no part of the JSON, which is that of the question.
     """
 
     question: str
@@ -114,6 +128,7 @@ class Answer:
     totals: list[Total] = field(default_factory=list)
     alternatives: list[Match] = field(default_factory=list)
     undated_recordings: list[int] = field(default_factory=list)
+    reply: Reply | None = field(default=None, compare=False)
 
     def plain(self) -> dict[str, Any]:
         """Return it as in the JSON output."""

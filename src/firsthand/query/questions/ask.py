@@ -7,10 +7,10 @@ from typing import Any
 
 from firsthand.base.errors import SettingError
 from firsthand.base.geometry import Side
-from firsthand.query.names import Reference, checked_hand, find, find_label, nearest
+from firsthand.query.names import Reference, checked_hand, find_all, find_label, nearest
 from firsthand.query.questions.answers import Answer, Match
 from firsthand.query.questions.results import results_of, totals_of
-from firsthand.query.questions.rules import QUESTIONS, QuestionArguments, QuestionType
+from firsthand.query.questions.rules import QUESTIONS, QuestionArguments, QuestionType, at_place
 from firsthand.query.scope import Date, Scope
 from firsthand.query.search.matching import MatchScores, Search
 from firsthand.query.search.subjects import score_subject
@@ -39,14 +39,18 @@ def answer_question(
     progress: CountCallback = lambda *_: None,
 ) -> Answer:
     """Answer a question about the memory at `search.path`. `Memory.ask` describes the arguments."""
-    name = question.strip().lower().replace("_", "-")
+    name = question_name(question)
     if name not in QUESTIONS:
         raise SettingError(f"there is no question {name!r}; {nearest(name, QUESTIONS)}")
     question_type = QUESTIONS[name]
     subjects = {"object": object, "place": place, "image": image, "text": text, "action": action}
-    _check_subject(name, [argument for argument, value in subjects.items() if value is not None])
+    given = [argument for argument, value in subjects.items() if value is not None]
+    place_narrows = place is not None and len(given) > 1 and _default_kind(question_type) is OBJECTS
+    if place_narrows:
+        given.remove("place")
+    _check_subject(name, given)
     _check_time(name, has_time=at is not None)
-    kind = PLACES if place is not None else _default_kind(question_type)
+    kind = PLACES if given == ["place"] else _default_kind(question_type)
 
     # A search may be slow and may write to the file, so it runs before the transaction that reads the answer.
     scores: MatchScores = {}
@@ -61,16 +65,19 @@ def answer_question(
         scope = Scope(reader, recording, tag, date)
         reference = object if kind is OBJECTS else place
         if reference is not None:
-            scores = {find(reader, kind, reference): 1.0}
+            scores = dict.fromkeys(find_all(reader, kind, reference), 1.0)
+        # A photo's lesser matches are look-alikes. A name or words mean every id that they match.
+        ids = list(scores)[:1] if image is not None else list(scores)
+        places = find_all(reader, PLACES, place) if place is not None and place_narrows else None
         matches = _best_matches(reader, kind, scores)
         match = matches[0] if matches else None
         label = None if action is None else find_label(reader, action)
         time = None if at is None else parse_time(at)
         moments = None if time is None else scope.moments_at(time)
-        arguments = QuestionArguments(scope, kind, match.id if match else None, checked_hand(hand), moments, label)
+        arguments = QuestionArguments(scope, kind, set(ids), checked_hand(hand), moments, label, places)
 
         nothing_matches = bool(question_type.subjects) and not match and not label
-        hits = [] if nothing_matches else list(question_type.rule(arguments))
+        hits = [] if nothing_matches else list(at_place(arguments, question_type.rule(arguments)))
         needs_dates = bool(date) or isinstance(time, datetime.datetime)
         return Answer(
             question=name,
@@ -80,6 +87,11 @@ def answer_question(
             alternatives=matches[1:],
             undated_recordings=scope.undated if needs_dates else [],
         )
+
+
+def question_name(question: str) -> str:
+    """Return a question's name as QUESTIONS spells it."""
+    return question.strip().lower().replace("_", "-")
 
 
 def search_matches(search: Search, kind: Kind, image: Any, text: str | None, progress: CountCallback) -> list[Match]:

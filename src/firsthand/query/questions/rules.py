@@ -4,12 +4,15 @@ To add a question, write its rule here, a function from `QuestionArguments` to `
 the end of this file. `Memory.ask` and `firsthand ask` then answer it, and the command's help lists it.
 """
 
-from collections.abc import Callable, Iterable, Iterator
+import math
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, TypeVar
 
 from firsthand.base.geometry import Side
 from firsthand.base.records import Action
+from firsthand.base.spans import grouped
 from firsthand.query.questions.bouts import Bout, join_into_bouts
 from firsthand.query.scope import Scope
 from firsthand.store.bare_spans import BareSpan
@@ -18,6 +21,10 @@ from firsthand.store.kinds import OBJECTS, PLACES, Kind
 # A visit starts once the camera is still and ends when the head turns, so it may just miss a grasp.
 NEARBY_S = 2.0
 INSTANT_S = 1e-6
+# What follows an action may begin this much before its label ends, since labels are not exact.
+LABEL_SLACK_S = 0.5
+
+Neighbour = TypeVar("Neighbour", BareSpan, Action)
 
 
 @dataclass(frozen=True)
@@ -26,15 +33,19 @@ class QuestionArguments:
 
     scope: Scope
     kind: Kind  # of the subject
-    subject: int | None  # the id of an object or a place
+    subjects: Collection[int]  # all the ids of one object or one place
     hand: Side | None
     moments: list[tuple[int, float]] | None  # the time that was given, as pairs of recording and seconds
     label: str | None = None  # where the subject is an action
+    places: Collection[int] | None = None  # the ids of the place that narrows the answer
 
     def subject_spans(self) -> list[BareSpan]:
         """Return the subject's visits, or its interactions with the given hand, in order. With no subject, all."""
         hand = self.hand if self.kind is OBJECTS else None
-        return self.scope.spans(self.kind, self.subject, hand)
+        if not self.subjects:
+            return self.scope.spans(self.kind, hand=hand)
+        spans = self.scope.spans_on_any_day(self.kind, self.subjects)
+        return [span for span in spans if hand in (None, span.hand) and self.scope.includes(span)]
 
     def holds_during(self, span: BareSpan) -> list[BareSpan]:
         """Return the interactions of the given hand, or of both, that overlap a span."""
@@ -53,6 +64,17 @@ class Hit(NamedTuple):
     is_counted: bool = True  # in the totals
 
 
+def at_place(asked: QuestionArguments, hits: Iterable[Hit]) -> Iterator[Hit]:
+    """Yield the hits at the place that narrows the answer, or all of them if there is none."""
+    for hit in hits:
+        if asked.places is None or (hit.visit and hit.visit.owner in asked.places):
+            yield hit
+        elif hit.bout is None:  # a hold may pass through several places, but a pick-up or a put-down has one
+            visits = [visit for visit in asked.scope.visits_during(hit.during) if visit.owner in asked.places]
+            if visits:
+                yield hit._replace(visit=visits[0])
+
+
 def when(asked: QuestionArguments) -> Iterable[Hit]:
     """When was the object used [Q7], the place visited [Q8] or the action done? With no subject, every hold [Q1]."""
     if asked.label:
@@ -63,12 +85,16 @@ def when(asked: QuestionArguments) -> Iterable[Hit]:
 
 
 def after(asked: QuestionArguments) -> Iterable[Hit]:
-    """What was used after the object? [Q2]"""
+    """What was used after the object [Q2], or used and done after the action?"""
+    if asked.label:
+        return _action_neighbours(asked, is_after=True)
     return _neighbours(asked, asked.scope.next_with_other_object)
 
 
 def before(asked: QuestionArguments) -> Iterable[Hit]:
-    """What was used before the object? [Q3]"""
+    """What was used before the object [Q3], or used and done before the action?"""
+    if asked.label:
+        return _action_neighbours(asked, is_after=False)
     return _neighbours(asked, asked.scope.previous_with_other_object)
 
 
@@ -87,6 +113,8 @@ def left(asked: QuestionArguments) -> Iterator[Hit]:
 def last_left(asked: QuestionArguments) -> Iterator[Hit]:
     """Where was the object put down last, or last seen in a hand?"""
     edges = {bout.span: (bout, hold) for bout, hold in _bout_edges(asked, at_end=True)}
+    if asked.places is not None:
+        edges = {hit.during: edges[hit.during] for hit in at_place(asked, left(asked))}
     if edges:
         bout, hold = edges[asked.scope.latest(list(edges))]
         yield _edge_hit(asked.scope, bout, hold, at_end=True)
@@ -96,7 +124,7 @@ def used_with(asked: QuestionArguments) -> Iterator[Hit]:
     """What was used together with the object? [Q5]"""
     for bout in join_into_bouts(asked.subject_spans(), gap_s=0):
         for other in asked.scope.interactions_during(bout.span):
-            if other.owner != asked.subject:
+            if other.owner not in asked.subjects:
                 yield _hold_hit(asked.scope, other, within=bout.span)
 
 
@@ -162,18 +190,55 @@ def _first_visit(scope: Scope, span: BareSpan) -> BareSpan | None:
 
 
 def _neighbours(
-    asked: QuestionArguments, neighbour_of: Callable[[BareSpan, Side | None], BareSpan | None]
+    asked: QuestionArguments, neighbour_of: Callable[[BareSpan, Side | None, Collection[int]], BareSpan | None]
 ) -> list[Hit]:
     """Return the neighbour of each hold of the subject or, if a time is given, of the first hold from then on."""
-    holds = asked.scope.spans(OBJECTS, asked.subject)
+    holds = list(filter(asked.scope.includes, asked.scope.spans_on_any_day(OBJECTS, asked.subjects)))
     if asked.moments is not None:
         holds = [hold for hold in holds if _ends_after_any(hold, asked.moments)]
     # The hand is the neighbour's. If it never held the subject, the other hand's holds stand in.
     holds = [hold for hold in holds if hold.hand == asked.hand] or holds
     if asked.moments is not None:
         holds = holds[:1]
-    neighbours = dict.fromkeys(neighbour_of(hold, asked.hand or hold.hand) for hold in holds)
+    neighbours = dict.fromkeys(neighbour_of(hold, asked.hand or hold.hand, asked.subjects) for hold in holds)
     return [_hold_hit(asked.scope, neighbour) for neighbour in neighbours if neighbour]
+
+
+def _action_neighbours(asked: QuestionArguments, is_after: bool) -> list[Hit]:
+    """Return the other action and the hold next to each time that it was done. They are one if they overlap."""
+    spans = [_span_of(action) for action in asked.scope.actions(str(asked.label))]
+    if asked.moments is not None:
+        spans = [span for span in spans if _ends_after_any(span, asked.moments)][:1]
+
+    def facing_edge_s(span: BareSpan | Action) -> float:
+        return span.start_s if is_after else span.end_s
+
+    hits: list[Hit] = []
+    for recording, own_spans in grouped(spans, lambda span: span.recording).items():
+        holds = sorted(asked.holds_during(BareSpan(recording, 0, math.inf)), key=facing_edge_s)
+        actions = [action for action in asked.scope.reader.actions(recording=recording) if action.label != asked.label]
+        actions.sort(key=facing_edge_s)
+        for span in own_spans:
+            hold = _next_to(span, holds, is_after)
+            action = _next_to(span, actions, is_after)
+            are_together = hold and action and hold.start_s < action.end_s and action.start_s < hold.end_s
+            if action and not are_together:
+                hits.append(_action_hit(action))
+            if hold:
+                hits.append(_hold_hit(asked.scope, hold)._replace(action=action if are_together else None))
+    return list(dict.fromkeys(hits))
+
+
+def _next_to(span: BareSpan, others: Sequence[Neighbour], is_after: bool) -> Neighbour | None:
+    """Return the first to start after a span, of some in order of start, or else the last to end before it, by end."""
+    slack_s = min(LABEL_SLACK_S, (span.end_s - span.start_s) / 2)
+    if is_after:
+        first = bisect_left(others, span.end_s - slack_s, key=lambda other: other.start_s)
+        candidates = (others[index] for index in range(first, len(others)))
+        return next((other for other in candidates if other.end_s > span.end_s), None)
+    count = bisect_right(others, span.start_s + slack_s, key=lambda other: other.end_s)
+    candidates = (others[index] for index in reversed(range(count)))
+    return next((other for other in candidates if other.start_s < span.start_s), None)
 
 
 def _ends_after_any(hold: BareSpan, moments: list[tuple[int, float]]) -> bool:
@@ -185,7 +250,7 @@ def _bout_edges(asked: QuestionArguments, at_end: bool) -> Iterator[tuple[Bout, 
 
     The hand and the days are applied last, or a hand-over would pass for a put-down.
     """
-    for bout in join_into_bouts(asked.scope.holds_on_any_day(asked.subject)):
+    for bout in join_into_bouts(asked.scope.spans_on_any_day(OBJECTS, asked.subjects)):
         holds = bout.closing if at_end else bout.opening
         for hold in holds:
             if asked.hand in (None, hold.hand) and asked.scope.includes(hold):
@@ -221,15 +286,17 @@ QUESTIONS = {
     "sequence": QuestionType(when, "Which objects were used, in order", totals_by=OBJECTS),
     "after": QuestionType(
         after,
-        "What was used after the object, by --hand and from --at on",
+        "What came after the object or the action, by --hand and from --at on",
         subjects=(OBJECTS,),
+        takes_action=True,
         time="optional",
         totals_by=OBJECTS,
     ),
     "before": QuestionType(
         before,
-        "What was used before the object, by --hand and from --at on",
+        "What came before the object or the action, by --hand and from --at on",
         subjects=(OBJECTS,),
+        takes_action=True,
         time="optional",
         totals_by=OBJECTS,
     ),

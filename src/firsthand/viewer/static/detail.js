@@ -1,5 +1,6 @@
 // The panel of the chosen object or place: its name, its history, and the other questions about it.
 
+import { momentOf, resultPicture, showsPlace } from "./answer.js";
 import { $, button, element, fill, fillInPages, picture, setPressed } from "./dom.js";
 import { download } from "./downloads.js";
 import { reassign } from "./editor.js";
@@ -7,7 +8,7 @@ import { pickIdentity } from "./gallery.js";
 import { correct, openRecording } from "./memory.js";
 import { formatCount, formatDuration, formatTime, formatWallClock } from "./numbers.js";
 import { seek } from "./player.js";
-import { get, withQuery } from "./requests.js";
+import { get } from "./requests.js";
 import {
   choose,
   chooseSpan,
@@ -34,9 +35,7 @@ const QUESTIONS = {
   },
   place: { when: "Visits", "used-at": "Used here" },
 };
-const ANSWERED_BY_A_PLACE = ["where", "taken", "left"];
 const UNSEEN_EDGE_TITLES = { taken: "Not seen being taken", left: "Not seen being put down" };
-const BEFORE_RELEASE_S = 0.3; // so that the object is still in the hand
 
 const panel = $("#detail");
 let question = "when";
@@ -55,11 +54,6 @@ export async function mergeChosen() {
   if (otherId) await correct("merge", { [`${kind}s`]: [id, otherId] });
 }
 
-function momentOf(result) {
-  if (question === "left") return Math.max(result.end_s - BEFORE_RELEASE_S, result.start_s);
-  return result.start_s;
-}
-
 function spanIdOf(result) {
   return result[SPAN_NOUNS[state.identity.kind]];
 }
@@ -67,24 +61,13 @@ function spanIdOf(result) {
 async function goTo(result) {
   const { kind } = state.identity;
   const spanId = spanIdOf(result);
-  const time = momentOf(result);
+  const time = momentOf(question, result);
   if (result.recording !== state.recording?.id) await openRecording(result.recording);
   if (question === "when") {
     const span = findSpan(kind, spanId);
     if (span) chooseSpan(span);
   }
   seek(time);
-}
-
-function showsPlace(result) {
-  return !result.interaction || ANSWERED_BY_A_PLACE.includes(question);
-}
-
-function resultPicture(result) {
-  if (!showsPlace(result)) return picture(`pictures/interaction/${result.interaction}`);
-  const isAboutEdge = question === "taken" || question === "left";
-  const time = isAboutEdge ? momentOf(result) : (result.start_s + result.end_s) / 2;
-  return picture(withQuery(`api/recordings/${result.recording}/scene`, { time_s: time }));
 }
 
 /** Returns the notes on the cut-off edges that bear on the question. */
@@ -107,13 +90,13 @@ function describeResult(result) {
   let title;
   if (question === "when") title = times;
   else if (isEdgeUnseen) title = UNSEEN_EDGE_TITLES[question];
-  else if (showsPlace(result)) title = place || "place not known";
+  else if (showsPlace(question, result)) title = place || "place not known";
   else title = labelOf("object", result.object);
 
   const facts = [];
   if (question !== "when") facts.push(times);
   if (result.hand) facts.push(`${result.hand} hand`);
-  if (isEdgeUnseen || !showsPlace(result)) facts.push(place);
+  if (isEdgeUnseen || !showsPlace(question, result)) facts.push(place);
   if (result.started_at) facts.push(formatWallClock(result.started_at));
   if (state.memory.recordings.length > 1) facts.push(findRecording(result.recording)?.name);
   return { title, facts: facts.filter(Boolean).join(" · "), notes };
@@ -124,7 +107,7 @@ function resultRow(result, onTick) {
   const { title, facts, notes } = describeResult(result);
   const noteLines = notes.map((note) => element("small.note", {}, note));
   const text = element("span", {}, element("b", {}, title), element("small.cut", {}, facts), noteLines);
-  const link = element("button", { onclick: () => goTo(result), title: facts }, resultPicture(result), text);
+  const link = element("button", { onclick: () => goTo(result), title: facts }, resultPicture(question, result), text);
   if (question !== "when") return element("div.result", {}, link);
 
   const spanId = spanIdOf(result);

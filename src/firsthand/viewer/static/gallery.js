@@ -25,7 +25,7 @@ const list = $("#gallery");
 const tabs = document.querySelectorAll("#browse .tab");
 const cardCache = new Map(); // by the picture's address, so that pictures do not flicker between drawings
 let tabKind = "object";
-let search = null; // as {title, preview, matches}; the matches are null while it runs
+let search = null; // as {title, preview, matches}, with null matches while it runs, or as {title, answer}
 let idsToMerge = [];
 
 /** Returns the kind that the gallery shows: "object" or "place". */
@@ -146,7 +146,7 @@ function bannerContents(kind) {
 function whyEmpty(kind) {
   if (search) return search.matches ? "No match: the memory holds nothing like it." : "Searching…";
   if ($("#words").value.trim()) {
-    return state.memory.words ? "No such name. Press Enter to search by looks." : "No such name.";
+    return `No such name. Press Enter to ask${state.memory.words ? ", or to search by looks" : ""}.`;
   }
   return state.memory.indexing ? `The ${kind}s appear here as the video is indexed.` : `No ${kind}s were found.`;
 }
@@ -163,7 +163,10 @@ function draw({ fromTop = false } = {}) {
   $("#only-here").hidden = state.memory.recordings.length < 2;
   fill($("#banner"), bannerContents(kind));
   $("#banner").hidden = !$("#banner").childElementCount;
-  if ($("#browse").hidden) return;
+  list.hidden = Boolean(search?.answer);
+  $("#answer").hidden = !list.hidden;
+  if (list.hidden && fromTop) fill($("#answer"), search.answer);
+  if ($("#browse").hidden || list.hidden) return;
 
   const identities = shownIdentities(kind).filter((identity) => identity.id !== state.picking?.except);
   const scrollTop = fromTop ? 0 : list.scrollTop;

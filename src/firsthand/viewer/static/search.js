@@ -1,5 +1,6 @@
-// Searching by words, by a photo, or by a box on the frame.
+// Searching by words, by a photo, or by a box on the frame, and asking in a sentence.
 
+import { answerElements } from "./answer.js";
 import { $ } from "./dom.js";
 import { clearSearch, galleryKind, showSearch } from "./gallery.js";
 import { post, request, withQuery } from "./requests.js";
@@ -27,6 +28,21 @@ export function searchByBox(box) {
   return runSearch("Like the box", post("api/search", values));
 }
 
+/** Answers the text if it is a sentence, and otherwise searches for what it describes. */
+async function askOrSearch(text) {
+  const search = { title: text, matches: null };
+  latestSearch = search;
+  showSearch(search);
+  const answer = state.picking ? null : await post("api/sentence", { text }).catch(asRefusal);
+  if (search !== latestSearch) return;
+  if (answer) showSearch({ title: text, answer: answerElements(answer) });
+  else await runSearch(`Like “${text}”`, post("api/search", { kind: galleryKind(), text }));
+}
+
+function asRefusal(error) {
+  return { refused: error.message };
+}
+
 function searchByPhoto(file) {
   if (!file) return;
   const upload = request(withQuery("api/search", { kind: galleryKind() }), { method: "POST", body: file });
@@ -46,7 +62,7 @@ $("#words").oninput = () => {
 $("#search").onsubmit = (event) => {
   event.preventDefault();
   const text = $("#words").value.trim();
-  if (text) runSearch(`Like “${text}”`, post("api/search", { kind: galleryKind(), text }));
+  if (text) askOrSearch(text);
 };
 
 $("#choose").onclick = () => $("#photo").click();

@@ -1,0 +1,125 @@
+"""Reading a sentence as a question with its subject and filters."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import groupby
+from typing import Any
+
+from firsthand.query.sentences.cues import MEANING_CHANGERS, to_cues
+from firsthand.query.sentences.filters import Calendar, take_filters
+from firsthand.query.sentences.grammar import HANDLING, choose_focus, choose_question
+from firsthand.query.sentences.mentions import Mention, Named, NameFinder, Role
+from firsthand.query.sentences.words import NotUnderstoodError, split_words
+
+LONGEST_SENTENCE = 500  # characters
+MOST_WORDS = 60
+LONGEST_DESCRIPTION = 5  # words, for a thing that the memory has no name for
+EXAMPLES = (
+    "Where did I leave the mug?",
+    "How long did I use the knife yesterday?",
+    "What did my left hand hold at the sink?",
+    "What was I doing at 1:15?",
+)
+# These words are cues, but after an article they belong to a thing, as in "the left glove".
+CUE_IN_NAME = re.compile(r"\b(the|my|our|her|his|their) (left|hand|place|tool|step|work) (?=([a-z]+))")
+PARTICIPLE = re.compile(r".{3,}(ed|en|ght)|made|sold|hid")
+
+
+@dataclass(frozen=True)
+class Reading:
+    """What a sentence asks. `filters` are arguments of `Memory.ask`, and `focus` is as `choose_focus` returns it."""
+
+    question: str
+    subject: Named | None
+    place: Named | None  # that narrows the answer
+    filters: dict[str, Any]
+    focus: str | None
+    part_of_day: str | None  # that was named, but does not narrow the answer
+
+
+def read_sentence(sentence: str, names: NameFinder, calendar: Calendar) -> Reading:
+    """Return what a sentence asks, or raise NotUnderstoodError with the reason and some examples."""
+    words = split_words(sentence[:LONGEST_SENTENCE])
+    reasons = []
+    if len(sentence) > LONGEST_SENTENCE or len(words) > MOST_WORDS:
+        reasons.append(f"it has over {MOST_WORDS} words or {LONGEST_SENTENCE} characters")
+    else:
+        for marking in names.markings(words):
+            try:
+                return _read_marked(words, marking, names, calendar)
+            except NotUnderstoodError as error:
+                reasons.append(str(error))
+    examples = ", ".join(f'"{example}"' for example in EXAMPLES)
+    raise NotUnderstoodError(f"the sentence was not understood: {reasons[0]}. Examples: {examples}")
+
+
+def _read_marked(words: Sequence[str], marking: Sequence[Mention], names: NameFinder, calendar: Calendar) -> Reading:
+    """Read a sentence in which exactly these mentions are names."""
+    marked = list(words)
+    for mention in reversed(marking):
+        marked[mention.start : mention.end] = [mention.named.role.upper()]
+    filters = take_filters(" ".join(marked), calendar)
+    cues, described = _mark_descriptions(to_cues(CUE_IN_NAME.sub(_join_name, filters.rest)), names)
+    cues = [cue for cue in cues if cue not in ("POLITE", "FILLER", "DETERMINER")]
+
+    subjects = {mention.named for mention in marking} | set(described)
+    by_role = {named.role: named for named in subjects}
+    if len(by_role) < len(subjects):
+        raise NotUnderstoodError("it names several things, and a question is about one")
+    subject = by_role.get("object") or by_role.get("action")
+    place = by_role.get("place")
+    if subject and place and cues[cues.index("PLACE") - 1] != "AT":
+        raise NotUnderstoodError(f"it is not clear what {place.name!r} has to do with it")
+
+    question = choose_question(cues, has_time="at" in filters.arguments) if cues else None
+    if question is None:
+        raise NotUnderstoodError("it is none of the questions that a memory answers")
+    return Reading(
+        question=question,
+        subject=subject or place,
+        place=place if subject else None,
+        filters=filters.arguments,
+        focus=choose_focus(cues),
+        part_of_day=filters.part_of_day,
+    )
+
+
+def _join_name(match: re.Match[str]) -> str:
+    """Tie a cue to the next word, if that is none, so that both stay words."""
+    is_in_name = to_cues(match[3]) == [match[3]]
+    return f"{match[1]} {match[2]}_" if is_in_name else match[0]
+
+
+def _mark_descriptions(cues: Sequence[str], names: NameFinder) -> tuple[list[str], list[Named]]:
+    """Return the cues with OBJECT or PLACE for each run of other words, and what those runs describe."""
+    marked: list[str] = []
+    described = []
+    for is_cue, run in groupby(cues, key=lambda cue: cue.isascii() and cue.isupper()):
+        if is_cue:
+            marked += run
+            continue
+        words = " ".join(run).replace("_", " ").split()
+        role = _role_of(words, marked, cues)
+        if role is None or names.named_by(words):
+            raise NotUnderstoodError(f"the grammar has no use for {' '.join(words)!r} there")
+        described.append(Named(role, " ".join(words), is_exact=False))
+        marked.append(role.upper())
+    return marked, described
+
+
+def _role_of(words: Sequence[str], before: Sequence[str], cues: Sequence[str]) -> Role | None:
+    """Return whether some unknown words stand where an object or a place would, given the cues `before` them."""
+    if len(words) > LONGEST_DESCRIPTION or any(map(MEANING_CHANGERS.fullmatch, words)) or words[0].isdecimal():
+        return None
+    has_verb = bool(HANDLING.intersection(cues))
+    if len(words) > 1 and not has_verb and PARTICIPLE.fullmatch(words[-1]) and not words[-1].endswith("pen"):
+        return None  # "Where was the mug bought?"
+
+    has_article = before[-1:] == ["DETERMINER"]
+    leading = next((cue for cue in reversed(before) if cue not in ("DETERMINER", "FILLER", "DOWN")), None)
+    if leading == "VISIT" or (leading == "AT" and has_article):
+        return "place"
+    if leading == "WHILE":  # "during the meeting" is an action that the memory does not have
+        return None
+    return "object" if has_article or leading in ("USE", "TAKE", "PUT") else None
