@@ -229,17 +229,17 @@ def _print_results(answer: "Answer", picture_files: list[str | None], most_rows:
         click.echo(f"  ... {len(rows)} of {len(answer.results)} (--all)")
 
     if any(total.times > 1 for total in answer.totals):
-        totals = [[total.label, total.times, clock(total.seconds)] for total in answer.totals[:most_rows]]
+        totals = [[total.shown_name, total.times, clock(total.seconds)] for total in answer.totals[:most_rows]]
         click.echo()
         print_table([["in all", "times", "for"], *totals])
 
 
 def _heading(match: "Match", alternatives: "list[Match]") -> str:
-    heading = match.label
+    heading = match.shown_name
     if match.score < 1:
         heading += f" (score {match.score:.2f})"
     if alternatives:
-        named = [f"{other.label} ({other.score:.2f})" for other in alternatives[:ALTERNATIVES_NAMED]]
+        named = [f"{other.shown_name} ({other.score:.2f})" for other in alternatives[:ALTERNATIVES_NAMED]]
         heading += f"; also like {', '.join(named)}"
     return heading
 
@@ -253,8 +253,8 @@ def _cells(question: str, result: "Result") -> dict[str, object]:
         "began at": f"{result.started_at:%Y-%m-%d %H:%M:%S %Z}".strip() if result.started_at else None,
         "action": result.action,
         "hand": result.hand,
-        "object": _label("object", result.object, result.object_name),
-        "place": _label("place", result.place, result.place_name),
+        "object": result.shown_object,
+        "place": result.shown_place,
     }
     if question == "taken":
         cells["pick-up not seen"] = result.start_note
@@ -263,9 +263,3 @@ def _cells(question: str, result: "Result") -> dict[str, object]:
     else:
         cells["not seen"] = unseen_ends(result.start_seen, result.end_seen) if result.interaction else None
     return cells
-
-
-def _label(kind: str, identity: int | None, name: str | None) -> str | None:
-    if identity is None:
-        return None
-    return name or f"{kind} {identity}"

@@ -11,6 +11,11 @@ from firsthand.store.kinds import OBJECTS
 from firsthand.store.reader import reading
 
 
+def shown_name(kind: str, id: int, name: str | None, guess: str | None) -> str:
+    """Return what answers call an object or a place: "mug", or else "mug? (object 4)", or else "object 4"."""
+    return name or (f"{guess} ({kind} {id})" if guess else f"{kind} {id}")
+
+
 @dataclass(frozen=True)
 class _ObjectOrPlace:
     """The fields that a match and a total share."""
@@ -18,6 +23,7 @@ class _ObjectOrPlace:
     kind: str  # "object" or "place"
     id: int
     name: str | None
+    guess: str | None = field(default=None, kw_only=True)  # such as "mug?", where a model is sure enough of it
 
     @property
     def object(self) -> int | None:
@@ -32,6 +38,10 @@ class _ObjectOrPlace:
     @property
     def label(self) -> str:
         return self.name or f"{self.kind} {self.id}"
+
+    @property
+    def shown_name(self) -> str:
+        return shown_name(self.kind, self.id, self.name, self.guess)
 
 
 @dataclass(frozen=True)
@@ -57,9 +67,11 @@ class Result:
     hand: Side | None
     object: int | None
     object_name: str | None
+    object_guess: str | None  # such as "mug?", where a model is sure enough of it
     interaction: int | None
     place: int | None
     place_name: str | None
+    place_guess: str | None
     visit: int | None
     action: str | None
     start_seen: bool | None  # whether the thing was seen to be picked up
@@ -69,6 +81,14 @@ class Result:
     confidence: float | None  # of the interaction
     _memory: Path = field(repr=False, compare=False)
     _scene_s: float | None = field(repr=False, compare=False)  # where the answer is a place
+
+    @property
+    def shown_object(self) -> str | None:
+        return shown_name("object", self.object, self.object_name, self.object_guess) if self.object else None
+
+    @property
+    def shown_place(self) -> str | None:
+        return shown_name("place", self.place, self.place_name, self.place_guess) if self.place else None
 
     def picture(self) -> bytes | None:
         """Return a small JPEG of the object or, where the answer is a place, of the view. It needs no video."""

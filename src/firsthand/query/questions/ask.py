@@ -1,7 +1,7 @@
 """Asking a memory: check the arguments, find the subject, run the question's rule, and build the answer."""
 
 import datetime
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from itertools import islice
 from typing import Any
 
@@ -37,8 +37,12 @@ def answer_question(
     tag: str | Sequence[str] | None = None,
     date: Date | None = None,
     progress: CountCallback = lambda *_: None,
+    places: Collection[int] | None = None,
 ) -> Answer:
-    """Answer a question about the memory at `search.path`. `Memory.ask` describes the arguments."""
+    """Answer a question about the memory at `search.path`. `Memory.ask` describes the arguments.
+
+    `places` narrow the answer as `place` does, for a caller that has found their ids itself.
+    """
     name = question_name(question)
     if name not in QUESTIONS:
         raise SettingError(f"there is no question {name!r}; {nearest(name, QUESTIONS)}")
@@ -68,7 +72,8 @@ def answer_question(
             scores = dict.fromkeys(find_all(reader, kind, reference), 1.0)
         # A photo's lesser matches are look-alikes. A name or words mean every id that they match.
         ids = list(scores)[:1] if image is not None else list(scores)
-        places = find_all(reader, PLACES, place) if place is not None and place_narrows else None
+        if place is not None and place_narrows:
+            places = find_all(reader, PLACES, place)
         matches = _best_matches(reader, kind, scores)
         match = matches[0] if matches else None
         label = None if action is None else find_label(reader, action)
@@ -132,4 +137,6 @@ def _default_kind(question_type: QuestionType) -> Kind:
 
 def _best_matches(reader: Reader, kind: Kind, scores: MatchScores) -> list[Match]:
     names = reader.names(kind) if scores else {}
-    return [Match(kind.identity, id, names.get(id), score) for id, score in islice(scores.items(), MOST_MATCHES)]
+    guesses = reader.guessed_labels(kind) if scores else {}
+    best = islice(scores.items(), MOST_MATCHES)
+    return [Match(kind.identity, id, names.get(id), score, guess=guesses.get(id)) for id, score in best]

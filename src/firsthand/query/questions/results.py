@@ -16,9 +16,9 @@ from firsthand.store.kinds import OBJECTS, PLACES, Kind
 
 def results_of(scope: Scope, hits: Sequence[Hit], memory: Path) -> list[Result]:
     """Return a result for each hit. Their pictures are read from the file `memory` when they are asked for."""
-    object_names = scope.reader.names(OBJECTS)
-    place_names = scope.reader.names(PLACES)
-    return [_result(hit, scope.recordings[hit.during.recording], object_names, place_names, memory) for hit in hits]
+    names = {kind: scope.reader.names(kind) for kind in (OBJECTS, PLACES)}
+    guesses = {kind: scope.reader.guessed_labels(kind) for kind in (OBJECTS, PLACES)}
+    return [_result(hit, scope.recordings[hit.during.recording], names, guesses, memory) for hit in hits]
 
 
 def totals_of(scope: Scope, hits: Sequence[Hit], kind: Kind) -> list[Total]:
@@ -33,15 +33,16 @@ def totals_of(scope: Scope, hits: Sequence[Hit], kind: Kind) -> list[Total]:
             spans_by_owner[owned.owner].append(hit.during)
 
     names = scope.reader.names(kind)
+    guesses = scope.reader.guessed_labels(kind)
     totals = [
-        Total(kind.identity, id, names.get(id), times=len(spans), seconds=covered_s(sorted(spans)))
+        Total(kind.identity, id, names.get(id), times=len(spans), seconds=covered_s(sorted(spans)), guess=guesses.get(id))
         for id, spans in spans_by_owner.items()
     ]
     return sorted(totals, key=lambda total: -total.seconds)
 
 
 def _result(
-    hit: Hit, recording: Recording, object_names: dict[int, str], place_names: dict[int, str], memory: Path
+    hit: Hit, recording: Recording, names: dict[Kind, dict[int, str]], guesses: dict[Kind, dict[int, str]], memory: Path
 ) -> Result:
     during = hit.during
     hold = hit.interaction
@@ -56,10 +57,12 @@ def _result(
         ended_at=recording.clock_at(during.end_s),
         hand=hold.hand if hold else None,
         object=hold.owner if hold else None,
-        object_name=object_names.get(hold.owner) if hold else None,
+        object_name=names[OBJECTS].get(hold.owner) if hold else None,
+        object_guess=guesses[OBJECTS].get(hold.owner) if hold else None,
         interaction=hold.id if hold else None,
         place=visit.owner if visit else None,
-        place_name=place_names.get(visit.owner) if visit else None,
+        place_name=names[PLACES].get(visit.owner) if visit else None,
+        place_guess=guesses[PLACES].get(visit.owner) if visit else None,
         visit=visit.id if visit else None,
         action=hit.action.label if hit.action else None,
         start_seen=bool(opening.start_seen) if opening else None,

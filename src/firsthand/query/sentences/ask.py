@@ -4,7 +4,7 @@ from dataclasses import replace
 from datetime import UTC, date, datetime, timedelta
 from typing import Any
 
-from firsthand.base.errors import SettingError
+from firsthand.base.errors import ModelError, SettingError
 from firsthand.base.records import Recording
 from firsthand.query.names import nearest
 from firsthand.query.questions.answers import Answer
@@ -12,6 +12,7 @@ from firsthand.query.questions.ask import answer_question, question_name
 from firsthand.query.questions.rules import QUESTIONS
 from firsthand.query.scope import Scope
 from firsthand.query.search.matching import Search
+from firsthand.query.search.meaning import meant_by
 from firsthand.query.sentences.filters import Calendar
 from firsthand.query.sentences.mentions import Named, NameFinder, Role
 from firsthand.query.sentences.reading import EXAMPLES, Reading, read_sentence
@@ -48,21 +49,28 @@ def answer_sentence(search: Search, sentence: str, now: datetime, **options: Any
         recordings = reader.recordings()
         scope = Scope(reader, options.get("recording"), options.get("tag"))
         read = read_sentence(sentence, NameFinder(_names(reader)), _calendar(scope, today_of(recordings, now)))
-    arguments = arguments_of(read)
+    arguments = _arguments_of(read)
     for name in arguments.keys() & options.keys():
         if arguments[name] != options[name]:
             raise SettingError(f"the sentence gives the {name} already")
 
-    answer = answer_question(search, read.question, **(options | arguments))
+    try:
+        if read.place and not read.place.is_exact:
+            arguments["places"] = meant_by(search, PLACES, read.place.name)
+        answer = answer_question(search, read.question, **(options | arguments))
+    except ModelError as error:
+        answer = Answer(read.question, match=None, results=[])
+        reply = reply_to(read, answer, recordings)
+        return replace(answer, reply=replace(reply, doubts=[f"Only names were searched, and not looks: {error}"]))
     return replace(answer, reply=reply_to(read, answer, recordings))
 
 
-def arguments_of(read: Reading) -> dict[str, Any]:
+def _arguments_of(read: Reading) -> dict[str, Any]:
     """Return the arguments of `Memory.ask` that a reading stands for, apart from the question."""
     arguments = {}
     if read.subject:
         arguments[read.subject.role if read.subject.is_exact else "text"] = read.subject.name
-    if read.place:
+    if read.place and read.place.is_exact:
         arguments["place"] = read.place.name
     return arguments | read.filters
 
@@ -82,6 +90,9 @@ def _names(reader: Reader) -> list[Named]:
     names = [Named("action", label) for label in reader.action_labels()]
     for role, kind in ROLES.items():
         names += [Named(role, name) for name in dict.fromkeys(reader.names(kind).values())]
+        identities = reader.objects() if kind is OBJECTS else reader.places()
+        guessed = (identity.guesses[0].name for identity in identities if identity.guesses and not identity.name)
+        names += [Named(role, name, is_exact=False) for name in dict.fromkeys(guessed)]
     return names
 
 

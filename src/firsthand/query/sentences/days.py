@@ -8,10 +8,11 @@ from firsthand.query.sentences.words import NotUnderstoodError
 WEEKDAYS = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"]
 MONTHS = "january february march april may june july august september october november december".split()
 NUMBERS = "zero one two three four five six seven eight nine ten eleven twelve".split()
+ORDINALS = "first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth".split()
 
 NUMBER = rf"(?:\d{{1,4}}|an?|{'|'.join(NUMBERS)})"
-WEEKDAY = f"(?:{'|'.join(WEEKDAYS)}|mon|tues?|wed|thu|thurs|fri)"
 MONTH = f"(?:{'|'.join(MONTHS)}|{'|'.join(month[:3] for month in MONTHS)}|sept)"
+WEEKDAY = f"(?:{'|'.join(WEEKDAYS)}|mon|tues?|wed|thu|thurs|fri|(?:sat|sun)(?= \\d| {MONTH})|(?<=on )(?:sat|sun))"
 DAY_OF_MONTH = r"\d\d?(?:st|nd|rd|th)?"
 YEAR = r"(?:19|2[01])\d\d"
 DAY_FORMS = [
@@ -29,11 +30,25 @@ DAY_FORMS = [
 DAY = f"(?:{'|'.join(DAY_FORMS)})"
 RANGE = re.compile(rf"\b(?:between |from )?({DAY}) (?:and|to|until|till|through) ({DAY})(?!\S)")
 SINGLE = re.compile(rf"\b(?:(since|before|after|until|on|in|during|over|for|from|at|of) )?({DAY})(?!\S)")
+# A range within one month names the month once.
+SPELT_OUT = {
+    rf"\b({DAY_OF_MONTH}) (?:and |to |through )?((?:the )?{DAY_OF_MONTH} (?:of )?({MONTH}))\b": r"\1 \3 to \2",
+    rf"\b(({MONTH}) {DAY_OF_MONTH}) (?:and |to |through )?({DAY_OF_MONTH})(?!\S)(?! [ap]m| {MONTH})": r"\1 to \2 \3",
+    r"\bnew year'?s day\b": "1 january",
+    r"\bnew year'?s eve\b": "31 december",
+    r"\bchristmas eve\b": "24 december",
+    r"\bchristmas(?: day)?\b": "25 december",
+    rf"\b({YEAR})/(\d\d)/(\d\d)\b": r"\1-\2-\3",
+}
+ORDINAL_DAY = rf"\b(?:{'|'.join(ORDINALS)})(?= of {MONTH}\b)"
 ONE_DAY = timedelta(days=1)
 
 
 def take_days(text: str, today: date) -> tuple[str, str | None]:
     """Return the text without its days, and those as "2026-05-01" or "FIRST..LAST", or None if it names none."""
+    for pattern, replacement in SPELT_OUT.items():
+        text = re.sub(pattern, replacement, text)
+    text = re.sub(ORDINAL_DAY, lambda match: f"{ORDINALS.index(match[0]) + 1}th", text)
     match = RANGE.search(text) or SINGLE.search(text)
     if match is None:
         return text, None

@@ -14,14 +14,14 @@ from firsthand.query.sentences.words import NotUnderstoodError
 BY = "(?:(?:with|in|into|using|by|from|for|of) )"
 HAND = re.compile(
     rf"\b{BY}?(?:only )?(?:{OWNER} )?(left|right) ?hand(?:ed)?(?: only)?(?!\S)"
-    rf"|\b(?:with|in|using) {OWNER} (left|right)(?= *$| (?:after|before|at|on|while|during|when|today|yesterday)\b)"
+    rf"|\b(?:with|in|using) {OWNER} (left|right)(?= *$| (?:after|before|at|on|while|during|when|today|yesterday|did|what|and)\b)"
 )
 ANY_HAND = re.compile(rf"\b{BY}?(?:(?:either|each|any) hand|(?<!with )both hands)\b")
-RECORDING = re.compile(rf"\b(?:(?:in|of|into|from|during|for) )?(?:recording|video) (?:number )?({NUMBER})(?!\S)")
+RECORDING = re.compile(rf"\b(?:(?:in|of|into|from|during|for) )?(?:recording|video|clip|session) (?:number |no )?(?!an? )({NUMBER})(?!\S)")
 PART_OF_DAY = re.compile(r"\b(?:(in the|at|this|last) )?(morning|afternoon|evening|night|tonight)\b")
 
-AROUND = r"(?:(?:at|around|about|from|starting|roughly|exactly) )+(?:the |time |timestamp )?"
-INTO = r"(?: mark| onwards?| on(?= *$))?( into (?:the|this) (?:video|recording|footage|clip)| in(?= *$))?"
+AROUND = r"(?:(?:at|around|about|from|starting|roughly|exactly) )+(?:the |time |timestamp |t )?"
+INTO = r"(?: mark| point| onwards?| on(?= *$))?( into (?:the|this) (?:video|recording|footage|clip)| in(?= *$))?"
 AMOUNTS = rf"(?:({NUMBER}) hours? ?)?(?:(?:and )?({NUMBER}) min(?:ute)?s? ?)?(?:(?:and )?([\d.]+|{NUMBER}) s(?:ec(?:ond)?s?)?)?"
 ELAPSED = re.compile(rf"\b(?:{AROUND})?(?=\S+ (?:hour|min|s\b|sec)){AMOUNTS}(?<! ){INTO}(?!\S)(?! ago)")
 COUNTED = re.compile(rf"\b{AROUND}(minute|second) ({NUMBER}){INTO}(?!\S)")

@@ -14,7 +14,7 @@ ASKS_FOR_TIMES = {"WHEN", "LONG", "OFTEN", "TIMES", "HISTORY"}
 def choose_question(sequence: Sequence[str], has_time: bool) -> str | None:
     """Return the question that the cues ask. Those of the subjects are OBJECT, PLACE and ACTION."""
     cues = set(sequence)
-    if cues >= NEIGHBOURS or cues >= {"OBJECT", "ACTION"} or cues >= {"TAKE", "PUT"} and not cues & NEIGHBOURS:
+    if "UNSUPPORTED" in cues or cues >= NEIGHBOURS or cues >= {"OBJECT", "ACTION"} or sequence.count("HAND") > 1:
         return None
     if _asks_for_things(sequence):
         question = _about_things(sequence, has_time)
@@ -47,6 +47,7 @@ def _asks_for_things(sequence: Sequence[str]) -> bool:
         return "WHERE" not in cues or not cues & {"OBJECT", "PLACE", "ACTION"} and "THINGS" not in cues
     # "What is the total time" and "What was the last place" ask for no thing.
     asks_for_other = cues & {"LONG", "OFTEN", "PLACES", "HISTORY"} or "TIMES" in cues and "WHILE" not in cues
+    asks_for_other = asks_for_other or "WHERE" in cues
     return "WHICH" in cues and not (asks_for_other and cues & {"OBJECT", "PLACE", "ACTION"})
 
 
@@ -62,17 +63,18 @@ def _about_things(sequence: Sequence[str], has_time: bool) -> str | None:
     has_subject = bool(cues & {"OBJECT", "ACTION"})
     if cues & NEIGHBOURS:
         return ("after" if "AFTER" in cues else "before") if has_subject else None
-    if "PUT" in cues or "FIND" in cues:
+    if "PUT" in cues or "FIND" in cues or ("DOWN" in cues and "ACTION" not in cues):
         return None
     if "ACTION" in cues:
-        return "during" if has_verb or cues & {"WHILE", "THINGS"} else None
+        return "during" if has_verb or cues & {"WHILE", "THINGS", "WITH"} else None
     if "OBJECT" in cues:
         return "with" if cues & {"WITH", "WHILE", "WHEN"} and (has_verb or cues & {"THINGS", "WITH"}) else None
     if "PLACE" in cues:
         return "used-at" if has_verb or "THINGS" in cues else None
     if has_time:
         return "at" if has_verb or cues & {"THINGS", "WHAT"} else None
-    return "sequence" if has_verb or cues >= {"THINGS", "SHOW"} else None
+    is_cut_short = "WITH" in cues or sequence[-1] in ("AT", "WHILE", "FOR") and not cues & {"ORDER", "LONG"}
+    return "sequence" if (has_verb or cues >= {"THINGS", "SHOW"}) and not is_cut_short else None
 
 
 def _about_edge_after_use(sequence: Sequence[str]) -> str | None:
@@ -95,13 +97,15 @@ def _about_object(sequence: Sequence[str]) -> str | None:
         return "left" if "EACH" in cues else "last-left"
     if not asks_where and not _asks_for_times(sequence):
         return None
+    if cues >= {"TAKE", "PUT"}:
+        return "left" if "DOWN" in cues else None  # its results run from the pick-up to the put-down
     if "PUT" in cues:
         return _about_put_down(sequence, asks_where)
     if "TAKE" in cues or "GET" in cues and "USE" not in cues:
         return "when" if "LONG" in cues else "taken"
     if not asks_where:
         has_verb = cues & {"USE", "HAND", "SEE", "SPEND", "HISTORY"} or "HAVE" in sequence[1:] and "PERSON" in cues
-        is_bare = "BE" not in cues and cues & {"TIMES", "LONG", "OFTEN"}
+        is_bare = "BE" not in cues and "DID" not in cues and cues & {*ASKS_FOR_TIMES, "SHOW"}
         return "when" if has_verb or is_bare else None
 
     if "USE" in cues or cues & {"BEEN", "DO", "HISTORY", "SPEND", "WITH"}:
@@ -110,7 +114,7 @@ def _about_object(sequence: Sequence[str]) -> str | None:
         return "taken"
     if "HAND" in cues or "PERSON" in cues and "HAVE" in cues and "SEE" not in cues:
         return "last-left" if "LAST" in cues else "where"
-    if "PLACE" in cues:
+    if "PLACE" in cues or "DID" in cues and not cues & {"SEE", "VISIT"}:  # its verb is unknown
         return None
     if cues & {"EACH", "MOST"}:
         return "where" if "PLACES" in cues else "left"

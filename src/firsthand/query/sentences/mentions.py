@@ -65,7 +65,8 @@ class NameFinder:
 
 
 def _noun_stems(words: Sequence[str]) -> tuple[str, ...]:
-    return tuple(map(noun_stem, words))
+    inner_articles = {index for index in range(1, len(words) - 1) if words[index] in ("the", "a")}
+    return tuple(noun_stem(word) for index, word in enumerate(words) if index not in inner_articles)
 
 
 def _action_stems(words: Sequence[str]) -> tuple[str, ...]:
@@ -85,4 +86,4 @@ def _weight(mentions: Iterable[Mention], words: Sequence[str]) -> tuple[int, ...
         length += end - start
         exact += named.is_exact
         fitting += has_article != is_action
-    return explained, -doubtful, length, exact, fitting
+    return explained, -doubtful, length, fitting, exact

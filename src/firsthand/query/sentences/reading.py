@@ -23,6 +23,11 @@ EXAMPLES = (
 )
 # These words are cues, but after an article they belong to a thing, as in "the left glove".
 CUE_IN_NAME = re.compile(r"\b(the|my|our|her|his|their) (left|hand|place|tool|step|work) (?=([a-z]+))")
+# A clause on how the asker is now, such as "I'm late," says nothing about the past.
+ASIDE = re.compile(
+    r"(?:^|(?<=[.,!?;] ))(?:sorry,? )?i(?:['\u2019]?m| am| need| want| have to| can['\u2019]?t) [^.,!?;]*[.,!?;]?",
+    re.IGNORECASE,
+)
 PARTICIPLE = re.compile(r".{3,}(ed|en|ght)|made|sold|hid")
 
 
@@ -40,18 +45,22 @@ class Reading:
 
 def read_sentence(sentence: str, names: NameFinder, calendar: Calendar) -> Reading:
     """Return what a sentence asks, or raise NotUnderstoodError with the reason and some examples."""
-    words = split_words(sentence[:LONGEST_SENTENCE])
+    if len(sentence) > LONGEST_SENTENCE or len(split_words(sentence)) > MOST_WORDS:
+        raise _refusal(f"it has over {MOST_WORDS} words or {LONGEST_SENTENCE} characters")
     reasons = []
-    if len(sentence) > LONGEST_SENTENCE or len(words) > MOST_WORDS:
-        reasons.append(f"it has over {MOST_WORDS} words or {LONGEST_SENTENCE} characters")
-    else:
+    for text in dict.fromkeys([sentence, ASIDE.sub("", sentence)]):
+        words = split_words(text)
         for marking in names.markings(words):
             try:
                 return _read_marked(words, marking, names, calendar)
             except NotUnderstoodError as error:
                 reasons.append(str(error))
+    raise _refusal(reasons[0])
+
+
+def _refusal(reason: str) -> NotUnderstoodError:
     examples = ", ".join(f'"{example}"' for example in EXAMPLES)
-    raise NotUnderstoodError(f"the sentence was not understood: {reasons[0]}. Examples: {examples}")
+    return NotUnderstoodError(f"the sentence was not understood: {reason}. Examples: {examples}")
 
 
 def _read_marked(words: Sequence[str], marking: Sequence[Mention], names: NameFinder, calendar: Calendar) -> Reading:
@@ -69,7 +78,7 @@ def _read_marked(words: Sequence[str], marking: Sequence[Mention], names: NameFi
         raise NotUnderstoodError("it names several things, and a question is about one")
     subject = by_role.get("object") or by_role.get("action")
     place = by_role.get("place")
-    if subject and place and cues[cues.index("PLACE") - 1] != "AT":
+    if place and (subject or not place.is_exact) and not _is_located(cues, needs_preposition=bool(subject)):
         raise NotUnderstoodError(f"it is not clear what {place.name!r} has to do with it")
 
     question = choose_question(cues, has_time="at" in filters.arguments) if cues else None
@@ -83,6 +92,13 @@ def _read_marked(words: Sequence[str], marking: Sequence[Mention], names: NameFi
         focus=choose_focus(cues),
         part_of_day=filters.part_of_day,
     )
+
+
+def _is_located(cues: list[str], needs_preposition: bool) -> bool:
+    """Return whether the place stands in the sentence as somewhere that one is."""
+    if cues[: cues.index("PLACE")][-1:] == ["AT"]:
+        return True
+    return not needs_preposition and "VISIT" in cues
 
 
 def _join_name(match: re.Match[str]) -> str:
@@ -101,7 +117,7 @@ def _mark_descriptions(cues: Sequence[str], names: NameFinder) -> tuple[list[str
             continue
         words = " ".join(run).replace("_", " ").split()
         role = _role_of(words, marked, cues)
-        if role is None or names.named_by(words):
+        if role is None or any(named.is_exact and named.role != "action" for named in names.named_by(words)):
             raise NotUnderstoodError(f"the grammar has no use for {' '.join(words)!r} there")
         described.append(Named(role, " ".join(words), is_exact=False))
         marked.append(role.upper())
@@ -116,7 +132,7 @@ def _role_of(words: Sequence[str], before: Sequence[str], cues: Sequence[str]) -
     if len(words) > 1 and not has_verb and PARTICIPLE.fullmatch(words[-1]) and not words[-1].endswith("pen"):
         return None  # "Where was the mug bought?"
 
-    has_article = before[-1:] == ["DETERMINER"]
+    has_article = [cue for cue in before if cue != "FILLER"][-1:] == ["DETERMINER"]
     leading = next((cue for cue in reversed(before) if cue not in ("DETERMINER", "FILLER", "DOWN")), None)
     if leading == "VISIT" or (leading == "AT" and has_article):
         return "place"

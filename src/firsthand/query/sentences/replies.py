@@ -75,7 +75,7 @@ def _found(read: Reading, answer: Answer, lead: Result, moment: str) -> str:
     in_all = f"{_times(count)}, for {_length(covered_s(answer.results))} in all"
     which = "It began" if count == 1 else f"The {'first' if read.focus == 'first' else 'last'} time began"
     if question == "where":
-        places = _listed([f"{_called('place', total.label)} ({_length(total.seconds)})" for total in answer.totals])
+        places = _listed([f"{_called('place', total.shown_name)} ({_length(total.seconds)})" for total in answer.totals])
         return f"You used {subject} at {places}. {which} {moment}{_at_place(lead)}."
     if lead.interaction:
         return f"You held {subject} {in_all}. {which} {moment}{_at_place(lead)}, in the {lead.hand} hand."
@@ -101,7 +101,7 @@ def _edge(read: Reading, answer: Answer, lead: Result, subject: str, moment: str
 def _things(read: Reading, answer: Answer, lead: Result, opening: str, moment: str) -> str:
     if read.focus == "most" and answer.totals:
         top = answer.totals[0]
-        return f"{opening} {_called('object', top.label)} most: {_times(top.times)}, for {_length(top.seconds)} in all."
+        return f"{opening} {_called('object', top.shown_name)} most: {_times(top.times)}, for {_length(top.seconds)} in all."
     if read.focus in ("first", "last"):
         return f"{opening} {_listed(_names_in(answer.question, lead))} {read.focus}, {moment}."
     names = list(dict.fromkeys(name for result in answer.results for name in _names_in(answer.question, result)))
@@ -133,8 +133,13 @@ def _scene(results: Sequence[Result]) -> str:
 
 
 def _doubts(read: Reading, answer: Answer, lead: Result | None, recordings: Sequence[Recording]) -> Iterator[str]:
-    if answer.match and read.subject and not read.subject.is_exact and answer.match.name is None:
-        yield f'That {answer.match.kind} {answer.match.id} is "{read.subject.name}" is a guess.'
+    if answer.match and read.subject and not read.subject.is_exact:
+        if answer.match.name is None:
+            yield f'It is a guess that "{read.subject.name}" is {answer.match.kind} {answer.match.id}.'
+        else:
+            yield f'"{read.subject.name}" was taken for "{answer.match.name}".'
+    if lead and read.place and not read.place.is_exact and lead.place_name is None:
+        yield f'It is a guess that "{read.place.name}" is place {lead.place}.'
     if answer.match and answer.alternatives:
         ids = [str(match.id) for match in (answer.match, *answer.alternatives)]
         yield f"This takes {answer.match.kind}s {_listed(ids)} for one."
@@ -145,8 +150,8 @@ def _doubts(read: Reading, answer: Answer, lead: Result | None, recordings: Sequ
     if read.focus == "long" and any(False in (result.start_seen, result.end_seen) for result in answer.results):
         yield "A start or an end was not seen, so it may have been longer."
 
-    unsure = [result for result in answer.results if (result.confidence or 1) < LOW_CONFIDENCE]
-    if lead in unsure:
+    unsure = [result for result in answer.results if result.confidence is not None and result.confidence < LOW_CONFIDENCE]
+    if lead and lead in unsure:
         yield f"It is unsure that anything was held then (confidence {lead.confidence:.2f})."
     elif unsure:
         yield f"In {len(unsure)} of the {len(answer.results)} results, it is unsure that anything was held."
@@ -170,11 +175,11 @@ def _moment(question: str, result: Result, names_recording: bool) -> str:
 
 
 def _object(result: Result) -> str:
-    return _called("object", result.object_name or f"object {result.object}")
+    return _called("object", str(result.shown_object))
 
 
 def _at_place(result: Result) -> str:
-    return f" at {_called('place', result.place_name or f'place {result.place}')}" if result.place else ""
+    return f" at {_called('place', result.shown_place)}" if result.shown_place else ""
 
 
 def _called(role: str, name: str) -> str:

@@ -16,6 +16,7 @@ REWRITES = {
     r"\b(do|does|did|was|were|is|has|have|had|could)n'?t\b": r"\1 not",
     r"\b(i|we|what|where|they)'?ve\b": r"\1 have",
     r"\bi'?m\b": "i am",
+    r"\b(could|might|would)'?ve\b": r"\1 have",
     r"'re\b": " are",
     r"'d\b": " had",
     r"'ll\b": " will",
