@@ -16,7 +16,7 @@ from pathlib import Path
 from firsthand import SettingError
 from firsthand.base.names import name_key
 from firsthand.query.sentences.filters import Calendar
-from firsthand.query.sentences.mentions import Named, NameFinder
+from firsthand.query.sentences.mentions import NameFinder, Referent
 from firsthand.query.sentences.reading import read_sentence
 from firsthand.query.times import parse_days, parse_time
 
@@ -58,7 +58,7 @@ def misses(cases):
     """Return the text, the wanted reading and the actual reading of each case that is read wrongly."""
     wanted = [comparable(case) for case in cases]
     asked = [values for values in wanted if values]
-    names = NameFinder(Named(role, values[role]) for values in asked for role in ROLES if role in values)
+    names = NameFinder(Referent(role, values[role]) for values in asked for role in ROLES if role in values)
     times_s = [values["at"] for values in asked if isinstance(values.get("at"), int | float)]
     calendar = Calendar(TODAY, only_recording_s=max(times_s, default=0) + 1)
     actual = [comparable(read(case["text"], names, calendar)) for case in cases]

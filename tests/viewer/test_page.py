@@ -343,7 +343,6 @@ def test_the_search_box_answers_a_sentence(open_viewer, own_memory):
     expect(page.locator(".reply img")).not_to_have_js_property("naturalWidth", 0)
     page.click("#answer .result button")
     expect(page.locator("#time")).not_to_have_text("0:00.0")
-    page.screenshot(path="/tmp/wt/sentences.png")
 
     page.fill("#words", "Why is it blue?")
     page.keyboard.press("Enter")

@@ -105,14 +105,14 @@ def ask(
     memory = firsthand.open(path)
     photos = _photos(images, frame, boxes)
     is_search = bool(photos or options["text"])
-    if is_search:
+    if is_search or " " in question:  # a sentence may need a search too
         with progress_bar() as advance:
             answer = memory.ask(question, image=photos or None, progress=partial(advance, "first search"), **options)
     else:
         answer = memory.ask(question, **options)
 
     picture_files = _save_pictures(answer, pictures, overwrite, [path, *images]) if pictures else []
-    if answer.undated_recordings:
+    if answer.undated_recordings and (as_json or not answer.reply):
         ids = ", ".join(map(str, answer.undated_recordings))
         say(f"Left out for want of a date: recording {ids}. `firsthand tag --started` gives a recording one.")
     if as_json:

@@ -28,7 +28,7 @@ from firsthand.store.reader import reading
 
 QUESTION_LIST = "; ".join(f"{name}: {question.description}" for name, question in QUESTIONS.items()).replace("--", "")
 
-QuestionArgument = Annotated[str, Field(description=f"One of these names. {QUESTION_LIST}.")]
+QuestionArgument = Annotated[str, Field(description=f"A sentence in English, or one of these names. {QUESTION_LIST}.")]
 IdOrName = Annotated[int | str | None, Field(description="An id, or a name that a person gave.")]
 RecordingsArgument = Annotated[
     int | str | list[int | str] | None, Field(description="Only these recordings, by id or by name.")
@@ -106,6 +106,8 @@ class MemoryTools:
             "results": page_of(answer.results, Result.plain, offset, limit),
             "totals": page_of(answer.totals, Total.plain, totals_offset),
         }
+        if answer.reply:
+            reply |= {"read_as": answer.reply.reading, "reply": answer.reply.text, "doubts": answer.reply.doubts}
         return as_text(reply | _undated(answer.undated_recordings))
 
     def search(

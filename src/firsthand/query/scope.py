@@ -16,7 +16,7 @@ from firsthand.query.times import parse_days
 from firsthand.query.wall_clock import DayRange, WallClock
 from firsthand.store import bare_spans
 from firsthand.store.bare_spans import BareSpan
-from firsthand.store.kinds import OBJECTS, Kind
+from firsthand.store.kinds import Kind
 from firsthand.store.reader import Reader
 
 Date = datetime.date | str  # a day, or "FIRST..LAST"

@@ -35,7 +35,9 @@ def totals_of(scope: Scope, hits: Sequence[Hit], kind: Kind) -> list[Total]:
     names = scope.reader.names(kind)
     guesses = scope.reader.guessed_labels(kind)
     totals = [
-        Total(kind.identity, id, names.get(id), times=len(spans), seconds=covered_s(sorted(spans)), guess=guesses.get(id))
+        Total(
+            kind.identity, id, names.get(id), times=len(spans), seconds=covered_s(sorted(spans)), guess=guesses.get(id)
+        )
         for id, spans in spans_by_owner.items()
     ]
     return sorted(totals, key=lambda total: -total.seconds)

@@ -14,8 +14,8 @@ from firsthand.query.scope import Scope
 from firsthand.query.search.matching import Search
 from firsthand.query.search.meaning import meant_by
 from firsthand.query.sentences.filters import Calendar
-from firsthand.query.sentences.mentions import Named, NameFinder, Role
-from firsthand.query.sentences.reading import EXAMPLES, Reading, read_sentence
+from firsthand.query.sentences.mentions import NameFinder, Referent, Role
+from firsthand.query.sentences.reading import EXAMPLES, Interpretation, read_sentence
 from firsthand.query.sentences.replies import reply_to
 from firsthand.query.sentences.words import has_several_words
 from firsthand.query.wall_clock import WallClock
@@ -65,7 +65,7 @@ def answer_sentence(search: Search, sentence: str, now: datetime, **options: Any
     return replace(answer, reply=reply_to(read, answer, recordings))
 
 
-def _arguments_of(read: Reading) -> dict[str, Any]:
+def _arguments_of(read: Interpretation) -> dict[str, Any]:
     """Return the arguments of `Memory.ask` that a reading stands for, apart from the question."""
     arguments = {}
     if read.subject:
@@ -86,17 +86,18 @@ def today_of(recordings: list[Recording], now: datetime) -> date:
     return max([today, *(end.date() for end in ends if end and not end.tzinfo and end <= latest_clock)])
 
 
-def _names(reader: Reader) -> list[Named]:
-    names = [Named("action", label) for label in reader.action_labels()]
+def _names(reader: Reader) -> list[Referent]:
+    names = [Referent("action", label) for label in reader.action_labels()]
     for role, kind in ROLES.items():
-        names += [Named(role, name) for name in dict.fromkeys(reader.names(kind).values())]
+        names += [Referent(role, name) for name in dict.fromkeys(reader.names(kind).values())]
         identities = reader.objects() if kind is OBJECTS else reader.places()
         guessed = (identity.guesses[0].name for identity in identities if identity.guesses and not identity.name)
-        names += [Named(role, name, is_exact=False) for name in dict.fromkeys(guessed)]
+        names += [Referent(role, name, is_exact=False) for name in dict.fromkeys(guessed)]
     return names
 
 
 def _calendar(scope: Scope, today: date) -> Calendar:
     recordings = list(scope.recordings.values())
     only_recording_s = recordings[0].duration_s if len(recordings) == 1 else None
-    return Calendar(today, only_recording_s, is_recorded=lambda at: bool(scope.moments_at(at)))
+    has_dates = len(scope.undated) < len(recordings)
+    return Calendar(today, only_recording_s, has_dates, is_recorded=lambda at: bool(scope.moments_at(at)))

@@ -6,11 +6,39 @@ from datetime import date, timedelta
 from firsthand.query.sentences.words import NotUnderstoodError
 
 WEEKDAYS = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"]
-MONTHS = "january february march april may june july august september october november december".split()
-NUMBERS = "zero one two three four five six seven eight nine ten eleven twelve".split()
-ORDINALS = "first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth".split()
+MONTHS = [
+    "january",
+    "february",
+    "march",
+    "april",
+    "may",
+    "june",
+    "july",
+    "august",
+    "september",
+    "october",
+    "november",
+    "december",
+]
+NUMBERS = ["zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve"]
+NUMBERS += ["thirteen", "fourteen", "fifteen", "sixteen", "seventeen", "eighteen", "nineteen"]
+TENS = {"twenty": 20, "thirty": 30, "forty": 40, "fifty": 50, "sixty": 60, "seventy": 70, "eighty": 80, "ninety": 90}
+ORDINALS = [
+    "first",
+    "second",
+    "third",
+    "fourth",
+    "fifth",
+    "sixth",
+    "seventh",
+    "eighth",
+    "ninth",
+    "tenth",
+    "eleventh",
+    "twelfth",
+]
 
-NUMBER = rf"(?:\d{{1,4}}|an?|{'|'.join(NUMBERS)})"
+NUMBER = rf"(?:\d{{1,4}}|an?|(?:{'|'.join(TENS)})(?: (?:{'|'.join(NUMBERS[1:10])}))?|{'|'.join(reversed(NUMBERS))})"
 MONTH = f"(?:{'|'.join(MONTHS)}|{'|'.join(month[:3] for month in MONTHS)}|sept)"
 WEEKDAY = f"(?:{'|'.join(WEEKDAYS)}|mon|tues?|wed|thu|thurs|fri|(?:sat|sun)(?= \\d| {MONTH})|(?<=on )(?:sat|sun))"
 DAY_OF_MONTH = r"\d\d?(?:st|nd|rd|th)?"
@@ -20,6 +48,7 @@ DAY_FORMS = [
     rf"(?:{WEEKDAY} )?(?:the )?{DAY_OF_MONTH} (?:of )?{MONTH}(?: {YEAR})?",
     rf"(?:{WEEKDAY} )?{MONTH} (?:the )?{DAY_OF_MONTH}(?! [ap]m)(?: {YEAR})?",
     rf"(?:{WEEKDAY} )?the \d\d?(?:st|nd|rd|th)",
+    rf"{WEEKDAY} (?:of )?last week",
     rf"(?:(?:last|this past|this) )?{WEEKDAY}(?:'s)?",
     rf"{NUMBER} (?:days?|weeks?) ago",
     "(?:the )?day before yesterday|yesterday(?:'?s)?|today(?:'?s)?",
@@ -30,7 +59,7 @@ DAY_FORMS = [
 DAY = f"(?:{'|'.join(DAY_FORMS)})"
 RANGE = re.compile(rf"\b(?:between |from )?({DAY}) (?:and|to|until|till|through) ({DAY})(?!\S)")
 SINGLE = re.compile(rf"\b(?:(since|before|after|until|on|in|during|over|for|from|at|of) )?({DAY})(?!\S)")
-# A range within one month names the month once.
+# Other ways to write the forms above. The first two are ranges that name their month once.
 SPELT_OUT = {
     rf"\b({DAY_OF_MONTH}) (?:and |to |through )?((?:the )?{DAY_OF_MONTH} (?:of )?({MONTH}))\b": r"\1 \3 to \2",
     rf"\b(({MONTH}) {DAY_OF_MONTH}) (?:and |to |through )?({DAY_OF_MONTH})(?!\S)(?! [ap]m| {MONTH})": r"\1 to \2 \3",
@@ -39,6 +68,9 @@ SPELT_OUT = {
     r"\bchristmas eve\b": "24 december",
     r"\bchristmas(?: day)?\b": "25 december",
     rf"\b({YEAR})/(\d\d)/(\d\d)\b": r"\1-\2-\3",
+    # Countries order the day and the month differently, so slashes are read only where the day cannot be a month.
+    rf"\b(1[3-9]|[23]\d)[/.](\d\d)[/.]({YEAR})\b": r"\3-\2-\1",
+    rf"\b(\d\d)/(1[3-9]|[23]\d)/({YEAR})\b": r"\3-\1-\2",
 }
 ORDINAL_DAY = rf"\b(?:{'|'.join(ORDINALS)})(?= of {MONTH}\b)"
 ONE_DAY = timedelta(days=1)
@@ -62,10 +94,10 @@ def take_days(text: str, today: date) -> tuple[str, str | None]:
     return rest, days
 
 
-def number_of(word: str) -> int:
-    if word in ("a", "an"):
-        return 1
-    return NUMBERS.index(word) if word in NUMBERS else int(word)
+def number_of(words: str) -> int:
+    """Return the value of a NUMBER, such as "42" or "forty two"."""
+    values = {"a": 1, "an": 1} | TENS | {word: value for value, word in enumerate(NUMBERS)}
+    return int(words) if words.isdecimal() else sum(values[word] for word in words.split())
 
 
 def _range(first_words: str, last_words: str, today: date) -> str:
@@ -127,7 +159,9 @@ def _day(words: str, today: date) -> date:
         return date.fromisoformat(written[0])
     if re.search(r"\d", words):
         return _calendar_day(words, today)
-    weekday = [name[:3] for name in WEEKDAYS].index(words.split()[-1][:3])
+    weekday = [name[:3] for name in WEEKDAYS].index(re.sub("^(last|this past|this) ", "", words)[:3])
+    if words.endswith("last week"):
+        return today + (weekday - today.weekday() - 7) * ONE_DAY
     return _latest_weekday(weekday, today - ONE_DAY if re.match("last|this past", words) else today)
 
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from datetime import date, datetime, time
+from datetime import date, datetime, time, timedelta
 from typing import Any
 
 from firsthand.base.times import seconds
@@ -14,22 +14,29 @@ from firsthand.query.sentences.words import NotUnderstoodError
 BY = "(?:(?:with|in|into|using|by|from|for|of) )"
 HAND = re.compile(
     rf"\b{BY}?(?:only )?(?:{OWNER} )?(left|right) ?hand(?:ed)?(?: only)?(?!\S)"
-    rf"|\b(?:with|in|using) {OWNER} (left|right)(?= *$| (?:after|before|at|on|while|during|when|today|yesterday|did|what|and)\b)"
+    rf"|\b(?:with|in|using) {OWNER} (left|right)"  # "in my left", but not "in my left pocket"
+    r"(?= *$| (?:after|before|at|on|while|during|when|today|yesterday|did|what|and)\b)"
 )
 ANY_HAND = re.compile(rf"\b{BY}?(?:(?:either|each|any) hand|(?<!with )both hands)\b")
-RECORDING = re.compile(rf"\b(?:(?:in|of|into|from|during|for) )?(?:recording|video|clip|session) (?:number |no )?(?!an? )({NUMBER})(?!\S)")
+RECORDING = re.compile(
+    rf"\b(?:(?:in|of|into|from|during|for) )?(?:recording|video|clip|session) (?:number |no )?(?!an? )({NUMBER})(?!\S)"
+)
 PART_OF_DAY = re.compile(r"\b(?:(in the|at|this|last) )?(morning|afternoon|evening|night|tonight)\b")
 
-AROUND = r"(?:(?:at|around|about|from|starting|roughly|exactly) )+(?:the |time |timestamp |t )?"
+AROUND = r"(?:(?:at|around|(?<!what )about|from|starting|roughly|exactly) )+(?:the |time |timestamp |t )?"
 INTO = r"(?: mark| point| onwards?| on(?= *$))?( into (?:the|this) (?:video|recording|footage|clip)| in(?= *$))?"
-AMOUNTS = rf"(?:({NUMBER}) hours? ?)?(?:(?:and )?({NUMBER}) min(?:ute)?s? ?)?(?:(?:and )?([\d.]+|{NUMBER}) s(?:ec(?:ond)?s?)?)?"
-ELAPSED = re.compile(rf"\b(?:{AROUND})?(?=\S+ (?:hour|min|s\b|sec)){AMOUNTS}(?<! ){INTO}(?!\S)(?! ago)")
+AMOUNTS = (
+    rf"(?:({NUMBER}) hours? ?)?(?:(?:and )?({NUMBER}) min(?:ute)?s? ?)?"
+    rf"(?:(?:and )?(\d{{1,6}}\.\d{{1,6}}|{NUMBER}) s(?:ec(?:ond)?s?)?)?"
+)
+ELAPSED = re.compile(rf"\b(?:{AROUND})?(?=(?:{NUMBER}|[\d.]+) (?:hour|min|s\b|sec)){AMOUNTS}(?<! ){INTO}(?!\S)(?! ago)")
 COUNTED = re.compile(rf"\b{AROUND}(minute|second) ({NUMBER}){INTO}(?!\S)")
 CLOCK = re.compile(
-    rf"\b(?:{AROUND}|(?=\d+:|\S+ (?:[ap]m|oclock)))(?:(half|quarter) past )?"
-    rf"(?P<time>\d+(?::\d\d){{0,2}}(?:\.\d+)?|noon|midday|midnight|(?!an? ){NUMBER})"
+    rf"\b(?:{AROUND}|(?=\d+:|\S+ (?:[ap]m|oclock)))(?:a )?(?:(half past|quarter past|quarter to) )?"
+    rf"(?P<time>\d{{1,6}}(?::\d\d){{0,2}}(?:\.\d{{1,6}})?|noon|midday|midnight|(?!an? ){NUMBER})"
     rf"(?P<oclock> oclock)?(?: (?P<half>[ap]m))?(?P<into>{INTO})(?!\S)"
 )
+QUARTERS = {"half past": 30, "quarter past": 15, "quarter to": -15}
 NAMED_TIMES = {"noon": "12:00", "midday": "12:00", "midnight": "0:00"}
 
 
@@ -39,11 +46,12 @@ class Calendar:
 
     today: date
     only_recording_s: float | None = None  # the length of the recording, if the question is about a single one
+    has_dates: bool = True
     is_recorded: Callable[[datetime], bool] = lambda _: False
 
 
 @dataclass
-class Filters:
+class SentenceFilters:
     """The `arguments` of `Memory.ask` that a sentence gives, and the `rest` of its words."""
 
     rest: str
@@ -57,9 +65,9 @@ class Filters:
         return match
 
 
-def take_filters(text: str, calendar: Calendar) -> Filters:
+def take_filters(text: str, calendar: Calendar) -> SentenceFilters:
     """Return the filters in some words that are separated by spaces. A hand leaves the cue HAND in its place."""
-    filters = Filters(text)
+    filters = SentenceFilters(text)
     filters.take(ANY_HAND, "HAND")
     if hand := filters.take(HAND, "HAND"):
         filters.arguments["hand"] = hand[1] or hand[2]
@@ -86,7 +94,7 @@ def take_filters(text: str, calendar: Calendar) -> Filters:
     return filters
 
 
-def _take_time(filters: Filters, days: str | None, calendar: Calendar) -> float | datetime | None:
+def _take_time(filters: SentenceFilters, days: str | None, calendar: Calendar) -> float | datetime | None:
     """Return the seconds into a recording, or the date and time, that the sentence names."""
     if counted := filters.take(COUNTED):
         return number_of(counted[2]) * (60.0 if counted[1] == "minute" else 1.0)
@@ -100,12 +108,13 @@ def _take_time(filters: Filters, days: str | None, calendar: Calendar) -> float 
         return None
 
     written = NAMED_TIMES.get(clock["time"], clock["time"])
-    if written.isalpha():
+    is_in_words = not clock["time"][0].isdecimal()
+    if not written[0].isdecimal():
         written = str(number_of(written))
-    says_time_of_day = clock[1] or clock["oclock"] or clock["half"] or clock["time"].isalpha() or filters.part_of_day
+    says_time_of_day = clock[1] or clock["oclock"] or clock["half"] or is_in_words or filters.part_of_day
     says_elapsed = clock["into"].strip() or "." in written or "recording" in filters.arguments
     if not says_time_of_day:
-        is_in_recording = not days and seconds(written) <= (calendar.only_recording_s or -1)
+        is_in_recording = not days and (seconds(written) <= (calendar.only_recording_s or -1) or not calendar.has_dates)
         if says_elapsed or is_in_recording or not re.fullmatch(r"([01]?\d|2[0-3])(:\d\d)*", written):
             return seconds(written)
     if days and ".." in days:
@@ -116,17 +125,16 @@ def _take_time(filters: Filters, days: str | None, calendar: Calendar) -> float 
 
 def _time_of_day(clock: re.Match[str], written: str, day: date, part: str | None, calendar: Calendar) -> datetime:
     hour, minute, second = [*map(int, re.findall(r"\d+", written)), 0, 0][:3]
-    minute += {"half": 30, "quarter": 15}.get(clock[1], 0)
     half = clock["half"] or (part and ("am" if part == "morning" else "pm"))
     if half and hour <= 12:
         hour = hour % 12 + (12 if half == "pm" else 0)
     try:
-        at = datetime.combine(day, time(hour, minute, second))
+        at = datetime.combine(day, time(hour, minute, second)) + timedelta(minutes=QUARTERS.get(clock[1], 0))
     except (ValueError, OverflowError):
         raise NotUnderstoodError(f"no clock shows {written!r}") from None
 
     # "At 3" is in the afternoon if a camera ran then, and none in the night.
     if not half and 0 < hour < 12 and not written.startswith("0") and not calendar.is_recorded(at):
-        later = at.replace(hour=hour + 12)
+        later = at + timedelta(hours=12)
         return later if calendar.is_recorded(later) else at
     return at

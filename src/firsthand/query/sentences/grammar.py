@@ -16,7 +16,7 @@ def choose_question(sequence: Sequence[str], has_time: bool) -> str | None:
     cues = set(sequence)
     if "UNSUPPORTED" in cues or cues >= NEIGHBOURS or cues >= {"OBJECT", "ACTION"} or sequence.count("HAND") > 1:
         return None
-    if _asks_for_things(sequence):
+    if _asks_for_things(sequence) or (list(sequence[:1]) in (["AFTER"], ["BEFORE"]) and len(sequence) == 2):
         question = _about_things(sequence, has_time)
     elif has_time:
         asks_for_scene = cues & {"WHERE", "SHOW"} and not cues & {"OBJECT", "PLACE", "ACTION", *NEIGHBOURS}
@@ -44,9 +44,9 @@ def _asks_for_things(sequence: Sequence[str]) -> bool:
     if "FIND" in cues and "OBJECT" in cues:
         return False
     if cues & {"WHAT", "THINGS"}:
-        return "WHERE" not in cues or not cues & {"OBJECT", "PLACE", "ACTION"} and "THINGS" not in cues
+        return "WHERE" not in cues or (not cues & {"OBJECT", "PLACE", "ACTION"} and "THINGS" not in cues)
     # "What is the total time" and "What was the last place" ask for no thing.
-    asks_for_other = cues & {"LONG", "OFTEN", "PLACES", "HISTORY"} or "TIMES" in cues and "WHILE" not in cues
+    asks_for_other = cues & {"LONG", "OFTEN", "PLACES", "HISTORY"} or ("TIMES" in cues and "WHILE" not in cues)
     asks_for_other = asks_for_other or "WHERE" in cues
     return "WHICH" in cues and not (asks_for_other and cues & {"OBJECT", "PLACE", "ACTION"})
 
@@ -59,7 +59,7 @@ def _asks_for_times(sequence: Sequence[str]) -> bool:
 def _about_things(sequence: Sequence[str], has_time: bool) -> str | None:
     cues = set(sequence)
     has_verb = bool(cues & {*HANDLING, "DO", "HAVE", "ORDER"}) or sequence.count("DID") > 1
-    has_verb = has_verb or "DID" in cues and "PERSON" in sequence[: sequence.index("DID")]
+    has_verb = has_verb or ("DID" in cues and "PERSON" in sequence[: sequence.index("DID")])
     has_subject = bool(cues & {"OBJECT", "ACTION"})
     if cues & NEIGHBOURS:
         return ("after" if "AFTER" in cues else "before") if has_subject else None
@@ -73,7 +73,7 @@ def _about_things(sequence: Sequence[str], has_time: bool) -> str | None:
         return "used-at" if has_verb or "THINGS" in cues else None
     if has_time:
         return "at" if has_verb or cues & {"THINGS", "WHAT"} else None
-    is_cut_short = "WITH" in cues or sequence[-1] in ("AT", "WHILE", "FOR") and not cues & {"ORDER", "LONG"}
+    is_cut_short = "WITH" in cues or (sequence[-1] in ("AT", "WHILE", "FOR") and not cues & {"ORDER", "LONG"})
     return "sequence" if (has_verb or cues >= {"THINGS", "SHOW"}) and not is_cut_short else None
 
 
@@ -95,16 +95,18 @@ def _about_object(sequence: Sequence[str]) -> str | None:
     asks_where = bool(cues & {"WHERE", "PLACES"})
     if "FIND" in cues and not cues & {"USE", "TAKE", "WHEN", "OFTEN", "LONG", "PLACE"}:
         return "left" if "EACH" in cues else "last-left"
+    if cues == {"OBJECT", "LAST", "SEE"}:
+        return "last-left"
     if not asks_where and not _asks_for_times(sequence):
         return None
     if cues >= {"TAKE", "PUT"}:
         return "left" if "DOWN" in cues else None  # its results run from the pick-up to the put-down
     if "PUT" in cues:
         return _about_put_down(sequence, asks_where)
-    if "TAKE" in cues or "GET" in cues and "USE" not in cues:
+    if "TAKE" in cues or ("GET" in cues and "USE" not in cues):
         return "when" if "LONG" in cues else "taken"
     if not asks_where:
-        has_verb = cues & {"USE", "HAND", "SEE", "SPEND", "HISTORY"} or "HAVE" in sequence[1:] and "PERSON" in cues
+        has_verb = cues & {"USE", "HAND", "SEE", "SPEND", "HISTORY"} or ("HAVE" in sequence[1:] and "PERSON" in cues)
         is_bare = "BE" not in cues and "DID" not in cues and cues & {*ASKS_FOR_TIMES, "SHOW"}
         return "when" if has_verb or is_bare else None
 
@@ -112,9 +114,9 @@ def _about_object(sequence: Sequence[str]) -> str | None:
         return "where"
     if "COME" in cues:
         return "taken"
-    if "HAND" in cues or "PERSON" in cues and "HAVE" in cues and "SEE" not in cues:
+    if "HAND" in cues or ("PERSON" in cues and "HAVE" in cues and "SEE" not in cues):
         return "last-left" if "LAST" in cues else "where"
-    if "PLACE" in cues or "DID" in cues and not cues & {"SEE", "VISIT"}:  # its verb is unknown
+    if "PLACE" in cues or ("DID" in cues and not cues & {"SEE", "VISIT"}):  # its verb is unknown
         return None
     if cues & {"EACH", "MOST"}:
         return "where" if "PLACES" in cues else "left"
@@ -136,5 +138,5 @@ def _about_visits(sequence: Sequence[str]) -> str | None:
     cues = set(sequence)
     if "WHERE" in cues or "FIND" in cues:
         return None
-    has_visitor = cues & {"PERSON", "VISIT", "SPEND", "USE", "HISTORY"} or "BE" not in cues and "AT" in cues
+    has_visitor = cues & {"PERSON", "VISIT", "SPEND", "USE", "HISTORY"} or ("BE" not in cues and "AT" in cues)
     return "visited" if has_visitor and _asks_for_times(sequence) else None

@@ -14,7 +14,7 @@ MOST_MENTIONS = 12  # that are tried in one sentence, the longest first
 NUMBERED = re.compile(r"(object|place) (?:number |no |id )?(\d+)")
 
 
-class Named(NamedTuple):
+class Referent(NamedTuple):
     """An object, a place or an action. Unless it `is_exact`, the name is only words that may describe it."""
 
     role: Role
@@ -27,26 +27,28 @@ class Mention(NamedTuple):
 
     start: int
     end: int
-    named: Named
+    named: Referent
 
 
 class NameFinder:
     """Finds names whatever their number or, for actions, their tense, their articles and the order of their words."""
 
-    def __init__(self, names: Iterable[Named]) -> None:
-        self._by_stems = defaultdict[tuple[str, ...], list[Named]](list)
+    def __init__(self, names: Iterable[Referent]) -> None:
+        self._by_stems = defaultdict[tuple[str, ...], list[Referent]](list)
         for named in names:
             words = split_words(named.name)
             stems = _action_stems(words) if named.role == "action" else _noun_stems(words)
             self._by_stems[stems].append(named)
 
-    def named_by(self, words: Sequence[str]) -> list[Named]:
+    def named_by(self, words: Sequence[str]) -> list[Referent]:
         """Return what exactly these words may name, with at most one of each role."""
         candidates = [named for named in self._by_stems.get(_noun_stems(words), []) if named.role != "action"]
         if words[0] not in DETERMINERS and words[-1] not in DETERMINERS:
             candidates += [named for named in self._by_stems.get(_action_stems(words), []) if named.role == "action"]
         if numbered := NUMBERED.fullmatch(" ".join(words)):
-            candidates.append(Named("object" if numbered[1] == "object" else "place", f"{numbered[1]} {numbered[2]}"))
+            candidates.append(
+                Referent("object" if numbered[1] == "object" else "place", f"{numbered[1]} {numbered[2]}")
+            )
         candidates.sort(key=lambda named: (named.is_exact, split_words(named.name) == list(words)))
         return list({named.role: named for named in candidates}.values())
 

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from itertools import groupby
 from typing import Any
 
-from firsthand.query.sentences.cues import MEANING_CHANGERS, to_cues
+from firsthand.query.sentences.cues import MEANING_CHANGERS, OWNER, is_grammar_word, to_cues
 from firsthand.query.sentences.filters import Calendar, take_filters
 from firsthand.query.sentences.grammar import HANDLING, choose_focus, choose_question
-from firsthand.query.sentences.mentions import Mention, Named, NameFinder, Role
+from firsthand.query.sentences.mentions import Mention, NameFinder, Referent, Role
 from firsthand.query.sentences.words import NotUnderstoodError, split_words
 
 LONGEST_SENTENCE = 500  # characters
@@ -21,8 +21,9 @@ EXAMPLES = (
     "What did my left hand hold at the sink?",
     "What was I doing at 1:15?",
 )
-# These words are cues, but after an article they belong to a thing, as in "the left glove".
-CUE_IN_NAME = re.compile(r"\b(the|my|our|her|his|their) (left|hand|place|tool|step|work) (?=([a-z]+))")
+# These words are cues, but after an article they belong to a thing, as in "the left glove" or "the glue stick".
+CUE_BEGINS_NAME = re.compile(rf"\b({OWNER} (?:left|hand|place|tool|step|work|first|stop|set)) (?P<other>[a-z]+)\b")
+CUE_ENDS_NAME = re.compile(rf"\b({OWNER} (?P<other>[a-z]+)) (room|area|station|spot|tool|stick|stand|clip|handle)s?\b")
 # A clause on how the asker is now, such as "I'm late," says nothing about the past.
 ASIDE = re.compile(
     r"(?:^|(?<=[.,!?;] ))(?:sorry,? )?i(?:['\u2019]?m| am| need| want| have to| can['\u2019]?t) [^.,!?;]*[.,!?;]?",
@@ -32,18 +33,18 @@ PARTICIPLE = re.compile(r".{3,}(ed|en|ght)|made|sold|hid")
 
 
 @dataclass(frozen=True)
-class Reading:
+class Interpretation:
     """What a sentence asks. `filters` are arguments of `Memory.ask`, and `focus` is as `choose_focus` returns it."""
 
     question: str
-    subject: Named | None
-    place: Named | None  # that narrows the answer
+    subject: Referent | None
+    place: Referent | None  # that narrows the answer
     filters: dict[str, Any]
     focus: str | None
     part_of_day: str | None  # that was named, but does not narrow the answer
 
 
-def read_sentence(sentence: str, names: NameFinder, calendar: Calendar) -> Reading:
+def read_sentence(sentence: str, names: NameFinder, calendar: Calendar) -> Interpretation:
     """Return what a sentence asks, or raise NotUnderstoodError with the reason and some examples."""
     if len(sentence) > LONGEST_SENTENCE or len(split_words(sentence)) > MOST_WORDS:
         raise _refusal(f"it has over {MOST_WORDS} words or {LONGEST_SENTENCE} characters")
@@ -63,13 +64,16 @@ def _refusal(reason: str) -> NotUnderstoodError:
     return NotUnderstoodError(f"the sentence was not understood: {reason}. Examples: {examples}")
 
 
-def _read_marked(words: Sequence[str], marking: Sequence[Mention], names: NameFinder, calendar: Calendar) -> Reading:
+def _read_marked(
+    words: Sequence[str], marking: Sequence[Mention], names: NameFinder, calendar: Calendar
+) -> Interpretation:
     """Read a sentence in which exactly these mentions are names."""
     marked = list(words)
     for mention in reversed(marking):
         marked[mention.start : mention.end] = [mention.named.role.upper()]
     filters = take_filters(" ".join(marked), calendar)
-    cues, described = _mark_descriptions(to_cues(CUE_IN_NAME.sub(_join_name, filters.rest)), names)
+    rest = CUE_ENDS_NAME.sub(_join_name, CUE_BEGINS_NAME.sub(_join_name, filters.rest))
+    cues, described = _mark_descriptions(to_cues(rest), names)
     cues = [cue for cue in cues if cue not in ("POLITE", "FILLER", "DETERMINER")]
 
     subjects = {mention.named for mention in marking} | set(described)
@@ -84,7 +88,7 @@ def _read_marked(words: Sequence[str], marking: Sequence[Mention], names: NameFi
     question = choose_question(cues, has_time="at" in filters.arguments) if cues else None
     if question is None:
         raise NotUnderstoodError("it is none of the questions that a memory answers")
-    return Reading(
+    return Interpretation(
         question=question,
         subject=subject or place,
         place=place if subject else None,
@@ -102,12 +106,13 @@ def _is_located(cues: list[str], needs_preposition: bool) -> bool:
 
 
 def _join_name(match: re.Match[str]) -> str:
-    """Tie a cue to the next word, if that is none, so that both stay words."""
-    is_in_name = to_cues(match[3]) == [match[3]]
-    return f"{match[1]} {match[2]}_" if is_in_name else match[0]
+    """Tie a cue to the word beside it, if that is none, so that both stay words."""
+    if is_grammar_word(match["other"]):
+        return match[0]
+    return "_".join(match[0].rsplit(" ", 1))
 
 
-def _mark_descriptions(cues: Sequence[str], names: NameFinder) -> tuple[list[str], list[Named]]:
+def _mark_descriptions(cues: Sequence[str], names: NameFinder) -> tuple[list[str], list[Referent]]:
     """Return the cues with OBJECT or PLACE for each run of other words, and what those runs describe."""
     marked: list[str] = []
     described = []
@@ -119,7 +124,7 @@ def _mark_descriptions(cues: Sequence[str], names: NameFinder) -> tuple[list[str
         role = _role_of(words, marked, cues)
         if role is None or any(named.is_exact and named.role != "action" for named in names.named_by(words)):
             raise NotUnderstoodError(f"the grammar has no use for {' '.join(words)!r} there")
-        described.append(Named(role, " ".join(words), is_exact=False))
+        described.append(Referent(role, " ".join(words), is_exact=False))
         marked.append(role.upper())
     return marked, described
 
@@ -128,6 +133,8 @@ def _role_of(words: Sequence[str], before: Sequence[str], cues: Sequence[str]) -
     """Return whether some unknown words stand where an object or a place would, given the cues `before` them."""
     if len(words) > LONGEST_DESCRIPTION or any(map(MEANING_CHANGERS.fullmatch, words)) or words[0].isdecimal():
         return None
+    if {cue for cue in cues if cue.isupper()} <= {"SHOW", "WHEN", "POLITE", "FILLER", "DETERMINER"}:
+        return None  # "Tell me a joke"
     has_verb = bool(HANDLING.intersection(cues))
     if len(words) > 1 and not has_verb and PARTICIPLE.fullmatch(words[-1]) and not words[-1].endswith("pen"):
         return None  # "Where was the mug bought?"

@@ -3,14 +3,13 @@
 from collections.abc import Iterator, Sequence
 from datetime import datetime
 
-from firsthand.base.records import Recording
+from firsthand.base.records import DOUBTFUL_BELOW, Recording
 from firsthand.base.spans import covered_s
 from firsthand.query.questions.answers import Answer, Reply, Result
-from firsthand.query.sentences.reading import Reading
+from firsthand.query.sentences.reading import Interpretation
 from firsthand.query.times import clock
 from firsthand.query.wall_clock import WallClock
 
-LOW_CONFIDENCE = 0.5
 MOST_LISTED = 5
 PUT_DOWNS = ("left", "last-left")
 # How the questions that are answered by a list of things begin their reply.
@@ -24,7 +23,7 @@ LIST_OPENINGS = {
 }
 
 
-def reply_to(read: Reading, answer: Answer, recordings: Sequence[Recording]) -> Reply:
+def reply_to(read: Interpretation, answer: Answer, recordings: Sequence[Recording]) -> Reply:
     """Return the reply to a sentence that was read so, and got that answer."""
     lead = _leading_result(read, answer)
     if lead is None:
@@ -34,7 +33,7 @@ def reply_to(read: Reading, answer: Answer, recordings: Sequence[Recording]) -> 
     return Reply(_reading(read), text, list(_doubts(read, answer, lead, recordings)), lead)
 
 
-def _reading(read: Reading) -> str:
+def _reading(read: Interpretation) -> str:
     parts = [read.question]
     parts += [f'{named.role} "{named.name}"' for named in (read.subject, read.place) if named]
     for name, value in read.filters.items():
@@ -42,7 +41,7 @@ def _reading(read: Reading) -> str:
     return ", ".join(parts)
 
 
-def _leading_result(read: Reading, answer: Answer) -> Result | None:
+def _leading_result(read: Interpretation, answer: Answer) -> Result | None:
     """Return the result that the reply speaks of first: the latest, unless the sentence or a list wants another."""
     results = answer.results
     if read.focus == "most" and answer.totals:
@@ -54,13 +53,13 @@ def _leading_result(read: Reading, answer: Answer) -> Result | None:
     return results[0] if read.focus == "first" or (is_list and read.focus != "last") else results[-1]
 
 
-def _nothing_found(read: Reading, answer: Answer) -> str:
+def _nothing_found(read: Interpretation, answer: Answer) -> str:
     if read.subject and read.subject.role != "action" and answer.match is None:
         return f'The memory has no {read.subject.role} like "{read.subject.name}".'
     return "Nothing like that was recorded."
 
 
-def _found(read: Reading, answer: Answer, lead: Result, moment: str) -> str:
+def _found(read: Interpretation, answer: Answer, lead: Result, moment: str) -> str:
     question = answer.question
     subject = _called(read.subject.role, read.subject.name) if read.subject else ""
     if question == "at":
@@ -75,14 +74,16 @@ def _found(read: Reading, answer: Answer, lead: Result, moment: str) -> str:
     in_all = f"{_times(count)}, for {_length(covered_s(answer.results))} in all"
     which = "It began" if count == 1 else f"The {'first' if read.focus == 'first' else 'last'} time began"
     if question == "where":
-        places = _listed([f"{_called('place', total.shown_name)} ({_length(total.seconds)})" for total in answer.totals])
+        places = _listed(
+            [f"{_called('place', total.shown_name)} ({_length(total.seconds)})" for total in answer.totals]
+        )
         return f"You used {subject} at {places}. {which} {moment}{_at_place(lead)}."
     if lead.interaction:
         return f"You held {subject} {in_all}. {which} {moment}{_at_place(lead)}, in the {lead.hand} hand."
     return f"You {'did' if lead.action else 'were at'} {subject} {in_all}. {which} {moment}."
 
 
-def _edge(read: Reading, answer: Answer, lead: Result, subject: str, moment: str) -> str:
+def _edge(read: Interpretation, answer: Answer, lead: Result, subject: str, moment: str) -> str:
     """Describe a pick-up or a put-down. One that was not seen is not claimed."""
     is_pick_up = answer.question == "taken"
     verb = "picked up" if is_pick_up else "put down"
@@ -98,10 +99,11 @@ def _edge(read: Reading, answer: Answer, lead: Result, subject: str, moment: str
     return text
 
 
-def _things(read: Reading, answer: Answer, lead: Result, opening: str, moment: str) -> str:
+def _things(read: Interpretation, answer: Answer, lead: Result, opening: str, moment: str) -> str:
     if read.focus == "most" and answer.totals:
         top = answer.totals[0]
-        return f"{opening} {_called('object', top.shown_name)} most: {_times(top.times)}, for {_length(top.seconds)} in all."
+        name = _called("object", top.shown_name)
+        return f"{opening} {name} most: {_times(top.times)}, for {_length(top.seconds)} in all."
     if read.focus in ("first", "last"):
         return f"{opening} {_listed(_names_in(answer.question, lead))} {read.focus}, {moment}."
     names = list(dict.fromkeys(name for result in answer.results for name in _names_in(answer.question, result)))
@@ -132,7 +134,9 @@ def _scene(results: Sequence[Result]) -> str:
     return f"You {_listed(facts)}."
 
 
-def _doubts(read: Reading, answer: Answer, lead: Result | None, recordings: Sequence[Recording]) -> Iterator[str]:
+def _doubts(
+    read: Interpretation, answer: Answer, lead: Result | None, recordings: Sequence[Recording]
+) -> Iterator[str]:
     if answer.match and read.subject and not read.subject.is_exact:
         if answer.match.name is None:
             yield f'It is a guess that "{read.subject.name}" is {answer.match.kind} {answer.match.id}.'
@@ -150,12 +154,16 @@ def _doubts(read: Reading, answer: Answer, lead: Result | None, recordings: Sequ
     if read.focus == "long" and any(False in (result.start_seen, result.end_seen) for result in answer.results):
         yield "A start or an end was not seen, so it may have been longer."
 
-    unsure = [result for result in answer.results if result.confidence is not None and result.confidence < LOW_CONFIDENCE]
+    unsure = [
+        result for result in answer.results if result.confidence is not None and result.confidence < DOUBTFUL_BELOW
+    ]
     if lead and lead in unsure:
         yield f"It is unsure that anything was held then (confidence {lead.confidence:.2f})."
     elif unsure:
         yield f"In {len(unsure)} of the {len(answer.results)} results, it is unsure that anything was held."
 
+    if answer.undated_recordings:
+        yield f"Left out for want of a date: recording {_listed([str(id) for id in answer.undated_recordings])}."
     if read.part_of_day:
         yield f"The whole day was searched, and not only the {read.part_of_day}."
     names_day = "date" in read.filters or isinstance(read.filters.get("at"), datetime)

@@ -5,7 +5,7 @@ import { openRecording } from "./memory.js";
 import { formatTime, formatWallClock } from "./numbers.js";
 import { seek } from "./player.js";
 import { withQuery } from "./requests.js";
-import { labelOf, state } from "./state.js";
+import { state } from "./state.js";
 
 const ANSWERED_BY_A_PLACE = ["where", "taken", "left", "last-left"];
 const BEFORE_RELEASE_S = 0.3; // so that the object is still in the hand
@@ -38,8 +38,8 @@ async function goTo(question, result) {
 function resultRow(question, result) {
   const names = [
     result.action,
-    result.object && labelOf("object", result.object),
-    result.place && labelOf("place", result.place),
+    result.object && (result.object_name ?? result.object_guess ?? `object ${result.object}`),
+    result.place && (result.place_name ?? result.place_guess ?? `place ${result.place}`),
   ];
   const facts = [
     `${formatTime(result.start_s)} – ${formatTime(result.end_s)}`,
