@@ -35,7 +35,8 @@ def test_json_and_tables_list_the_times_out_of_view(memory, tmp_path):
 def test_the_report_keeps_holding_free_and_out_of_view_apart(memory, tmp_path):
     page, table = memory.export(tmp_path / "m.html")
     rows = {(row["measure"], row["name"]): row for row in csv.DictReader(table.read_text().splitlines())}
-    times_s = [float(rows[measure, "right"]["time_s"]) for measure in ("hand", "hand free", "hand out of view")]
+    states = ("hand", "right"), ("idle hand", "right free"), ("idle hand", "right out of view")
+    times_s = [float(rows[state]["time_s"]) for state in states]
     assert times_s == [8, 5, 3]
     assert float(rows["hand", "right"]["mean_confidence"]) == memory.interactions()[0].confidence
     assert page.read_text().count("<title>Out of view</title>") == 1

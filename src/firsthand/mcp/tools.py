@@ -37,7 +37,7 @@ TagsArgument = Annotated[str | list[str] | None, Field(description="Only recordi
 DateArgument = Annotated[str | None, Field(description="Only this day, as 2026-05-01, or 2026-05-01..2026-05-07.")]
 OffsetArgument = Annotated[int, Field(ge=0, description="The `next_offset` of the page before.")]
 LimitArgument = Annotated[int, Field(ge=1, le=MOST_ROWS, description="The most rows in the page.")]
-Measure = Literal["hand", "hands", "hand free", "hand out of view", "object", "place", "action", "move"]
+Measure = Literal["hand", "hands", "idle hand", "object", "place", "action", "move"]
 
 
 class MemoryTools:
@@ -130,6 +130,7 @@ class MemoryTools:
     ) -> str:
         """Give counts, times, shares of the seen time, mean lengths and rates: overall, by tag or by recording.
 
+        "idle hand" is the time that each hand was free or out of view.
         "hand" is each hand's holding, "hands" the time with one, both or neither busy, and "move" the way between two
         places. `cut_off` counts holds whose start or end was not seen, and `predicted_s` is a model's part of an
         action's time. Within a group, the most time comes first.

@@ -10,6 +10,7 @@ from operator import attrgetter
 from typing import Any, Literal
 
 from firsthand.base.geometry import SIDES
+from firsthand.base.names import OUT_OF_VIEW
 from firsthand.base.records import DOUBTFUL_BELOW, Action, Interaction, Recording, Visit
 from firsthand.base.spans import (
     TOUCHING_S,
@@ -35,9 +36,9 @@ RIGHT_ONLY = "right only"
 NEITHER = "neither"
 SAME_OBJECT = "both on one object"
 
-# A hand that holds nothing is in one of these states while there is a picture. Their subjects are the sides.
-HAND_FREE = "hand free"
-HAND_OUT_OF_VIEW = "hand out of view"
+# While there is a picture, a hand that holds nothing is free or out of view. The subjects are such as "left free".
+IDLE_HAND = "idle hand"
+FREE = "free"
 
 # The measures of actions: all, those that a person labelled, and those that a model predicted.
 ALL_ACTIONS = "action"
@@ -115,8 +116,8 @@ class Usage:
         """Return the seconds that a hand spent in each state. They add up to the duration."""
         return {
             "holding": self.tallies["hand"][side].time_s,
-            "free": self.tallies[HAND_FREE][side].time_s,
-            "out of view": self.tallies[HAND_OUT_OF_VIEW][side].time_s,
+            FREE: self.tallies[IDLE_HAND][f"{side} {FREE}"].time_s,
+            OUT_OF_VIEW: self.tallies[IDLE_HAND][f"{side} {OUT_OF_VIEW}"].time_s,
             "no picture": self.unseen_s,
         }
 
@@ -167,18 +168,18 @@ def _tallies(timeline: Timeline, seen: Sequence[Interval], duration_s: float) ->
         "place": {id: _tally_spans(visits, seen) for id, visits in by_place.items()},
         **_action_tallies(timeline.actions, seen),
         "move": _move_tallies(timeline.visits, seen),
-        **_idle_tallies(timeline, seen, duration_s),
+        IDLE_HAND: _idle_tallies(timeline, seen, duration_s),
     }
 
 
-def _idle_tallies(timeline: Timeline, seen: Sequence[Interval], duration_s: float) -> Tallies:
+def _idle_tallies(timeline: Timeline, seen: Sequence[Interval], duration_s: float) -> dict[str, Tally]:
     """Split the seen time in which each hand holds nothing. A hold that lasts through time out of view keeps that."""
-    tallies: Tallies = {HAND_FREE: {}, HAND_OUT_OF_VIEW: {}}
+    tallies = {}
     for side, busy in zip(SIDES, _busy_times(timeline.interactions), strict=True):
         idle = _shared(_uncovered(busy, duration_s), seen)
         out_of_view = union(absence for absence in timeline.out_of_view if absence.hand == side)
-        tallies[HAND_FREE][side] = _tally_intervals(_shared(idle, _uncovered(out_of_view, duration_s)))
-        tallies[HAND_OUT_OF_VIEW][side] = _tally_intervals(_shared(idle, out_of_view))
+        tallies[f"{side} {FREE}"] = _tally_intervals(_shared(idle, _uncovered(out_of_view, duration_s)))
+        tallies[f"{side} {OUT_OF_VIEW}"] = _tally_intervals(_shared(idle, out_of_view))
     return tallies
 
 
