@@ -93,6 +93,13 @@ def test_the_overview_lists_what_there_is_without_the_users_folders(memory):
     assert (on_a_day["total"], on_a_day["undated_recordings"]) == (1, [2])
 
 
+def test_a_sentence_gets_its_questions_answer_and_a_reply(memory):
+    answer = reply(memory, "ask", question="Where did I leave the mug?", recording=1)
+    in_words = {key: answer.pop(key) for key in ("read_as", "reply", "doubts")}
+    assert "mug" in in_words["reply"]
+    assert answer == reply(memory, "ask", question="last-left", object="mug", recording=1)
+
+
 def test_the_pages_of_an_answer_add_up_to_it(memory):
     rows = []
     offset = 0

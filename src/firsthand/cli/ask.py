@@ -14,7 +14,16 @@ import firsthand
 from firsthand.base.errors import SettingError
 from firsthand.base.outputs import make_folder, save_file
 from firsthand.base.times import seconds
-from firsthand.cli.options import PATH, json_option, memory_argument, overwrite_option
+from firsthand.cli.options import (
+    PATH,
+    date_option,
+    hand_option,
+    json_option,
+    memory_argument,
+    overwrite_option,
+    recordings_option,
+    tags_option,
+)
 from firsthand.cli.show import unseen_ends
 from firsthand.cli.terminal import print_json, print_picture, print_table, printable, progress_bar, say
 from firsthand.query.times import clock
@@ -68,19 +77,15 @@ class _CommandListingQuestions(click.Command):
     metavar="WORDS",
     help='Describe the thing, such as "red mug". Needs the text extra, which downloads 810 MB at first use.',
 )
-@click.option("--hand", type=click.Choice(["left", "right"], case_sensitive=False), help="Only this hand.")
+@hand_option
 @click.option(
     "--at",
     metavar="TIME",
     help='A time in one recording, as seconds or 1:15.5, or a date and time: "2026-05-01 14:03".',
 )
-@click.option("--recording", multiple=True, metavar="ID_OR_FILE", help="Only this recording. May be repeated.")
-@click.option(
-    "--tag",
-    multiple=True,
-    help="Only recordings with this tag. P01 also finds participant=P01. If it is repeated, they need all the tags.",
-)
-@click.option("--date", metavar="DAY[..DAY]", help="Only this day, such as 2026-05-01, or this range of days.")
+@recordings_option
+@tags_option
+@date_option
 @click.option("--pictures", type=PATH, metavar="DIR", help="Save a picture of each result in DIR.")
 @overwrite_option
 @click.option("--all", "all_rows", is_flag=True, help=f"Print every row, not the first {FIRST_ROWS}.")

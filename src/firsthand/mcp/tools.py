@@ -84,7 +84,8 @@ class MemoryTools:
     ) -> str:
         """Ask when, where, with what, before or after what a thing was used, or where it was left.
 
-        Give the subject as `object`, `place`, `action` or `text`. `results` are in order of time, and `totals` are over
+        A sentence names its own subject, and gets a `reply` with how it was read and any doubts. With a name,
+        give the subject as `object`, `place`, `action` or `text`. `results` are in order of time, and `totals` are over
         all of them, the longest first. With a subject but no `match`, the memory holds nothing like it.
         """
         answer = self._memory.ask(
@@ -101,13 +102,14 @@ class MemoryTools:
         )
         reply = {
             "question": answer.question,
-            "match": compact(answer.match.plain()) if answer.match else None,
-            "alternatives": compact([match.plain() for match in answer.alternatives]),
+            "match": compact(_with_guess(answer.match)) if answer.match else None,
+            "alternatives": compact([_with_guess(match) for match in answer.alternatives]),
             "results": page_of(answer.results, Result.plain, offset, limit),
-            "totals": page_of(answer.totals, Total.plain, totals_offset),
+            "totals": page_of(answer.totals, _with_guess, totals_offset),
         }
         if answer.reply:
-            reply |= {"read_as": answer.reply.reading, "reply": answer.reply.text, "doubts": answer.reply.doubts}
+            in_words = answer.reply
+            reply |= compact({"read_as": in_words.reading, "reply": in_words.text, "doubts": in_words.doubts})
         return as_text(reply | _undated(answer.undated_recordings))
 
     def search(
@@ -116,7 +118,7 @@ class MemoryTools:
         places: Annotated[bool, Field(description="Search the places, and not the objects.")] = False,
     ) -> str:
         """Find the objects, or the places, that words describe, the best first. No rows means that none does."""
-        return as_text(page_of(self._memory.search(text=text, places=places), Match.plain))
+        return as_text(page_of(self._memory.search(text=text, places=places), _with_guess))
 
     def statistics(
         self,
@@ -166,6 +168,10 @@ class MemoryTools:
 
     def _select(self, **filters: Any) -> Selection:
         return select(Search(self._memory.path), Filters(**filters))
+
+
+def _with_guess(found: Match | Total) -> dict[str, Any]:
+    return found.plain() | {"guessed_label": found.guess}
 
 
 def _undated(recording_ids: list[int]) -> dict[str, Any]:

@@ -9,7 +9,7 @@ from firsthand.base.errors import SettingError
 from firsthand.base.geometry import Side
 from firsthand.base.records import Action, Interaction, OutOfView, Visit
 from firsthand.base.spans import TOUCHING_S, Interval, grouped, intersection, total_s, union
-from firsthand.query.names import Reference, checked_hand, find, find_label
+from firsthand.query.names import Reference, checked_hand, find_all, find_label
 from firsthand.query.questions.ask import answer_question
 from firsthand.query.questions.rules import INSTANT_S
 from firsthand.query.scope import Date, Scope
@@ -108,8 +108,8 @@ def select(search: Search, filters: Filters, with_boxes: bool = False) -> Select
 
         limits = [intervals] if has_times else []
         if filters.place is not None:
-            place_id = find(reader, PLACES, filters.place)
-            visits = [visit for visit in visits if visit.place == place_id]
+            place_ids = find_all(reader, PLACES, filters.place)
+            visits = [visit for visit in visits if visit.place in place_ids]
             limits.append(_times_of(visits))
         if filters.action is not None:
             label = find_label(reader, filters.action)
