@@ -160,3 +160,9 @@ def test_a_memory_that_is_gone_is_explained(run, memory, tmp_path):
     assert "no such memory file" in call(copy, "overview").content[0].text
     result = run("mcp", copy.path)
     assert (result.exit_code, result.stdout) == (1, "") and "no such memory file" in result.stderr
+
+
+def test_a_sentence_is_answered_with_its_reading(memory):
+    answered = reply(memory, "ask", question="When did I use object 1?")
+    assert answered["results"] == reply(memory, "ask", question="when", object=1)["results"]
+    assert answered["read_as"] == 'when, object "object 1"' and answered["reply"].startswith("You held")

@@ -32,7 +32,7 @@ AMOUNTS = (
 ELAPSED = re.compile(rf"\b(?:{AROUND})?(?=(?:{NUMBER}|[\d.]+) (?:hour|min|s\b|sec)){AMOUNTS}(?<! ){INTO}(?!\S)(?! ago)")
 COUNTED = re.compile(rf"\b{AROUND}(minute|second) ({NUMBER}){INTO}(?!\S)")
 CLOCK = re.compile(
-    rf"\b(?:{AROUND}|(?=\d+:|\S+ (?:[ap]m|oclock)))(?:a )?(?:(half past|quarter past|quarter to) )?"
+    rf"\b(?:{AROUND}|(?=\d+:|\S+ (?:[ap]m|oclock)))(?:a )?(?:((?:half|quarter|{NUMBER}) past|quarter to) )?"
     rf"(?P<time>\d{{1,6}}(?::\d\d){{0,2}}(?:\.\d{{1,6}})?|noon|midday|midnight|(?!an? ){NUMBER})"
     rf"(?P<oclock> oclock)?(?: (?P<half>[ap]m))?(?P<into>{INTO})(?!\S)"
 )
@@ -123,13 +123,20 @@ def _take_time(filters: SentenceFilters, days: str | None, calendar: Calendar) -
     return _time_of_day(clock, written, day, filters.part_of_day, calendar)
 
 
+def _minutes_past(words: str | None) -> int:
+    """Return the minutes that words such as "ten past" add to the hour."""
+    if words is None:
+        return 0
+    return QUARTERS.get(words) or number_of(words.removesuffix(" past"))
+
+
 def _time_of_day(clock: re.Match[str], written: str, day: date, part: str | None, calendar: Calendar) -> datetime:
     hour, minute, second = [*map(int, re.findall(r"\d+", written)), 0, 0][:3]
     half = clock["half"] or (part and ("am" if part == "morning" else "pm"))
     if half and hour <= 12:
         hour = hour % 12 + (12 if half == "pm" else 0)
     try:
-        at = datetime.combine(day, time(hour, minute, second)) + timedelta(minutes=QUARTERS.get(clock[1], 0))
+        at = datetime.combine(day, time(hour, minute, second)) + timedelta(minutes=_minutes_past(clock[1]))
     except (ValueError, OverflowError):
         raise NotUnderstoodError(f"no clock shows {written!r}") from None
 

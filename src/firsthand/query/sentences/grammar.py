@@ -16,7 +16,8 @@ def choose_question(sequence: Sequence[str], has_time: bool) -> str | None:
     cues = set(sequence)
     if "UNSUPPORTED" in cues or cues >= NEIGHBOURS or cues >= {"OBJECT", "ACTION"} or sequence.count("HAND") > 1:
         return None
-    if _asks_for_things(sequence) or (list(sequence[:1]) in (["AFTER"], ["BEFORE"]) and len(sequence) == 2):
+    is_terse = len(sequence) == 2 and sequence[0] in NEIGHBOURS  # "After the pan?"
+    if is_terse or _asks_for_things(sequence):
         question = _about_things(sequence, has_time)
     elif has_time:
         asks_for_scene = cues & {"WHERE", "SHOW"} and not cues & {"OBJECT", "PLACE", "ACTION", *NEIGHBOURS}
@@ -112,7 +113,7 @@ def _about_object(sequence: Sequence[str]) -> str | None:
 
     if "USE" in cues or cues & {"BEEN", "DO", "HISTORY", "SPEND", "WITH"}:
         return "where"
-    if "COME" in cues:
+    if cues & {"COME", "FIRST"}:
         return "taken"
     if "HAND" in cues or ("PERSON" in cues and "HAVE" in cues and "SEE" not in cues):
         return "last-left" if "LAST" in cues else "where"

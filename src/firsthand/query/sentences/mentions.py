@@ -11,6 +11,8 @@ from firsthand.query.sentences.words import DETERMINERS, noun_stem, split_words,
 
 Role = Literal["object", "place", "action"]
 MOST_MENTIONS = 12  # that are tried in one sentence, the longest first
+# These may stand inside an action's label, as in "the water was poured" for "pour water".
+SMALL_WORDS = DETERMINERS | {"is", "are", "was", "were", "being"}
 NUMBERED = re.compile(r"(object|place) (?:number |no |id )?(\d+)")
 
 
@@ -43,7 +45,7 @@ class NameFinder:
     def named_by(self, words: Sequence[str]) -> list[Referent]:
         """Return what exactly these words may name, with at most one of each role."""
         candidates = [named for named in self._by_stems.get(_noun_stems(words), []) if named.role != "action"]
-        if words[0] not in DETERMINERS and words[-1] not in DETERMINERS:
+        if words[0] not in SMALL_WORDS and words[-1] not in SMALL_WORDS:
             candidates += [named for named in self._by_stems.get(_action_stems(words), []) if named.role == "action"]
         if numbered := NUMBERED.fullmatch(" ".join(words)):
             candidates.append(
@@ -72,7 +74,7 @@ def _noun_stems(words: Sequence[str]) -> tuple[str, ...]:
 
 
 def _action_stems(words: Sequence[str]) -> tuple[str, ...]:
-    return tuple(sorted(verb_stem(word) for word in words if word not in DETERMINERS))
+    return tuple(sorted(verb_stem(word) for word in words if word not in SMALL_WORDS))
 
 
 def _weight(mentions: Iterable[Mention], words: Sequence[str]) -> tuple[int, ...]:

@@ -22,6 +22,7 @@ REWRITES = {
     r"'ll\b": " will",
     r"\bo'? ?clock\b": " oclock",
     r"(?<=\d) ?([ap])\.? ?m\b": r" \1m",
+    r"\b(\d+)m ?(?=\d+ ?s\b)": r"\1 min ",
     r"(?<=\d)(s|secs?|mins?)\b": r" \1",
     r"(?<=\d{4}-\d\d-\d\d)t(?=\d)": " at ",
     r"(?<=\d)\.\.(?=\d)": " to ",
