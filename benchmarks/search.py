@@ -1,6 +1,6 @@
-"""How well a photo or words find the right object, on real footage that nothing was trained on.
+"""How well a photo finds the right object, on real footage that nothing was trained on.
 
-    python benchmarks/search.py DATA [--split test|dev] [--words] [--cache DIR]
+    python benchmarks/search.py DATA [--split test|dev] [--cache DIR]
 
 Choose the thresholds on `dev`, so that its "90% of unseen under" is 0. `test` is only for reporting.
 """
@@ -8,7 +8,7 @@ Choose the thresholds on `dev`, so that its "90% of unseen under" is 0. `test` i
 import argparse
 import json
 import math
-import re
+import random
 import shutil
 import sqlite3
 from collections import Counter, defaultdict
@@ -19,7 +19,8 @@ from typing import NamedTuple
 
 import numpy as np
 from accuracy import LABELS, print_table, timelines
-from PIL.Image import Image
+from PIL import ImageOps
+from PIL.Image import Image, fromarray
 
 import firsthand
 from firsthand.base.spans import grouped, length_s, overlap_s
@@ -33,7 +34,6 @@ from firsthand.store.reader import reading
 OTHER_MOMENT_S = 2.0
 PHOTOS_A_THING = 6
 LEAST_PHOTO_SCORE = matching.least_photo_score
-WORDS_MATCH = matching.WORDS_MATCH
 
 
 class LabelledPhoto(NamedTuple):
@@ -66,7 +66,7 @@ def labelled_pictures(data, split, memory):
 def labelled_photos(data, split, memory, truth):
     """Return crops of held objects and whole frames, each under the timeline's label for that moment."""
     spans_by_lane = grouped(truth, lambda span: (span.recording, span.track))
-    photos = {"objects": [], "places": []}
+    photos = {"objects": [], "places": [], "changed": []}
     for recording, time_s, frame, picture in labelled_pictures(data, split, memory):
         boxes = {hand["side"]: hand["held"][0]["box"] for hand in frame["hands"] if len(hand["held"] or ()) == 1}
         boxes["place"] = (0, 0, 1, 1)
@@ -75,7 +75,21 @@ def labelled_photos(data, split, memory, truth):
             if len(labels) == 1 and labels != ["?"]:
                 kind = "places" if track == "place" else "objects"
                 photos[kind].append(LabelledPhoto(labels[0], recording, time_s, cropped(picture, box)))
+                if kind == "objects":
+                    changed = changed_photo(picture, box, random.Random(f"{labels[0]} {time_s}"))
+                    photos["changed"].append(LabelledPhoto(labels[0], recording, time_s, changed))
     return {kind: a_few_of_each(photos[kind]) for kind in photos}
+
+
+def changed_photo(picture, box, rng):
+    """Return a crop in other light, at another size, and on a plain background with a margin around it."""
+    crop = cropped(picture, box)
+    gains = rng.uniform(0.7, 1.3) * np.array([rng.uniform(0.88, 1.12) for _ in "rgb"])
+    crop = fromarray((np.asarray(crop) * gains).clip(0, 255).astype(np.uint8))
+    scale = rng.uniform(0.7, 3)
+    crop = crop.resize([math.ceil(scale * side) for side in crop.size])
+    margin = round(rng.uniform(0.05, 0.3) * max(crop.size))
+    return ImageOps.expand(crop, margin, tuple(rng.randint(90, 230) for _ in "rgb"))
 
 
 def a_few_of_each(photos):
@@ -119,14 +133,9 @@ def room(label):
 
 
 def matches_for(memory, photo, kind):
-    """Search by the photo, or by its label for "words". Each score is the margin over the threshold."""
-    if kind == "words":
-        words = re.sub(r"[_\d]+", " ", photo.label.rpartition(":")[2])
-        matches = memory.search(text=words)
-        threshold = WORDS_MATCH
-    else:
-        matches = memory.search(image=photo.picture, places=kind == "places")
-        threshold = LEAST_PHOTO_SCORE(PLACES if kind == "places" else OBJECTS, len(memory.objects()))
+    """Search by the photo. Each score is the margin over the threshold."""
+    matches = memory.search(image=photo.picture, places=kind == "places")
+    threshold = LEAST_PHOTO_SCORE(PLACES if kind == "places" else OBJECTS, len(memory.objects()))
     return [replace(match, score=match.score - threshold) for match in matches]
 
 
@@ -151,11 +160,9 @@ def margins_in_other_rooms(memory, truth, photos, kind):
 
 
 def scores(memory, truth, photos, kind):
-    """Return the row of figures for searching "objects" or "places" by photo, or objects by "words"."""
+    """Return the row of figures for searching "objects" or "places" by photo."""
     seconds = seconds_by_label(memory, truth, places=kind == "places")
     true_by_label = grouped(truth, lambda span: span.label)
-    if kind == "words":
-        photos = list({photo.label: photo for photo in photos}.values())
 
     # This comes first, since it stores the vectors that the copies of the memory then share.
     wrong_margins = []
@@ -166,9 +173,9 @@ def scores(memory, truth, photos, kind):
     outcomes = []
     for photo in photos:
         spans = true_by_label[photo.label]
-        if kind != "words" and not has_another_moment(photo, spans):
+        if not has_another_moment(photo, spans):
             continue
-        searched = memory if kind == "words" else without_the_moment(memory, photo)
+        searched = without_the_moment(memory, photo)
         best = matches_for(searched, photo, kind)[0]
         right_s = seconds[best.id][photo.label]
         is_mainly_it = right_s == max(seconds[best.id].values(), default=-1)
@@ -193,7 +200,6 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, nargs="?", default=Path("../shared/data"))
     parser.add_argument("--split", choices=("test", "dev"), default="test")
-    parser.add_argument("--words", action="store_true")
     parser.add_argument("--cache", type=Path, default=Path("build/accuracy"))
     arguments = parser.parse_args()
     detector = firsthand.Detector()
@@ -205,9 +211,8 @@ def main():
     photos = labelled_photos(arguments.data, arguments.split, memory, truth)
     # Without thresholds, a search gives every score.
     matching.least_photo_score = lambda *_: -1
-    matching.WORDS_MATCH = -1
-    kinds = ["objects", "places", "words"] if arguments.words else ["objects", "places"]
-    rows = {kind: scores(memory, truth, photos.get(kind, photos["objects"]), kind) for kind in kinds}
+    rows = {kind: scores(memory, truth, photos[kind], kind) for kind in ("objects", "places")}
+    rows["objects, changed"] = scores(memory, truth, photos["changed"], "objects")
     print_table("Search", rows)
 
 

@@ -22,6 +22,14 @@ def private_state_folder(tmp_path_factory):
         yield
 
 
+@pytest.fixture(scope="session", autouse=True)
+def no_names_unless_asked():
+    """Guessing names takes seconds, so only the tests that pass `names=True` pay for it."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("FIRSTHAND_NO_NAMES", "1")
+        yield
+
+
 @pytest.fixture(scope="session")
 def detector():
     return firsthand.Detector()

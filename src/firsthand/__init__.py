@@ -16,7 +16,7 @@ from firsthand.base.errors import (
 if TYPE_CHECKING:
     from firsthand.api import Memory, index, open
     from firsthand.base.progress import Progress
-    from firsthand.base.records import Action, Interaction, Object, OutOfView, Place, Recording, Visit
+    from firsthand.base.records import Action, Interaction, NameGuess, Object, OutOfView, Place, Recording, Visit
     from firsthand.exporters.episodes.options import EpisodeOptions
     from firsthand.fold.settings import PAPER, Settings
     from firsthand.indexing.outcome import Outcome
@@ -31,7 +31,7 @@ _LAZY = {
     "api": ("Memory", "index", "open"),
     "base.progress": ("Progress",),
     "indexing.outcome": ("Outcome",),
-    "base.records": ("Action", "Interaction", "Object", "OutOfView", "Place", "Recording", "Visit"),
+    "base.records": ("Action", "Interaction", "NameGuess", "Object", "OutOfView", "Place", "Recording", "Visit"),
     "exporters.episodes.options": ("EpisodeOptions",),
     "fold.settings": ("PAPER", "Settings"),
     "perception.detector": ("Detector",),
@@ -56,6 +56,7 @@ __all__ = [
     "Memory",
     "MemoryFileError",
     "ModelError",
+    "NameGuess",
     "Object",
     "OutOfView",
     "Outcome",

@@ -8,13 +8,13 @@ import datetime
 import logging
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from functools import cached_property, partial
 from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from firsthand.base.errors import IncompleteError, SettingError
+from firsthand.base.errors import IncompleteError, MemoryFileError, ModelError, SettingError
 from firsthand.base.geometry import Side
 from firsthand.base.outputs import check_output
 from firsthand.base.progress import Progress
@@ -27,14 +27,17 @@ from firsthand.corrections.journal import undo_latest
 from firsthand.corrections.spans import add_span, adjust_span, cut_span, delete_span, find_span
 from firsthand.exporters.episodes.options import EpisodeOptions
 from firsthand.fold.settings import Settings
-from firsthand.indexing.outcome import Outcome, left_out
+from firsthand.indexing.outcome import Outcome, left_out, names_left_out
 from firsthand.indexing.scratch import delete_scratch
+from firsthand.perception.models import without_downloads
 from firsthand.query.names import Reference, checked_hand, clean_name, clean_tags, find, find_recording
 from firsthand.query.pictures import identity_picture
 from firsthand.query.questions.answers import Answer, Match
 from firsthand.query.questions.ask import search_matches
 from firsthand.query.scope import Date
+from firsthand.query.search.guessing import refresh_guesses
 from firsthand.query.search.matching import Search
+from firsthand.query.search.naming import checked_study_names, name_everything, set_study_names
 from firsthand.query.search.suggestions import Suggestion, suggest_names
 from firsthand.query.search.views import CountCallback
 from firsthand.query.selection import GivenTime
@@ -42,6 +45,7 @@ from firsthand.query.sentences.ask import answer_question_or_sentence
 from firsthand.query.summary import Summary, summarise
 from firsthand.query.timeline import Timeline, read_timeline
 from firsthand.store.correction_log import read_summaries
+from firsthand.store.guesses import has_views
 from firsthand.store.kinds import OBJECTS, PLACES, Kind
 from firsthand.store.reader import reading
 from firsthand.store.writer import Writer, writing
@@ -198,8 +202,19 @@ class Memory:
         return search_matches(self._search, PLACES if places else OBJECTS, image, text, progress)
 
     def suggest_names(self, progress: CountCallback = _no_progress) -> list[Suggestion]:
-        """Guess names for the objects and places that have none. Nothing is renamed. It needs the `text` extra."""
+        """Return the guesses that are sure enough, for objects and places that have no name. Nothing is renamed."""
         return suggest_names(self._search, progress)
+
+    def guess_names(self, vocabulary: Iterable[str] | None = None, progress: CountCallback = _no_progress) -> None:
+        """Give `guesses` to the objects and places that lack them, and prepare the searches, as `index` does.
+
+        It looks at the videos or, where they are gone, at the stored pictures. `vocabulary` is a study's own list of
+        objects, from which alone their names are guessed from now on. An empty one brings the everyday names back.
+        """
+        if vocabulary is not None:
+            set_study_names(self.path, checked_study_names(vocabulary), progress)
+        self._search.prepare_photos(progress)
+        name_everything(self.path, progress)
 
     # Correcting objects, places, interactions and visits
 
@@ -455,6 +470,7 @@ class Memory:
         with writing(self.path) as writer:
             forget_recording(writer, find_recording(writer.recordings(), recording).id)
             delete_scratch(self.path)  # an interrupted rebuild may have pictures of it
+            refresh_guesses(writer)
             writer.shrink()
 
     def rebuild(
@@ -478,10 +494,13 @@ class Memory:
         from firsthand.indexing.from_video import rebuild_from_video
         from firsthand.indexing.run import rebuild_memory
 
+        with reading(self.path) as reader:
+            had_guesses = has_views(reader)
         if not from_video:
             if any(argument is not None for argument in (detector, sample_hz, workers)):
                 raise SettingError("other models, a sample rate and workers apply only to a rebuild --from-video")
             rebuild_memory(self.path, settings)
+            self._guess_names_again(had_guesses)
             return
         has_new_features = rebuild_from_video(
             self.path,
@@ -494,6 +513,7 @@ class Memory:
         if has_new_features:
             message = "%s: its features have changed, so train again any action model that was trained on the old ones"
             logging.getLogger("firsthand").warning(message, self.path)
+        self._guess_names_again(had_guesses)
 
     # Exporting
 
@@ -564,7 +584,14 @@ class Memory:
     def _transaction(self) -> Iterator[Writer]:
         with writing(self.path) as writer:
             yield writer
+            refresh_guesses(writer)
             writer.commit()
+
+    def _guess_names_again(self, had_guesses: bool) -> None:
+        """Look at what a rebuild has newly found, if the memory had guesses and the model is on this computer."""
+        if had_guesses:
+            with without_downloads(), suppress(ModelError):
+                self.guess_names()
 
     def _read_labels(self, files: Sequence[Path], tier: str | None) -> list[Action]:
         from firsthand.steps.labels import read_label_files
@@ -599,7 +626,10 @@ def index(
     detections: PathLike | None = None,
     workers: int | None = None,
     ray: str | None = None,
+    names: bool | None = None,
+    vocabulary: Iterable[str] | None = None,
     progress: Callable[[Progress], None] | None = None,
+    naming_progress: CountCallback = _no_progress,
     report: Callable[[Outcome], None] | None = None,
 ) -> Memory:
     """Add videos, folders of them or folders of frames to the memory at `output`, which is made if it is missing.
@@ -618,7 +648,11 @@ def index(
         detections: A file of another detector's hands and objects, or a folder of such files.
         workers: The number of processes that analyse the frames. The result is the same for any number.
         ray: The address of a Ray cluster to use for that, or "local".
+        names: Whether to end with `Memory.guess_names`. Default: yes, unless FIRSTHAND_NO_NAMES is set. If its model
+            cannot be had, the names are reported as left out.
+        vocabulary: A study's own list of objects, as for `Memory.guess_names`.
         progress: Called with a `Progress` for each sampled frame.
+        naming_progress: Called with (done, total) while names are guessed.
         report: Called with each input's `Outcome`. Without it, files that were left out are logged as warnings.
 
     Raises:
@@ -632,6 +666,12 @@ def index(
     paths = _paths(inputs)
     if not paths:
         raise SettingError("there are no inputs to index")
+    if names is None:
+        names = vocabulary is not None or not os.environ.get("FIRSTHAND_NO_NAMES")
+    if vocabulary is not None:
+        if not names:
+            raise SettingError("a vocabulary is of no use without names")
+        vocabulary = checked_study_names(vocabulary)
     discovery = find_recordings(paths, join, has_fps=fps is not None)
     if detections:
         check_detections(Path(detections), [recording.paths[0] for recording in discovery.recordings])
@@ -659,6 +699,11 @@ def index(
             report(outcome)
             if not outcome.ok:
                 faults.append(outcome.message)
+    if names and Path(output).exists():
+        try:
+            Memory(output).guess_names(vocabulary, naming_progress)
+        except (ModelError, MemoryFileError) as error:
+            report(names_left_out(Path(output), error))
     if faults:
         raise IncompleteError("; ".join(faults))
     return Memory(output)

@@ -1,6 +1,11 @@
 """How far a long job on a recording has come."""
 
+from collections.abc import Callable
+from contextvars import ContextVar
 from dataclasses import dataclass
+
+# Is told the bytes done and in all while a model downloads, which may happen deep inside any job.
+download_progress = ContextVar[Callable[[float, float], None] | None]("download_progress", default=None)
 
 
 @dataclass(frozen=True)

@@ -145,7 +145,7 @@ class Object:
 
     @property
     def label(self) -> str:
-        return self.name or f"object {self.id}"
+        return self.name or self.guessed_label or f"object {self.id}"
 
 
 @dataclass(frozen=True)
@@ -162,4 +162,4 @@ class Place:
 
     @property
     def label(self) -> str:
-        return self.name or f"place {self.id}"
+        return self.name or self.guessed_label or f"place {self.id}"

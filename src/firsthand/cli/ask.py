@@ -23,6 +23,7 @@ from firsthand.cli.options import (
     overwrite_option,
     recordings_option,
     tags_option,
+    vocabulary_option,
 )
 from firsthand.cli.show import unseen_ends
 from firsthand.cli.terminal import print_json, print_picture, print_table, printable, progress_bar, say
@@ -75,7 +76,7 @@ class _CommandListingQuestions(click.Command):
 @click.option(
     "--text",
     metavar="WORDS",
-    help='Describe the thing, such as "red mug". Needs the text extra, which downloads 810 MB at first use.',
+    help='Describe the thing, such as "red mug".',
 )
 @hand_option
 @click.option(
@@ -140,14 +141,20 @@ def ask(
 
 @click.command()
 @memory_argument
+@vocabulary_option
 @json_option
-def suggest(path: Path, as_json: bool) -> None:
-    """Suggest names for unnamed objects and places.
+def suggest(path: Path, vocabulary: list[str] | None, as_json: bool) -> None:
+    """Guess names for unnamed objects and places, and list them.
 
-    Nothing is renamed. It needs the text extra: pip install "firsthand[text]".
+    It looks at whatever has no guess yet: in the videos or, where they are gone, in the stored pictures. The memory
+    keeps the guesses, and nothing is renamed.
     """
+    memory = firsthand.open(path)
     with progress_bar() as advance:
-        suggestions = firsthand.open(path).suggest_names(partial(advance, "looking"))
+        show_progress = partial(advance, "looking")
+        if vocabulary is not None:
+            memory.guess_names(vocabulary, show_progress)
+        suggestions = memory.suggest_names(show_progress)
     if as_json:
         print_json([asdict(suggestion) for suggestion in suggestions])
     elif suggestions:

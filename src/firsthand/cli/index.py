@@ -17,6 +17,7 @@ from firsthand.cli.options import (
     memory_argument,
     output_option,
     settings_options,
+    vocabulary_option,
 )
 from firsthand.cli.terminal import progress_bar, say
 from firsthand.indexing.outcome import name_of_files
@@ -69,12 +70,15 @@ large_option = click.option(
     help="Use another detector's hands and objects: a .json or .pkl file, or a folder with one for each video.",
 )
 @large_option
+@click.option("--no-names", is_flag=True, help="Do not guess names, which needs a model of 813 MB.")
+@vocabulary_option
 @settings_options
 @detector_options
 def index(
     inputs: tuple[Path, ...],
     output: Path,
     large: bool,
+    no_names: bool,
     method: str | None,
     changes: tuple[str, ...],
     detector_choice: DetectorChoice,
@@ -84,7 +88,7 @@ def index(
 
     An INPUT is a video, a folder of videos or a folder of frames. Each video becomes one recording, and the parts of
     a camera's recording are joined. A video that the memory already holds is skipped. After Ctrl-C or a crash, the
-    same command goes on from where it stopped.
+    same command goes on from where it stopped. At the end it guesses a name for each object and place.
     """
     outcomes: list[Outcome] = []
     load_detector = partial(detector_choice.load, large=large)
@@ -104,6 +108,8 @@ def index(
                 settings=chosen_settings(output, method, changes),
                 detector=load_detector() if loads_at_once else load_detector,
                 progress=partial(_show_progress, advance),
+                names=False if no_names else None,
+                naming_progress=lambda done, total: advance("guessing names", done, total, "{:.0f}".format),
                 report=report,
                 **options,
             )
@@ -114,6 +120,8 @@ def index(
         except KeyboardInterrupt:
             say("Stopped. The same command goes on from here.")
             raise SystemExit(1) from None
+    if no_names:
+        say(f"To get names later: firsthand suggest {output}")
 
 
 @click.command()

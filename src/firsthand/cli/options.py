@@ -130,3 +130,22 @@ def _parse_setting(change: str) -> tuple[str, bool | float]:
         return name, float(value)
     except ValueError:
         raise SettingError(f"--set {change}: expected NAME=VALUE, with a number, true or false") from None
+
+
+def _read_vocabulary(_context: click.Context, _option: click.Parameter, file: Path | None) -> list[str] | None:
+    from firsthand.base.tables.files import decode_text, read_bytes
+
+    if file is None:
+        return None
+    content = read_bytes(file)
+    return decode_text(file, content).splitlines() if content else []
+
+
+vocabulary_option = click.option(
+    "--vocabulary",
+    type=PATH,
+    metavar="FILE",
+    callback=_read_vocabulary,
+    help="Guess objects' names only from your own list, a text file with one name a line. The memory keeps the list. "
+    "An empty file brings the everyday names back.",
+)

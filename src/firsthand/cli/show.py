@@ -35,7 +35,7 @@ def show(path: Path, all_rows: bool, as_json: bool) -> None:
 
     It prints the recordings of MEMORY, the totals for each hand, object and place, and the interactions. Time in which
     both hands hold an object counts once for that object. The column "not seen" names a pick-up or a put-down that
-    happened out of view.
+    happened out of view. A name with a question mark is a guess.
     """
     from firsthand.query.summary import summarise
 
@@ -84,13 +84,20 @@ def _tables(timeline: "Timeline", summary: "Summary") -> Iterator[_TitledTable]:
         yield _TitledTable("Hands", ["hand", "interactions", "holding", "share"], rows)
 
     rows = [
-        [object_labels[total.id], total.interactions, clock(total.held_s), ", ".join(total.hands), where(total.places)]
+        [
+            object_labels[total.id],
+            total.interactions,
+            clock(total.held_s),
+            ", ".join(total.hands),
+            where(total.places),
+            total.id,
+        ]
         for total in summary.objects
     ]
-    yield _TitledTable("Objects", ["object", "interactions", "held", "by", "where"], rows)
+    yield _TitledTable("Objects", ["object", "interactions", "held", "by", "where", "id"], rows)
 
-    rows = [[place_labels[total.id], total.visits, clock(total.stayed_s)] for total in summary.places]
-    yield _TitledTable("Places", ["place", "visits", "stayed"], rows)
+    rows = [[place_labels[total.id], total.visits, clock(total.stayed_s), total.id] for total in summary.places]
+    yield _TitledTable("Places", ["place", "visits", "stayed", "id"], rows)
 
     rows = [
         [

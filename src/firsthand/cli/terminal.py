@@ -9,6 +9,8 @@ from typing import Any
 
 import click
 
+from firsthand.base.progress import download_progress
+
 
 def prepare_streams() -> None:
     """Make any name printable. Redirected output is UTF-8, since Windows's default code page lacks most letters."""
@@ -59,8 +61,11 @@ def print_picture(jpeg: bytes, most_pixels: tuple[int, int] = (56, 32)) -> None:
 @contextmanager
 def progress_bar(
     format_amount: Callable[[float], str] = "{:.0f}".format,
-) -> Iterator[Callable[[str, float, float], None]]:
-    """Yield a function to call with (label, done, total). A total of 0 is unknown. Only a terminal shows the bar."""
+) -> Iterator[Callable[..., None]]:
+    """Yield a function to call with (label, done, total). A total of 0 is unknown. Only a terminal shows the bar.
+
+    A fourth argument formats that call's amounts. The bar also shows any model's download.
+    """
     from rich.console import Console
     from rich.progress import BarColumn, Progress, TaskID, TextColumn, TimeRemainingColumn
     from rich.table import Column
@@ -78,7 +83,7 @@ def progress_bar(
     )
     task_by_label: dict[str, TaskID] = {}  # only the latest
 
-    def advance(label: str, done: float, total: float) -> None:
+    def advance(label: str, done: float, total: float, format_amount: Callable[[float], str] = format_amount) -> None:
         if label not in task_by_label:
             if task_by_label:
                 _, finished_task = task_by_label.popitem()
@@ -87,5 +92,12 @@ def progress_bar(
         count = f"{format_amount(done)} of {format_amount(total)}" if total else format_amount(done)
         bar.update(task_by_label[label], completed=done, total=total or None, count=count)
 
-    with bar:
-        yield advance
+    def show_download(done: float, total: float) -> None:
+        advance("downloading", done / 1e6, total / 1e6, "{:.0f} MB".format)
+
+    token = download_progress.set(show_download)
+    try:
+        with bar:
+            yield advance
+    finally:
+        download_progress.reset(token)

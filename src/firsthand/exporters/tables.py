@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from firsthand.base.records import Action, Interaction, Recording, Visit
+from firsthand.base.records import Action, Interaction, Object, Place, Recording, Visit
 from firsthand.query.summary import summarise
 from firsthand.query.timeline import Timeline
 
@@ -13,8 +13,8 @@ INTERACTION_COLUMNS = (*SPAN_COLUMNS, "hand", "object", "object_name", "place", 
 DOUBT_COLUMNS = ("start_seen", "end_seen", "confidence")
 VISIT_COLUMNS = (*SPAN_COLUMNS, "place", "place_name", *CONTEXT_COLUMNS)
 ACTION_COLUMNS = (*SPAN_COLUMNS, "label", "predicted", *CONTEXT_COLUMNS)
-OBJECT_COLUMNS = ("id", "name", "interactions", "held_s", "hands", "places")
-PLACE_COLUMNS = ("id", "name", "visits", "stayed_s")
+OBJECT_COLUMNS = ("id", "name", "interactions", "held_s", "hands", "places", "guess")
+PLACE_COLUMNS = ("id", "name", "visits", "stayed_s", "guess")
 RECORDING_COLUMNS = ("id", "name", "files", "duration_s", "complete", "started_at", "tags")
 OUT_OF_VIEW_COLUMNS = ("recording", "start_s", "end_s", "hand")
 BOX_COLUMNS = ("time_s", "x0", "y0", "x1", "y1")
@@ -46,8 +46,8 @@ def tables(timeline: Timeline) -> dict[str, dict[str, list]]:
         "interactions": with_tags(INTERACTION_COLUMNS + DOUBT_COLUMNS, interactions),
         "visits": with_tags(VISIT_COLUMNS, visits),
         "actions": with_tags(ACTION_COLUMNS, actions),
-        "objects": _columns(OBJECT_COLUMNS, _rows_by_id(summary.objects)),
-        "places": _columns(PLACE_COLUMNS, _rows_by_id(summary.places)),
+        "objects": _columns(OBJECT_COLUMNS, _rows_by_id(summary.objects, timeline.objects)),
+        "places": _columns(PLACE_COLUMNS, _rows_by_id(summary.places, timeline.places)),
         "recordings": _columns(RECORDING_COLUMNS + tag_columns, recordings),
         "out_of_view": with_tags(OUT_OF_VIEW_COLUMNS, list(map(vars, timeline.out_of_view))),
         "boxes": _box_columns(timeline.interactions),
@@ -113,8 +113,9 @@ def _box_columns(interactions: Sequence[Interaction]) -> dict[str, list]:
     return columns
 
 
-def _rows_by_id(totals: Sequence[Any]) -> list[TableRow]:
-    return sorted(map(vars, totals), key=lambda row: row["id"])
+def _rows_by_id(totals: Sequence[Any], identities: Sequence[Object] | Sequence[Place]) -> list[TableRow]:
+    totals_by_id = {total.id: vars(total) for total in totals}
+    return [totals_by_id[identity.id] | {"guess": identity.guessed_label} for identity in identities]
 
 
 def _columns(names: Sequence[str], rows: Sequence[TableRow]) -> dict[str, list]:

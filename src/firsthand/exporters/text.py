@@ -35,7 +35,7 @@ def distinct_labels(
     identities: Sequence[Object] | Sequence[Place], clean: Callable[[str], str] = str
 ) -> dict[int, str]:
     """Return a label for each id. Namesakes get their id too, since a format that has only labels would merge them."""
-    return _make_distinct({identity.id: clean(identity.label) for identity in identities}, "{} #{}")
+    return _make_distinct({identity.id: clean(_exported_label(identity)) for identity in identities}, "{} #{}")
 
 
 def file_stems(recordings: Sequence[Recording]) -> dict[int, str]:
@@ -64,6 +64,14 @@ def csv_text(header: Sequence[str], rows: Iterable[Iterable[object]]) -> str:
 def xml_text(root: ElementTree.Element) -> str:
     ElementTree.indent(root)
     return ElementTree.tostring(root, "unicode") + "\n"
+
+
+def _exported_label(identity: Object | Place) -> str:
+    """A guess may change, so its label keeps what the file calls the thing: "mug? (object 4)"."""
+    if identity.name or not identity.guessed_label:
+        return identity.label
+    guess = identity.guessed_label.removesuffix(f" #{identity.id}")
+    return f"{guess} ({type(identity).__name__.lower()} {identity.id})"
 
 
 def _cell(value: object) -> object:

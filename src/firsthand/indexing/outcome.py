@@ -13,7 +13,8 @@ class Outcome:
     """What became of one input, or of the joined inputs.
 
     `known` means that the memory already held it, and `partial` that it could be read only in part.
-    `left out` is for files that are no recordings, such as a camera's small copies.
+    `left out` is for files that are no recordings, such as a camera's small copies, and, with no `files`, for names
+    that could not be guessed.
     """
 
     files: tuple[str, ...]
@@ -33,6 +34,11 @@ def left_out(paths: Sequence[Path], what: str) -> Outcome:
     if len(files) > MOST_NAMED:
         names += f" and {len(files) - MOST_NAMED} more"
     return Outcome(files, "left out", f"{names}: left out as {what}")
+
+
+def names_left_out(memory: Path, cause: Exception) -> Outcome:
+    """Return the outcome that says why no names were guessed, and how to get them later."""
+    return Outcome((), "left out", f"No names were guessed: {cause}. To get them later: firsthand suggest {memory}")
 
 
 def name_of_files(files: tuple[str, ...]) -> str:

@@ -18,6 +18,8 @@ from firsthand.indexing.indexer import Indexer
 from firsthand.indexing.outcome import Outcome
 from firsthand.indexing.schedule import IndexingJob
 from firsthand.indexing.workers import ProcessPool, WorkerPool
+from firsthand.query.search.guessing import refresh_guesses
+from firsthand.store.guesses import has_views
 from firsthand.store.writer import writing
 from firsthand.video.discovery.recordings import DiscoveredRecording
 from firsthand.video.frame import Orientation
@@ -74,6 +76,9 @@ def index_inputs(
         )
         jobs = (_open_job(recording, fps, orientation, detections) for recording in recordings)
         yield from indexer.add_all(jobs)
+        if has_views(writer):
+            refresh_guesses(writer)
+            writer.commit()
 
 
 def check_worker_count(workers: int | None, on_one_machine: bool) -> None:
@@ -111,4 +116,5 @@ def rebuild_memory(path: Path, settings: Settings | None) -> None:
     with writing(path) as writer:
         if settings:
             fold_again(writer, settings)
+            refresh_guesses(writer)
             writer.commit()

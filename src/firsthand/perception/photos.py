@@ -60,6 +60,8 @@ class CropDescriber:
 class PhotoEncoder(CropDescriber):
     """Turns photos and thumbnails into features that can be compared. `id` names the weights that do so."""
 
+    feature_size = PHOTO_FEATURE_SIZE
+
     def __init__(self, backbone: Path | None = None) -> None:
         super().__init__(backbone)
         self._projection = Projection(self.size, PHOTO_FEATURE_SIZE)

@@ -1,5 +1,6 @@
 """Finding objects, places, actions and recordings by what a user calls them."""
 
+import re
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 from pathlib import PurePosixPath
@@ -18,7 +19,10 @@ MOST_HINTS = 5
 
 
 def find(reader: Reader, kind: Kind, reference: Reference) -> int:
-    """Return the id of the object or place that is given by its id, as "object 4", or by name in any letter case."""
+    """Return the id of the object or place that is given by its id, as "object 4", or by name in any letter case.
+
+    A guess is taken only as it is shown, with its mark: "mug?", or "mug? (object 4)".
+    """
     ids = find_all(reader, kind, reference)
     if len(ids) > 1:
         listed = ", ".join(map(str, ids))
@@ -34,9 +38,14 @@ def find_all(reader: Reader, kind: Kind, reference: Reference) -> list[int]:
     if ids:
         return ids
 
-    digits = key.removeprefix(f"{kind.identity} ")
+    guessed = {name_key(label): id for id, label in reader.guessed_labels(kind).items()}
+    if key in guessed:
+        return [guessed[key]]
+
+    exported_guess = re.fullmatch(rf".*\?.* \({kind.identity} (\d+)\)", key)
+    digits = exported_guess[1] if exported_guess else key.removeprefix(f"{kind.identity} ")
     if not digits.isdecimal():
-        hint = nearest(key, names.values()) or f"no {kind.identity} has a name yet"
+        hint = nearest(key, [*names.values(), *guessed]) or f"no {kind.identity} has a name yet"
         raise SettingError(f"no {kind.identity} is called {reference!r}; {hint}")
     id = owner_with_number(reader, kind, digits)
     if id is None:
@@ -45,8 +54,8 @@ def find_all(reader: Reader, kind: Kind, reference: Reference) -> list[int]:
 
 
 def label_of(reader: Reader, kind: Kind, id: int) -> str:
-    """Return the name of an object or a place or, if it has none, such as "object 4"."""
-    return name_of(reader, kind, id) or f"{kind.identity} {id}"
+    """Return the name of an object or a place or, if it has none, such as "mug?" or "object 4"."""
+    return name_of(reader, kind, id) or reader.guessed_labels(kind).get(id) or f"{kind.identity} {id}"
 
 
 def find_label(reader: Reader, label: str) -> str:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from firsthand.base.geometry import SIDES, Side
-from firsthand.base.records import Recording
+from firsthand.base.records import NameGuess, Recording
 from firsthand.base.spans import covered_s, grouped
 from firsthand.query.timeline import Timeline
 
@@ -27,6 +27,7 @@ class ObjectUse:
     held_s: float
     hands: tuple[Side, ...]
     places: tuple[int, ...]  # in the order in which it was first used at each
+    guesses: tuple[NameGuess, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,7 @@ class PlaceUse:
     name: str | None
     visits: int
     stayed_s: float
+    guesses: tuple[NameGuess, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -74,7 +76,9 @@ def _object_uses(timeline: Timeline) -> list[ObjectUse]:
         sides = {hold.hand for hold in holds}
         hands = tuple(side for side in SIDES if side in sides)
         places = dict.fromkeys(place for hold in holds for place in places_of[hold.id])
-        uses.append(ObjectUse(object.id, object.name, len(holds), covered_s(holds), hands, tuple(places)))
+        uses.append(
+            ObjectUse(object.id, object.name, len(holds), covered_s(holds), hands, tuple(places), object.guesses)
+        )
     return sorted(uses, key=lambda use: -use.held_s)
 
 
@@ -83,5 +87,5 @@ def _place_uses(timeline: Timeline) -> list[PlaceUse]:
     uses = []
     for place in timeline.places:
         visits = by_place[place.id]
-        uses.append(PlaceUse(place.id, place.name, len(visits), covered_s(visits)))
+        uses.append(PlaceUse(place.id, place.name, len(visits), covered_s(visits), place.guesses))
     return sorted(uses, key=lambda use: -use.stayed_s)

@@ -79,18 +79,17 @@ _AFTER_CONVERSION = (
 _NAMING_LAYOUT = (
     """CREATE TABLE views (
         recording INTEGER NOT NULL REFERENCES recordings,
-        track TEXT NOT NULL,
         time_s REAL NOT NULL,
+        box BLOB NOT NULL,
         vector BLOB NOT NULL,
-        colour TEXT,
-        PRIMARY KEY (recording, track, time_s))""",
+        PRIMARY KEY (recording, time_s, box))""",
     """CREATE TABLE guesses (
         kind TEXT NOT NULL,
         identity INTEGER NOT NULL,
         label TEXT,
         names TEXT NOT NULL,
         listed_names TEXT NOT NULL,
-        colour TEXT,
+        log_total REAL NOT NULL,
         vector BLOB NOT NULL,
         PRIMARY KEY (kind, identity))""",
     "CREATE TABLE study_names (kind TEXT NOT NULL, name TEXT NOT NULL, vector BLOB NOT NULL)",

@@ -16,6 +16,7 @@ def replace_perceived(writer: Writer, recording: int, other: Reader, other_recor
     """Give a recording the observations, pictures, files and length that it has in another memory."""
     for table in (*PERCEIVED_TABLES, *MADE_FROM_PICTURES):
         writer.execute(f"DELETE FROM {table} WHERE recording = ?", (recording,))
+    writer.execute("DELETE FROM guesses")  # they are worked out again from the views that are left
     for table in PERCEIVED_TABLES:
         rows = other.execute(f"SELECT * FROM {table} WHERE recording = ?", (other_recording,))
         columns = [column[0] for column in rows.description]

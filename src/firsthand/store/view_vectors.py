@@ -37,6 +37,15 @@ def vectors_of_longest_spans(reader: Reader, kind: Kind, owner: int, model: str,
     return [SpanVectors(id, (recording, start_s, feature), stored) for id, recording, start_s, feature, stored in rows]
 
 
+def has_vectors_of_all(reader: Reader, kind: Kind, model_prefix: str, most: int) -> bool:
+    """Return whether a model whose name begins so has made vectors of the `most` longest spans of every owner."""
+    ranked = f"""SELECT id, row_number() OVER (PARTITION BY {kind.identity} ORDER BY start_s - end_s, id) AS rank
+                 FROM {kind.spans}"""
+    query = f"""SELECT recording, start_s, feature FROM {kind.spans} JOIN ({ranked}) USING (id) WHERE rank <= ?
+                EXCEPT SELECT recording, start_s, feature FROM looks WHERE instr(model, ?) = 1 LIMIT 1"""
+    return reader.execute(query, (most, model_prefix)).fetchone() is None
+
+
 def save_span_vectors(writer: Writer, model: str, vectors_by_key: Mapping[VectorsKey, bytes]) -> None:
     """Keep the vectors of spans, other than those whose recording has been deleted meanwhile."""
     query = "REPLACE INTO looks SELECT ?, id, ?3, ?4, ?5 FROM recordings WHERE id = ?2"

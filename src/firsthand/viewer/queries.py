@@ -2,7 +2,6 @@
 
 import time
 from dataclasses import asdict
-from importlib.util import find_spec
 from typing import Any
 
 from firsthand.base.records import DOUBTFUL_BELOW, RecordedFile, Recording
@@ -23,6 +22,7 @@ from firsthand.viewer.routing import checked_call, route
 from firsthand.viewer.session import Session
 
 STALE_LIVE_S = 10.0  # a watcher that was killed leaves its last state behind
+OFFERED = 3  # guesses, of which a user can take one as the name
 
 
 def status(session: Session) -> dict[str, Any]:
@@ -44,6 +44,12 @@ def overview(session: Session) -> dict[str, Any]:
         labels = reader.action_labels()
         live = read_live_state(reader)
         totals = {kind.identity: gallery_rows(reader, kind) for kind in KINDS.values()}
+        guesses = [
+            (kind.identity, identity.id, identity.guessed_label, [guess.name for guess in identity.guesses[:OFFERED]])
+            for kind, identities in ((OBJECTS, reader.objects()), (PLACES, reader.places()))
+            for identity in identities
+            if identity.guessed_label
+        ]
     if live and time.time() - live.saved_at >= STALE_LIVE_S:
         live = None
     corrections = memory.corrections()
@@ -55,7 +61,7 @@ def overview(session: Session) -> dict[str, Any]:
         "labels": labels,
         "live": asdict(live) if live else None,
         "undo": corrections[-1] if corrections else None,
-        "words": find_spec("transformers") is not None,
+        "guesses": guesses,
         "formats": [[name, format.description] for name, format in FORMATS.items()],
     }
 

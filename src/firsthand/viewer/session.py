@@ -10,6 +10,7 @@ from firsthand.base.errors import FirsthandError, SettingError
 from firsthand.base.file_kinds import is_database
 from firsthand.base.progress import Progress
 from firsthand.indexing.outcome import Outcome
+from firsthand.query.search.matching import load_search_models
 
 
 class ViewerClosedError(FirsthandError):
@@ -25,6 +26,7 @@ class Session:
         self.focus: int | None = None  # the recording of the video that was given
         self._closing = threading.Event()
         self._indexer: threading.Thread | None = None
+        self._loader = threading.Thread(target=self._load_searches)
         if _is_memory(path):
             if output or fps:
                 raise SettingError(f"{path} is a memory already; -o and --fps are for a video")
@@ -38,15 +40,19 @@ class Session:
         return self._indexer is not None and self._indexer.is_alive()
 
     def start(self) -> None:
-        """Begin to index the video, if one was given."""
+        """Begin to index the video, if one was given, and to load what the searches need."""
         if self._indexer:
             self._indexer.start()
+        else:
+            self._loader.start()
 
     def close(self) -> None:
         """Stop each task at its next report of progress, and wait until indexing has stopped."""
         self._closing.set()
         if self._indexer and self.is_indexing:
             self._indexer.join()
+        if self._loader.is_alive():
+            self._loader.join()
 
     @contextmanager
     def task(self, label: str) -> Iterator[Callable[[float, float], None]]:
@@ -63,9 +69,13 @@ class Session:
         finally:
             self.tasks.pop(label, None)
 
+    def _load_searches(self) -> None:
+        with suppress(FirsthandError):  # a search will say it, if one is made
+            load_search_models(self.memory.path)
+
     def _index(self, video: Path, fps: float | None) -> None:
         def note_recording(outcome: Outcome) -> None:
-            self.focus = outcome.recording
+            self.focus = outcome.recording or self.focus
 
         with suppress(ViewerClosedError), self.task("Indexing") as advance:
 
@@ -73,7 +83,8 @@ class Session:
                 advance(round(progress.done_s), round(progress.total_s))
 
             try:
-                index(video, self.memory.path, fps=fps, progress=show_progress, report=note_recording)
+                path = self.memory.path
+                index(video, path, fps=fps, progress=show_progress, naming_progress=advance, report=note_recording)
             except FirsthandError as error:
                 self.fault = str(error)
 

@@ -70,6 +70,7 @@ def test_a_memory_without_pictures_matches_nothing(small_memory):
 
 
 def test_words_find_an_object_and_names_are_only_suggested(own_memory):
+    """The memory was made without names, so the first search looks at its objects."""
     mug, _, apple, hammer = dict.fromkeys(hold.object for hold in own_memory.interactions())  # in the script's order
     matched = [own_memory.ask("when", text=words).match.id for words in ("mug", "Apple", "a hammer")]
     assert matched == [mug, apple, hammer]

@@ -10,7 +10,7 @@ from PIL.Image import Image
 from firsthand.evaluation.amb.answering.embeddings import EmbeddingCache
 from firsthand.evaluation.amb.answering.interface import Answerer, BenchmarkVideo, Thing
 from firsthand.evaluation.amb.questions.question import TEMPLATES, AmbQuestion, minutes_and_seconds
-from firsthand.query.search.matching import word_encoder
+from firsthand.query.search.naming import word_encoder
 from firsthand.query.search.vocabulary import vocabulary
 from firsthand.store.kinds import OBJECTS, PLACES, Kind
 
@@ -82,7 +82,7 @@ def phrase_captioner(video: BenchmarkVideo) -> Captioner:
         mean_vector = embeddings.embed(pictures).mean(0)
         nearest_names = []
         for wanted_kind in [kind] if kind else [OBJECTS, PLACES]:
-            names, name_vectors = vocabulary(word_encoder(), wanted_kind)
+            names, name_vectors = vocabulary(wanted_kind)
             nearest_names.append(names[(name_vectors @ mean_vector).argmax()])
         return " at the ".join(nearest_names)
 

@@ -18,7 +18,7 @@ def clip_files(job: ExportJob) -> dict[str, Write]:
     if not job.timeline.objects:
         raise SettingError("no interaction passes the filters, so there are no clips")
     held_object = job.timeline.objects[0]  # words may find one thing under several ids
-    object_stem = file_stem(held_object.label).replace(" ", "-")
+    object_stem = file_stem(held_object.name or f"object {held_object.id}").replace(" ", "-")
     recording_stems = file_stems(job.timeline.recordings)
     clips = [
         (recording_job, interval)

@@ -43,6 +43,12 @@ class VectorIndex:
         If they have over `most_spans` spans in all, only those with the nearest mean views are compared and returned.
         """
         sampling = self._views.sampling
+        if among is not None and self._views.span_count(among) <= most_spans:  # no other need be embedded, or read
+            self._file_version = None
+            self._views_by_id = {}
+            self._load_views(sorted(among), progress)
+            return self._compare_views(queries, self._views.owner_count())
+
         records = self._current_records(queries.shape[1], progress)
         ids = records["id"]
         means = records["mean"]
@@ -53,12 +59,12 @@ class VectorIndex:
         pictured = int(is_pictured.sum())
         is_allowed = is_pictured if among is None else is_pictured & np.isin(ids, list(among))
         rows = np.flatnonzero(is_allowed)
-        if sampling.mean_share == 1:
-            return Similarities(ids[rows], mean_cosines[rows], pictured)
-
         nearest_first = rows[np.argsort(-mean_cosines[rows].max(1), kind="stable")]
         spans_so_far = records["spans"][nearest_first].clip(max=sampling.spans).cumsum()
         self._load_views(ids[nearest_first[spans_so_far <= most_spans]].tolist(), progress)
+        return self._compare_views(queries, pictured)
+
+    def _compare_views(self, queries: np.ndarray, pictured: int) -> Similarities:
         compared_ids = sorted(id for id, vectors in self._views_by_id.items() if vectors)
         cosines = np.array([self._cosines(self._views_by_id[id], queries) for id in compared_ids])
         return Similarities(np.array(compared_ids, int), cosines.reshape(-1, len(queries)), pictured)

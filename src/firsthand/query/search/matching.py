@@ -1,4 +1,4 @@
-"""Scoring a memory's objects and places against photos or words, and the scores that count as a match."""
+"""Scoring a memory's objects and places against photos, and the scores that count as a match."""
 
 import math
 import threading
@@ -9,27 +9,27 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from firsthand.base.errors import SettingError
+from firsthand.query.search.appearances import AppearanceCache, AppearanceTable
 from firsthand.query.search.index import Similarities, VectorIndex
+from firsthand.query.search.naming import word_encoder
 from firsthand.query.search.views import CountCallback, PictureEncoder, ViewSampling, ViewVectors
-from firsthand.query.search.vocabulary import text_probabilities, vocabulary
 from firsthand.store.connection import explained
-from firsthand.store.kinds import OBJECTS, PLACES, Kind
+from firsthand.store.guesses import has_views
+from firsthand.store.kinds import KINDS, OBJECTS, PLACES, Kind
+from firsthand.store.reader import reading
+from firsthand.store.view_vectors import has_vectors_of_all
 
 if TYPE_CHECKING:
     from PIL.Image import Image
 
     from firsthand.perception.photos import PhotoEncoder
-    from firsthand.perception.words import WordEncoder
 
 MatchScores = dict[int, float]  # by the id of an object or a place, the best first
 
 PHOTO_SAMPLING = ViewSampling(spans=40, views=24, mean_share=0.4)
-WORDS_SAMPLING = ViewSampling(spans=2, views=3, mean_share=1.0)  # SigLIP costs twenty times as much a picture
+PHOTO_MODELS = "looks-"  # how the id of every photo encoder begins
 # Scores under which nothing is a match. benchmarks/search.py chooses them on the development footage.
 PHOTO_MATCH = {OBJECTS: 0.56, PLACES: 0.61}
-WORDS_MATCH = 0.05
-LONGEST_WORDS = 500
 MOST_SPANS = 4000  # whose views a photo is compared with
 
 
@@ -41,25 +41,32 @@ def photo_encoder() -> "PhotoEncoder":
     return PhotoEncoder()
 
 
-@cache
-def word_encoder() -> "WordEncoder":
-    """Return the model that compares words with pictures, which is loaded on first use."""
-    from firsthand.perception.words import WordEncoder
+def load_search_models(path: Path) -> None:
+    """Load the models that have named a memory's things, so that a first search is quick. Nothing is downloaded."""
+    from PIL import Image
 
-    return WordEncoder()
+    from firsthand.perception.models import without_downloads
+
+    with reading(path) as reader:
+        if not has_views(reader):
+            return
+    with without_downloads():
+        word_encoder().embed_texts(["mug"])
+        photo_encoder().embed([Image.new("RGB", (8, 8))])
 
 
 class Search:
     """Searches the memory at `path`, and keeps its vectors until the file changes. Threads may share it.
 
-    In each method, `among` has the ids that may match, or is None for all. `progress` is called while thumbnails are
-    embedded, which only a first search has to do.
+    In each method, `among` has the ids that may match, or is None for all. `progress` is called while pictures are
+    embedded, which a search has to do only where indexing has not.
     """
 
     def __init__(self, path: Path) -> None:
         self.path = path
         self._lock = threading.Lock()
         self._indexes: dict[tuple[Kind, str], VectorIndex] = {}
+        self._appearances = {kind: AppearanceCache(path, kind) for kind in KINDS.values()}
 
     def by_photos(
         self, kind: Kind, photos: Sequence["Image"], progress: CountCallback, among: Collection[int] | None
@@ -74,15 +81,19 @@ class Search:
         found = self.compare(kind, photo_encoder(), PHOTO_SAMPLING, vectors, progress)
         return found.ids, _pool_photos(found.cosines)
 
-    def by_words(self, kind: Kind, text: str, progress: CountCallback, among: Collection[int] | None) -> MatchScores:
-        """Return the objects, or the places, that a text describes. It competes with the everyday names for each."""
-        if not 0 < len(text.strip()) <= LONGEST_WORDS:
-            raise SettingError(f"the words must be 1 to {LONGEST_WORDS} characters long")
-        encoder = word_encoder()
-        _, rivals = vocabulary(encoder, kind)
-        queries = np.concatenate([encoder.embed_texts([text]), rivals])
-        found = self.compare(kind, encoder, WORDS_SAMPLING, queries, progress, among)
-        return _matches(found.ids, text_probabilities(found.cosines)[:, 0], WORDS_MATCH)
+    def prepare_photos(self, progress: CountCallback) -> None:
+        """Embed the thumbnails that a search by photo would, so that the first one need not."""
+        for kind in KINDS.values():
+            with reading(self.path) as reader:
+                is_ready = has_vectors_of_all(reader, kind, PHOTO_MODELS, PHOTO_SAMPLING.spans)
+            if not is_ready:
+                encoder = photo_encoder()
+                self.compare(kind, encoder, PHOTO_SAMPLING, np.zeros((1, encoder.feature_size)), progress, most_spans=0)
+
+    def appearances(self, kind: Kind, progress: CountCallback, among: Collection[int] | None) -> AppearanceTable:
+        """Return what a search by words compares the words with."""
+        with self._lock, explained(self.path):
+            return self._appearances[kind].table(progress, among)
 
     def compare(
         self,

@@ -1,19 +1,17 @@
-"""Names that SigLIP proposes, from a list of everyday things and spots. None is stored until a user takes it."""
+"""The guessed names that are sure enough to offer. None becomes a name until a user takes it."""
 
 from dataclasses import dataclass
 
-from firsthand.query.search.matching import WORDS_SAMPLING, Search, word_encoder
+from firsthand.query.search.guessing import is_sure
+from firsthand.query.search.matching import Search
 from firsthand.query.search.views import CountCallback
-from firsthand.query.search.vocabulary import text_probabilities, vocabulary
-from firsthand.store.kinds import KINDS
+from firsthand.store.kinds import KINDS, OBJECTS
 from firsthand.store.reader import reading
-
-LEAST_PROBABILITY = 0.25
 
 
 @dataclass(frozen=True)
 class Suggestion:
-    """A guess at the name of an object or a place. The `score` is its probability among the everyday names."""
+    """A guess at the name of an object or a place. The `score` is its probability."""
 
     kind: str  # "object" or "place"
     id: int
@@ -22,16 +20,15 @@ class Suggestion:
 
 
 def suggest_names(search: Search, progress: CountCallback) -> list[Suggestion]:
-    """Return the likeliest name of each object and place that has none yet, where it is likely enough."""
-    encoder = word_encoder()
+    """Return the best guess for each object and place that has no name yet, where it is likely enough."""
     suggestions = []
     for kind in KINDS.values():
-        names, vectors = vocabulary(encoder, kind)
-        found = search.compare(kind, encoder, WORDS_SAMPLING, vectors, progress)
+        table = search.appearances(kind, progress, None)
+        listed = dict(zip(table.ids, table.listed, strict=True))
         with reading(search.path) as reader:
-            named = reader.names(kind)
-        for id, probabilities in zip(found.ids.tolist(), text_probabilities(found.cosines), strict=True):
-            best = probabilities.argmax()
-            if id not in named and probabilities[best] >= LEAST_PROBABILITY:
-                suggestions.append(Suggestion(kind.identity, id, names[best], float(probabilities[best])))
+            everything = reader.objects() if kind is OBJECTS else reader.places()
+        for thing in everything:
+            guesses = thing.guesses or listed.get(thing.id, ())  # a read-only memory cannot keep new ones
+            if not thing.name and is_sure(guesses):
+                suggestions.append(Suggestion(kind.identity, thing.id, guesses[0].name, guesses[0].probability))
     return suggestions

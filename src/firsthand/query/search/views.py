@@ -1,10 +1,10 @@
 """The views of objects or places, which are their thumbnails, as vectors.
 
-The vectors are made when a search first needs them, and are kept in the memory file.
+The vectors are made after indexing, or else when a search by photo first needs them, and are kept in the memory file.
 """
 
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple, Protocol
@@ -18,7 +18,13 @@ from firsthand.perception.thumbnails import opened
 from firsthand.query.pictures import views_of
 from firsthand.store.kinds import Kind
 from firsthand.store.reader import Reader, reading
-from firsthand.store.view_vectors import SpanVectors, VectorsKey, save_span_vectors, vectors_of_longest_spans
+from firsthand.store.view_vectors import (
+    SpanVectors,
+    VectorsKey,
+    save_span_vectors,
+    span_checksums,
+    vectors_of_longest_spans,
+)
 from firsthand.store.writer import writing
 
 CountCallback = Callable[[float, float], None]  # is told how much is done, and of how much
@@ -68,6 +74,17 @@ class ViewVectors:
         self._embed(missing, progress)
         for owner, spans in self._spans_by_owner(incomplete_owners):
             yield owner, _joined_vectors(spans)
+
+    def span_count(self, owners: Collection[int]) -> int:
+        """Return how many spans `read` would read of these objects or places."""
+        wanted = set(owners)
+        with reading(self.path) as reader:
+            checksums = span_checksums(reader, self.kind)
+        return sum(min(spans, self.sampling.spans) for owner, spans, _ in checksums if owner in wanted)
+
+    def owner_count(self) -> int:
+        with reading(self.path) as reader:
+            return len(reader.identities(self.kind))
 
     def _spans_by_owner(self, owners: Sequence[int]) -> Iterator[tuple[int, list[SpanVectors]]]:
         for first in range(0, len(owners), READ_AT_ONCE):

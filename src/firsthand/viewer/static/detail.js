@@ -9,18 +9,7 @@ import { correct, openRecording } from "./memory.js";
 import { formatCount, formatDuration, formatTime, formatWallClock } from "./numbers.js";
 import { seek } from "./player.js";
 import { get } from "./requests.js";
-import {
-  choose,
-  chooseSpan,
-  findRecording,
-  findSpan,
-  labelOf,
-  on,
-  pictureOf,
-  SPAN_NOUNS,
-  state,
-  suggestionFor,
-} from "./state.js";
+import { choose, chooseSpan, findRecording, findSpan, labelOf, on, pictureOf, SPAN_NOUNS, state } from "./state.js";
 
 // The library's name of each question, with the title of its tab.
 const QUESTIONS = {
@@ -123,7 +112,7 @@ function heading(identity) {
   const nameField = element("input", {
     id: "name",
     value: identity.name ?? "",
-    placeholder: `${kind} ${id}`,
+    placeholder: labelOf(kind, id),
     title: "Rename (N)",
     autocomplete: "off",
     "aria-label": "Name",
@@ -131,8 +120,7 @@ function heading(identity) {
   nameField.onchange = () => rename(nameField.value);
   const facts = `${formatCount(identity.spanCount, SPAN_NOUNS[kind])} · ${formatDuration(identity.seconds)} · id ${id}`;
   const title = element("div.title", {}, nameField, element("small", {}, facts));
-  const suggestion = suggestionFor(identity);
-  if (suggestion) title.append(button(`Use the suggestion “${suggestion}”`, () => rename(suggestion)));
+  for (const guess of identity.guesses ?? []) title.append(button(`Call it “${guess}”`, () => rename(guess)));
   return element("div.row", {}, picture(pictureOf(kind, id), ".portrait"), title);
 }
 

@@ -13,10 +13,10 @@ import {
   setPressed,
   togglePressed,
 } from "./dom.js";
-import { correct } from "./memory.js";
+import { correct, refresh } from "./memory.js";
 import { formatDuration } from "./numbers.js";
 import { post } from "./requests.js";
-import { choose, emit, labelOf, on, pictureOf, state, suggestionFor } from "./state.js";
+import { choose, emit, labelOf, on, pictureOf, state } from "./state.js";
 
 const NEW_IDENTITY = 0;
 const MOST_CACHED_CARDS = 5000;
@@ -78,7 +78,7 @@ function shownIdentities(kind) {
 }
 
 function namesOf(identity) {
-  return `${labelOf(identity.kind, identity.id)} ${suggestionFor(identity) ?? ""}`.toLowerCase();
+  return labelOf(identity.kind, identity.id).toLowerCase();
 }
 
 function isInOpenRecording(identity) {
@@ -107,9 +107,8 @@ function cardFor(identity) {
   }
   const card = cardCache.get(src);
   const [, nameLine, factsLine] = card.children;
-  const suggestion = suggestionFor(identity);
-  const name = suggestion ? element("i", {}, `${suggestion}?`) : labelOf(kind, id);
-  card.title = suggestion ? `${kind} ${id}, with a suggested name` : name;
+  const name = identity.guessedLabel ? element("i", {}, identity.guessedLabel) : labelOf(kind, id);
+  card.title = identity.guessedLabel ? `${kind} ${id}, with a guessed name` : name;
   card.onclick = (event) => onCardClick(identity, event);
   fill(nameLine, colourDot(kind, id), name);
   if (identity.score < 1) fill(factsLine, `score ${identity.score.toFixed(2)}`);
@@ -146,7 +145,7 @@ function bannerContents(kind) {
 function whyEmpty(kind) {
   if (search) return search.matches ? "No match: the memory holds nothing like it." : "Searching…";
   if ($("#words").value.trim()) {
-    return `No such name. Press Enter to ask${state.memory.words ? ", or to search by looks" : ""}.`;
+    return "No such name. Press Enter to ask, or to search by looks.";
   }
   return state.memory.indexing ? `The ${kind}s appear here as the video is indexed.` : `No ${kind}s were found.`;
 }
@@ -159,7 +158,6 @@ function draw({ fromTop = false } = {}) {
     setPressed(tab, tab.dataset.kind === kind);
     tab.querySelector("small").textContent = state.identities[tab.dataset.kind].size.toLocaleString();
   }
-  $("#suggest").hidden = !state.memory.words;
   $("#only-here").hidden = state.memory.recordings.length < 2;
   fill($("#banner"), bannerContents(kind));
   $("#banner").hidden = !$("#banner").childElementCount;
@@ -189,7 +187,11 @@ $("#only-here").onclick = () => {
 
 $("#suggest").onclick = async () => {
   const rows = await disabledDuring($("#suggest"), post("api/suggest"));
-  state.suggestions = new Map(rows.map(([kind, id, name]) => [`${kind} ${id}`, name]));
+  await refresh();
+  for (const [kind, id, name] of rows) {
+    const identity = state.identities[kind].get(id); // a read-only memory cannot keep its guesses
+    if (identity && !identity.guessedLabel) Object.assign(identity, { guessedLabel: `${name}?`, guesses: [name] });
+  }
   draw();
 };
 

@@ -54,6 +54,9 @@ async function readMemory(recordingId) {
       state.identities[kind].set(id, { kind, id, name, spanCount, seconds, recordings });
     }
   }
+  for (const [kind, id, guessedLabel, guesses] of memory.guesses) {
+    Object.assign(state.identities[kind].get(id), { guessedLabel, guesses });
+  }
   const beingIndexed = memory.indexing ? memory.recordings.at(-1)?.id : null;
   await readRecording(recordingId || state.recording?.id || memory.focus || beingIndexed);
 

@@ -17,7 +17,6 @@ export const SPAN_NOUNS = { object: "interaction", place: "visit", action: "acti
 export const state = {
   memory: null, // the server's overview
   identities: { object: new Map(), place: new Map() }, // by id
-  suggestions: new Map(), // suggested names, by "kind id"
   recording: null,
   lanes: { left: [], right: [], place: [], action: [] }, // the recording's spans, in order of their starts
   outOfView: [], // the recording's times in which a hand is not in the picture, as {track, start, end}
@@ -46,23 +45,18 @@ export function kindOf(track) {
   return track === "left" || track === "right" ? "object" : track;
 }
 
-/** Returns what to call a span's owner: its name, or else its kind and id. */
+/** Returns what to call a span's owner: its name, a guess such as "mug?", or else its kind and id. */
 export function labelOf(kind, owner) {
   if (kind === "action") return owner;
   if (!owner) return `new ${kind}`;
-  return state.identities[kind].get(owner)?.name ?? `${kind} ${owner}`;
+  const identity = state.identities[kind].get(owner);
+  return identity?.name ?? identity?.guessedLabel ?? `${kind} ${owner}`;
 }
 
 /** Returns an interaction's confidence in words, or null for another span and for one that a user drew. */
 export function confidenceText(span) {
   if (!(span.confidence < 1)) return null;
   return `${span.isDoubtful ? "Doubtful: " : ""}${Math.round(100 * span.confidence)}% confidence`;
-}
-
-/** Returns the name suggested for an identity that has no name yet, if there is one. */
-export function suggestionFor(identity) {
-  if (identity.name) return undefined;
-  return state.suggestions.get(`${identity.kind} ${identity.id}`);
 }
 
 /** Returns the address of an identity's picture. It changes when the identity's spans do, so the picture reloads. */

@@ -12,7 +12,7 @@ from firsthand.evaluation.amb.answering.interface import Answerer, BenchmarkVide
 from firsthand.evaluation.amb.questions.question import AmbQuestion
 from firsthand.perception.thumbnails import opened
 from firsthand.query.pictures import views_of
-from firsthand.query.search.matching import word_encoder
+from firsthand.query.search.naming import word_encoder
 from firsthand.store.kinds import OBJECTS
 from firsthand.store.reader import reading
 
