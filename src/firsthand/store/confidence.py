@@ -21,7 +21,7 @@ def read_cues(
                 WHERE recording = ? AND time_s >= ? AND time_s <= ? ORDER BY time_s"""
     rows = database.execute(query, (recording, hold.start_s - reach_s, hold.end_s + reach_s)).fetchall()
     samples = [decode_sample(*row[:3]) for row in rows]
-    things = [decode_likeliest_thing(*row[3:], side, len(feature)) for row in rows]
+    things = [decode_likeliest_thing(candidates, blob, side, len(feature)) for *_, candidates, blob in rows]
 
     features = decode_features([feature, *(thing_feature for _, thing_feature in things)])
     likenesses = (features[1:] * features[0]).sum(axis=1).tolist()
