@@ -42,14 +42,18 @@ def test_pushed_frames_give_the_files_memory_and_timely_events(scene_memory, det
     assert memory.interactions() == scene_memory.interactions()
     assert [visit.place for visit in memory.visits()] == [visit.place for visit in scene_memory.visits()]
 
+    events = [event for _, event in timed_events]
+    stored_holds = [event for event in events if "interaction" in event]
+    assert stored_holds
     for name, edge in (("picked_up", "start_s"), ("put_down", "end_s")):
         reported_s = {
             (event["hand"], event["time_s"]): now_s for now_s, event in timed_events if event["event"] == name
         }
-        for interaction in memory.interactions():
-            true_s = getattr(interaction, edge)
-            assert reported_s[interaction.hand, true_s] - true_s < 1.25
-    events = [event for _, event in timed_events]
+        for stored in stored_holds:
+            assert reported_s[stored["hand"], stored[edge]] - stored[edge] < 1.25
+        for interaction in memory.interactions():  # hindsight has moved its edges a little
+            times_s = [time_s for hand, time_s in reported_s if hand == interaction.hand]
+            assert min(abs(time_s - getattr(interaction, edge)) for time_s in times_s) <= 0.5
     pick_ups = [event for event in events if event["event"] == "picked_up"]
     assert pick_ups[-1]["object"] == memory.interactions()[-1].object
     assert {"arrived", "left", "stored", "next_object"} < {event["event"] for event in events}
