@@ -136,7 +136,7 @@ class ResumedFold(RecordingFold):
 
 
 def resume_time_s(recording: Recording, from_s: float) -> float:
-    """Return the last boundary of a stretch that lies at or before both `from_s` and the recording's end."""
+    """Return the last boundary of a chunk that lies at or before both `from_s` and the recording's end."""
     return CHUNK_S * math.floor(min(from_s, recording.duration_s) / CHUNK_S)
 
 

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 ATTEMPTS = 4
 MOST_ON_WINDOWS = 61  # Python's process pool refuses more there
-LOST = f"a worker was lost {ATTEMPTS} times on the same stretch; it may be short of memory"
+LOST = f"a worker was lost {ATTEMPTS} times on the same part of a video; it may be short of memory"
 
 
 class ExcerptResult(NamedTuple):

@@ -20,7 +20,7 @@ def read_cues(
     query = f"""SELECT {SAMPLE_COLUMNS}, candidates, features FROM observations
                 WHERE recording = ? AND time_s >= ? AND time_s <= ? ORDER BY time_s"""
     rows = database.execute(query, (recording, hold.start_s - reach_s, hold.end_s + reach_s)).fetchall()
-    samples = [decode_sample(*row[:3]) for row in rows]
+    samples = [decode_sample(time_s, hands, is_gap) for time_s, hands, is_gap, *_ in rows]
     things = [decode_likeliest_thing(candidates, blob, side, len(feature)) for *_, candidates, blob in rows]
 
     features = decode_features([feature, *(thing_feature for _, thing_feature in things)])

@@ -47,7 +47,7 @@ class MemoryLookup:
 
 
 def _ask(scope: Scope, question: str, kind: Kind, id: int | None) -> list[Hit]:
-    return list(QUESTIONS[question].rule(QuestionArguments(scope, kind, id, None, None)))
+    return list(QUESTIONS[question].rule(QuestionArguments(scope, kind, [] if id is None else [id], None, None)))
 
 
 def _spans_by_id(scope: Scope, kind: Kind) -> dict[int, list[BareSpan]]:
@@ -58,7 +58,8 @@ def _neighbours(scope: Scope, question: str, holds: Iterable[BareSpan]) -> dict[
     neighbours = {}
     for hold in holds:
         last_moment = hold.recording, hold.end_s - INSTANT_S
-        for hit in QUESTIONS[question].rule(QuestionArguments(scope, OBJECTS, hold.owner, hold.hand, [last_moment])):
+        arguments = QuestionArguments(scope, OBJECTS, [hold.owner], hold.hand, [last_moment])
+        for hit in QUESTIONS[question].rule(arguments):
             neighbours[hold] = hit.during
     return neighbours
 
