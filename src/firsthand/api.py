@@ -21,7 +21,7 @@ from firsthand.base.progress import Progress
 from firsthand.base.records import Action, Interaction, Object, Place, Recording, Visit
 from firsthand.base.times import wall_clock
 from firsthand.corrections.actions import add_action, change_action, delete_action, import_actions
-from firsthand.corrections.forgetting import forget_recording
+from firsthand.corrections.forgetting import forget_recording, forget_time
 from firsthand.corrections.identities import delete_identity, merge_identities, rename_identity, split_spans
 from firsthand.corrections.journal import undo_latest
 from firsthand.corrections.spans import add_span, adjust_span, cut_span, delete_span, find_span
@@ -470,6 +470,18 @@ class Memory:
         with writing(self.path) as writer:
             forget_recording(writer, find_recording(writer.recordings(), recording).id)
             delete_scratch(self.path)  # an interrupted rebuild may have pictures of it
+            refresh_guesses(writer)
+            writer.shrink()
+
+    def forget(self, recording: Reference, start_s: float, end_s: float) -> None:
+        """Remove all that the memory holds of a time in a recording, for good. The video stays.
+
+        The time becomes a gap, and what crosses it is cut. No rebuild, indexing or undo brings it back, and it is black
+        and silent in the viewer and in every export.
+        """
+        with writing(self.path) as writer:
+            forget_time(writer, find_recording(writer.recordings(), recording), start_s, end_s)
+            delete_scratch(self.path)
             refresh_guesses(writer)
             writer.shrink()
 

@@ -1,6 +1,7 @@
 """Index, correct, forget, interrupt, resume, rebuild and undo in any order, against the promises to users."""
 
 import random
+import shutil
 from collections import defaultdict
 from contextlib import suppress
 from itertools import pairwise
@@ -9,10 +10,14 @@ from uuid import uuid4
 import pytest
 from support import STEP_S, memory_of, random_correction, random_observations
 
+import firsthand
 from firsthand import PAPER, SettingError, Settings
 from firsthand.base.records import RecordedFile
+from firsthand.base.spans import Interval, difference, length_s, lies_within, overlap_s
+from firsthand.corrections.times import SHORTEST_S
 from firsthand.indexing.folding import RecordingFold, ResumedFold, reopen
 from firsthand.store.filing import SpanFiler
+from firsthand.store.reader import reading
 from firsthand.store.writer import writing
 
 OTHER_SETTINGS = [
@@ -117,8 +122,37 @@ class Study:
             self.dead_ids[table] |= {span.id for span in getattr(before, table) if span.recording == recording}
         self.drawn = []
 
+    def forget_time(self):
+        before = self.memory.timeline()
+        if not before.recordings:
+            return
+        recording = self.rng.choice(before.recordings).id
+        start_s = self.rng.uniform(0, len(self.footage[recording]) * STEP_S)
+        forgotten = Interval(start_s, start_s + self.rng.choice([0.1, 2, 15]))
+        expected = [time_outside(state, recording, forgotten) for state in [*self.undo_states, before]]
+        self.memory.forget(recording, *forgotten)
+        self.drawn = []
+        self._check_others_stay(before, recording)
+
+        # Each undo leads to a state that there was, less that time.
+        copy = firsthand.open(shutil.copy(self.memory.path, self.memory.path.with_name("copy")))
+        states = [copy.timeline()]
+        while copy.undo():
+            states.append(copy.timeline())
+        assert time_outside(states[0], recording, forgotten) == expected[-1]
+        assert expected[0] in [time_outside(state, recording, forgotten) for state in states]
+        for state in states:
+            spans = [span for span in state.interactions + state.visits if span.recording == recording]
+            assert not [span for span in spans if overlap_s(span, forgotten)]
+
     def check(self):
         timeline = self.memory.timeline()
+        with reading(self.memory.path) as reader:
+            for recording in timeline.recordings:
+                seen_s = [seen.time_s for seen in reader.observations(recording.id) if not seen.is_gap]
+                holds = [hold for hold in timeline.interactions if hold.recording == recording.id]
+                seen_s += [box[0] for hold in holds for box in hold.boxes]
+                assert not [time_s for time_s in seen_s if lies_within(time_s, recording.forgotten)]
         for table in TABLES:
             assert not self.dead_ids[table] & {row.id for row in getattr(timeline, table)}
         visits = pairwise(timeline.visits)
@@ -158,10 +192,21 @@ def times(timeline):
     return {(span.id, span.recording, getattr(span, "hand", "place"), span.start_s, span.end_s) for span in spans}
 
 
+def time_outside(timeline, recording, forgotten):
+    """Return the owner and the times of every span, with the forgotten time cut out."""
+    return {
+        (span.recording, getattr(span, "hand", "place"), getattr(span, "object", None) or span.place, part)
+        for span in timeline.interactions + timeline.visits
+        for part in difference(span, [forgotten] if span.recording == recording else [])
+        if length_s(part) >= SHORTEST_S
+    }
+
+
 @pytest.mark.parametrize("seed", range(6))
 def test_the_promises_hold_in_any_order(tmp_path, seed):
     study = Study(tmp_path / "m", seed)
     weights = {"correct": 10, "undo": 2, "index": 2, "resume": 3, "rebuild": 2, "rebuild_as_it_is": 1, "forget": 1}
+    weights["forget_time"] = 2
     for event in study.rng.choices(list(weights), list(weights.values()), k=40):
         getattr(study, event)()
         study.check()

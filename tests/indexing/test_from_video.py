@@ -121,3 +121,16 @@ def test_a_users_own_file_is_not_taken_for_the_scratch_memory(memory, detector):
     with pytest.raises(firsthand.MemoryFileError, match="move the file away"):
         memory.rebuild(from_video=True, detector=detector)
     assert contents(own) == contents(memory.path)
+
+
+def test_a_forgotten_time_is_kept_out_of_the_memory_and_of_the_scratch_memory(memory, detector, monkeypatch):
+    memory.forget(1, 2.5, 11)
+    before = contents(memory.path)
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(from_video, "fold_everything", interrupt)
+        memory.rebuild(from_video=True, detector=detector)
+    scratch = contents(scratch_path(memory.path))
+    memory.rebuild(from_video=True, detector=detector)
+    for table in ("observations", "thumbnails", "gaps"):
+        assert contents(memory.path)[table] == scratch[table] == before[table]
+    assert not [row for row in before["thumbnails"] if 2.5 <= row[1] < 11]

@@ -213,6 +213,20 @@ def test_export_tag_and_remove(open_viewer, small_memory):
     assert small_memory.recordings() == []
 
 
+def test_a_part_is_forgotten_after_a_confirmation(open_viewer, small_memory):
+    page = open_viewer(small_memory.path)
+    page.click("#about")
+    page.click("text=Forget a part…")
+    page.get_by_label("From", exact=True).fill("4")
+    page.click("text=Forget for good")
+    expect(page.locator("#dialog")).to_contain_text("a later end")
+    assert not small_memory.recordings()[0].gaps
+    page.get_by_label("To", exact=True).fill("0:08")
+    page.click("text=Forget for good")
+    expect(page.locator("#toast")).to_contain_text("is forgotten")
+    assert small_memory.recordings()[0].gaps == ((4, 8),)
+
+
 def test_actions_are_labelled_learned_and_confirmed(open_viewer, small_memory):
     page = open_viewer(small_memory.path)
     for start_s, end_s, label in ((0.5, 3.5, "carry"), (6, 10, "<b>cut")):

@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 from pathlib import PurePath
 
 from firsthand.base.geometry import Side
+from firsthand.base.spans import Interval
 
 TimedBox = tuple[float, float, float, float, float]  # time, then x0, y0, x1, y1
 DOUBTFUL_BELOW = 0.5  # an interaction with less confidence is more likely wrong than right
@@ -30,7 +31,8 @@ class RecordedFile:
 class Recording:
     """One timeline. It is not `complete` if indexing stopped early or a file could be read only in part.
 
-    `gaps` are the (start_s, end_s) in which there is no picture, as when a stream broke off.
+    `gaps` are the (start_s, end_s) in which there is no picture, as when a stream broke off. `forgotten` are
+    the times that a user removed for good. They count among the gaps, as far as the recording reaches.
     """
 
     id: int
@@ -40,6 +42,7 @@ class Recording:
     tags: tuple[str, ...] = ()
     parts: tuple[RecordedFile, ...] = field(default=(), repr=False, compare=False)
     gaps: tuple[tuple[float, float], ...] = ()
+    forgotten: tuple[Interval, ...] = ()
 
     @property
     def name(self) -> str:
@@ -49,7 +52,7 @@ class Recording:
     def plain(self) -> dict[str, object]:
         """Return the recording as it appears in the JSON outputs."""
         started_at = self.clock_at(0)
-        values = {name: value for name, value in vars(self).items() if name != "parts"}
+        values = {name: value for name, value in vars(self).items() if name not in ("parts", "forgotten")}
         values["started_at"] = started_at.isoformat() if started_at else None
         return values
 

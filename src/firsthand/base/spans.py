@@ -40,6 +40,11 @@ def overlap_s(first: Timed, second: Timed) -> float:
     return max(0.0, min(first.end_s, second.end_s) - max(first.start_s, second.start_s))
 
 
+def lies_within(time_s: float, spans: Iterable[Timed]) -> bool:
+    """Return whether a moment belongs to any of the spans."""
+    return any(span.start_s <= time_s < span.end_s for span in spans)
+
+
 def temporal_iou(first: Timed, second: Timed) -> float:
     """Return the time that two spans share, over the time that either covers."""
     shared_s = overlap_s(first, second)

@@ -53,16 +53,16 @@ def renew_features(writer: Writer) -> None:
         for kind in KINDS.values():
             for span in spans_of_recording(writer, kind, recording.id):
                 delete_span(writer, kind, span.id)
-                insert_span(writer, _with_new_features(writer, span))
+                insert_span(writer, with_new_features(writer, span))
     for correction in read_corrections(writer):
         changes = [
-            SpanRemoved(_with_new_features(writer, change.span)) if isinstance(change, SpanRemoved) else change
+            SpanRemoved(with_new_features(writer, change.span)) if isinstance(change, SpanRemoved) else change
             for change in correction.changes
         ]
         save_correction(writer, correction._replace(changes=changes))
 
 
-def _with_new_features(reader: Reader, span: StoredSpan) -> StoredSpan:
+def with_new_features(reader: Reader, span: StoredSpan) -> StoredSpan:
     """Return the span with the features of what is now seen in its boxes, which stay as they are."""
     boxes = decode_boxes(span.boxes)
     if not boxes:

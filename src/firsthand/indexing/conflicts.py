@@ -71,6 +71,8 @@ def _detections_conflict(reader: Reader, match: FootageMatch, given: GivenDetect
 
 def _has_detections(observation: Observation, given: GivenDetections) -> bool:
     """Return whether the observation's hands and held objects are the given ones."""
+    if observation.is_gap:
+        return True
     hands = given.at(observation.time_s)
     if [hand.side for hand in hands] != [hand.side for hand in observation.hands]:
         return False
@@ -80,9 +82,11 @@ def _has_detections(observation: Observation, given: GivenDetections) -> bool:
 
 
 def _corrections_conflict(reader: Reader, match: FootageMatch) -> str | None:
-    """Return a message if new footage would shift the video under a user's corrections or labels."""
+    """Return a message if new footage would shift the video under a user's corrections, labels or forgotten times."""
     if match.moves_from_s is None:
         return None
+    if any(forgotten.end_s > match.moves_from_s for forgotten in match.recording.forgotten):
+        return f"the new footage would move the video under what was forgotten after {match.moves_from_s:.1f} s"
     recording = match.recording.id
     ends_s = [action.end_s for action in reader.actions(recording=recording, predicted=False)]
     for kind in KINDS.values():

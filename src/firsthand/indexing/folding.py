@@ -61,6 +61,10 @@ class RecordingFold:
 
     def finish(self, duration_s: float) -> None:
         """End the recording. Afterwards the filer knows its spans, and can be used for the next."""
+        self._waiting += self.online.update(self._writer.add_last_gap_marks(self._recording, duration_s))
+        self._finish(duration_s)
+
+    def _finish(self, duration_s: float) -> None:
         if self._settings.hindsight:
             self._settle(duration_s, {kind: UsersWork() for kind in KINDS.values()})
         else:
@@ -113,12 +117,12 @@ class ResumedFold(RecordingFold):
         self._found += spans
         return [self._filer.add_span(span) for span in spans if not self._disputed.overlapping(span)]
 
-    def finish(self, duration_s: float) -> None:
+    def _finish(self, duration_s: float) -> None:
         if self._settings.hindsight:
             self._settle(duration_s, self._work)
             self._writer.delete_meta(_begun_key(self._recording))
             return
-        super().finish(duration_s)
+        super()._finish(duration_s)
         for kind, work in self._work.items():
             refiling = Refiling(self._writer, kind, work, self._filer.clusters[kind], keep_groups=True)
             refiling.replace_recording(self._recording, self._found)

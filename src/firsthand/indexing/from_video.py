@@ -131,7 +131,10 @@ def _look_again(
             return stack.enter_context(closing(ProcessPool(workers)))
 
         is_paced = writer.meta("paced")
-        indexer = Indexer(writer, lambda: detector, start_workers if workers > 1 else None, is_paced, (), progress)
+        forgotten = {recording.parts[0].fingerprint: recording.forgotten for recording in recordings}
+        indexer = Indexer(
+            writer, lambda: detector, start_workers if workers > 1 else None, is_paced, (), progress, forgotten
+        )
         outcomes = indexer.add_all(IndexingJob(source.files, source) for source in sources)
         ids = []
         for recording, outcome in zip(recordings, outcomes, strict=True):

@@ -1,6 +1,6 @@
 """Taking one source through perception and the fold into an open memory file."""
 
-from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, suppress
 from itertools import chain, tee
 from pathlib import Path
@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from firsthand.base.errors import InputError
 from firsthand.base.progress import Progress
 from firsthand.base.records import RecordedFile
+from firsthand.base.spans import Interval
 from firsthand.indexing.conflicts import check_no_conflict, detections_key, how_to_index_anew
 from firsthand.indexing.folding import RecordingFold, ResumedFold, reopen, resume_time_s
 from firsthand.indexing.known_footage import FootageMatch, KnownFootage
@@ -31,6 +32,7 @@ class Indexer:
 
     `load_detector` and `start_workers` are first called when a new video needs them, and must keep their result.
     Without `start_workers`, perception runs in this process. With `is_paced`, it may leave out samples.
+    `forgotten` has the times to keep out of new recordings, by the fingerprint of their first file.
     """
 
     def __init__(
@@ -41,7 +43,9 @@ class Indexer:
         is_paced: bool,
         tags: Sequence[str],
         progress: Callable[[Progress], None],
+        forgotten: Mapping[str, Sequence[Interval]] | None = None,
     ) -> None:
+        self._forgotten = forgotten or {}
         self._writer = writer
         self._load_detector = load_detector
         self._start_workers = start_workers
@@ -161,6 +165,7 @@ class Indexer:
             first = next(chunks)  # nothing is written for a video that fails at once
             recording = interrupted.id if interrupted else writer.add_recording()
             writer.add_tags(recording, self._tags)
+            writer.keep_out(recording, self._forgotten.get(source.fingerprints[0], ()))
             if job.detections:
                 writer.set_meta(detections_key(recording), True)
             source.other_faults[:0] = writer.meta(_faults_key(recording)) or []

@@ -12,6 +12,7 @@ from PIL import Image
 from firsthand.base.errors import InputError
 from firsthand.base.file_kinds import first_bytes
 from firsthand.base.records import RecordedFile, Recording
+from firsthand.base.spans import Interval, overlap_s
 from firsthand.store.reader import Reader
 from firsthand.video.decoding.opening import Seekable, open_seekable
 from firsthand.video.fingerprints import is_plain
@@ -34,7 +35,14 @@ def version_of(reader: Reader, recording: Recording, stored: RecordedFile, part:
     end_s = stored.offset_s + stored.duration_s
     scenes = [picture for picture in reader.thumbnails(recording.id, stored.offset_s, end_s) if picture.hand is None]
     is_finished_mp4 = recording.complete and first_bytes(part.path, 8).endswith(b"ftyp")
-    if len(scenes) < (FEWEST_FOR_FINISHED_MP4 if is_finished_mp4 else 1):
+    # Taking it for other footage would index again what was forgotten, so fewer pictures must do.
+    is_partly_forgotten = any(overlap_s(time, Interval(stored.offset_s, end_s)) for time in recording.forgotten)
+    if is_partly_forgotten and not scenes:
+        raise InputError(
+            f"{part.path}: this may be the video of which recording {recording.id} has forgotten every picture; "
+            "give it another name to index it all the same"
+        )
+    if len(scenes) < (FEWEST_FOR_FINISHED_MP4 if is_finished_mp4 and not is_partly_forgotten else 1):
         return None
 
     try:

@@ -16,9 +16,8 @@ IF_MOVED = "`firsthand index NEW_PATH -o MEMORY` notes a moved video's new locat
 
 def footage(recording: Recording) -> SeekableRecording:
     """Return a recording's video. Each file is opened when it is needed, and must be the one that was indexed."""
-    return SeekableRecording(
-        [TimelineFile(part.offset_s, part.duration_s, partial(_open_file, part)) for part in recording.parts]
-    )
+    files = [TimelineFile(part.offset_s, part.duration_s, partial(_open_file, part)) for part in recording.parts]
+    return SeekableRecording(files, recording.forgotten)
 
 
 def frame_rate(part: RecordedFile) -> float | None:

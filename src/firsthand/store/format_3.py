@@ -64,6 +64,11 @@ _NEW_LAYOUT = (
         identity INTEGER NOT NULL,
         cluster INTEGER NOT NULL)""",
     "CREATE INDEX claims_by_recording ON claims (recording)",
+    """CREATE TABLE forgotten (
+        recording INTEGER NOT NULL REFERENCES recordings,
+        start_s REAL NOT NULL,
+        end_s REAL NOT NULL CHECK (end_s > start_s),
+        PRIMARY KEY (recording, start_s))""",
 )
 _AFTER_CONVERSION = (
     """CREATE INDEX interactions_by_time

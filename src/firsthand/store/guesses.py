@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from firsthand.base.geometry import Box
 from firsthand.base.records import NameGuess
+from firsthand.base.spans import Interval
 from firsthand.store.codec import decode_guesses, encode_boxes, encode_guesses
 from firsthand.store.kinds import OBJECTS, Kind
 from firsthand.store.reader import Reader
@@ -36,6 +37,13 @@ def save_views(writer: Writer, kind: Kind, identity: int, vectors: Mapping[Viewp
         timed_box = encode_boxes([(time_s, *box)] if box else [])
         writer.execute(query, (recording, time_s, timed_box, vector, identity))
     writer.execute("DELETE FROM guesses WHERE kind = ? AND identity = ?", (kind.identity, identity))
+
+
+def delete_views(writer: Writer, kind: Kind, span: int, during: Interval) -> None:
+    """Delete those views of an interaction or a visit that lie in a time."""
+    query = f"""DELETE FROM views WHERE time_s >= ? AND time_s < ? AND rowid IN
+                (SELECT views.rowid FROM {kind.spans} span JOIN views ON {_shows(kind)} WHERE span.id = ?)"""
+    writer.execute(query, (*during, span))
 
 
 def has_views(reader: Reader) -> bool:

@@ -12,6 +12,7 @@ from typing import Any
 from firsthand.base.geometry import Side
 from firsthand.base.observation import Observation, Thumbnail
 from firsthand.base.records import Action, Interaction, NameGuess, Object, OutOfView, Place, Recording, Visit
+from firsthand.base.spans import Interval, intersection, union
 from firsthand.fold.confidence import Cues
 from firsthand.fold.settings import Settings
 from firsthand.store.codec import decode_box, decode_boxes, decode_files, decode_guesses, decode_observation, undamaged
@@ -49,11 +50,16 @@ class Reader:
         files = self._by_recording("files", file_columns, "position", id_range)
         tags = self._by_recording("tags", "tag", "tag", id_range)
         gaps = self._by_recording("gaps", "start_s, end_s", "start_s", id_range)
+        forgotten = self._by_recording("forgotten", "start_s, end_s", "start_s", id_range)
 
         recordings = []
         query = "SELECT id, duration_s, status, started FROM recordings WHERE id BETWEEN ? AND ? ORDER BY id"
         for id, duration_s, status, started in self.execute(query, id_range):
             parts = decode_files(files[id], started)
+            forgotten_times = tuple(map(Interval._make, forgotten[id]))
+            if forgotten_times:  # the observations show a gap only once there is one after it
+                reached = intersection([Interval(0.0, duration_s)], forgotten_times)
+                gaps[id] = list(map(tuple, union([*map(Interval._make, gaps[id]), *reached])))
             recording = Recording(
                 id=id,
                 files=tuple(part.path for part in parts),
@@ -62,6 +68,7 @@ class Reader:
                 tags=tuple(tag for (tag,) in tags[id]),
                 parts=parts,
                 gaps=tuple(gaps[id]),
+                forgotten=forgotten_times,
             )
             recordings.append(recording)
         return recordings

@@ -77,6 +77,7 @@ def history_digest(reader: Reader) -> bytes:
     for query in ("SELECT id, duration_s, status FROM recordings", "SELECT id FROM corrections"):
         rows = reader.execute(f"{query} ORDER BY id").fetchall()
         digest.update(ascii(rows).encode())
+    digest.update(ascii(reader.execute("SELECT * FROM forgotten ORDER BY 1, 2").fetchall()).encode())
     return digest.digest()
 
 

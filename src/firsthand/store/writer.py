@@ -11,10 +11,12 @@ from typing import NamedTuple
 from firsthand.base.errors import MemoryFileError
 from firsthand.base.observation import Observation, Thumbnail
 from firsthand.base.records import RecordedFile
+from firsthand.base.spans import Interval, lies_within
 from firsthand.store.codec import decode_observation, encode_box, encode_file, encode_observation, undamaged
 from firsthand.store.confidence import rate_interactions
 from firsthand.store.connection import BUSY_WAIT_S, OTHER_WRITER, connect, explained
 from firsthand.store.coverage import note_unseen, note_unseen_again
+from firsthand.store.forgotten import add_forgotten, erase_rows, read_forgotten
 from firsthand.store.kinds import KINDS, Kind
 from firsthand.store.lock import writer_lock
 from firsthand.store.reader import Reader
@@ -26,6 +28,7 @@ RECORDING_TABLES = (
     "actions",
     "claims",
     "gaps",
+    "forgotten",
     "out_of_view",
     "live",
     "looks",
@@ -119,7 +122,43 @@ class Writer(Reader):
             note_unseen(self._database, recording, duration_s, duration_s, self.settings())
 
     def add_observations(self, recording: int, observations: Sequence[Observation]) -> list[Observation]:
-        """Store observations and return them as stored, so that a fold now and a rebuild later see the same."""
+        """Store observations and return them as stored, so that a fold now and a rebuild later see the same.
+
+        Those of a forgotten time are left out, and one that marks a gap is stored at its start.
+        """
+        forgotten = read_forgotten(self._database, recording)
+        if forgotten and observations:
+            marks = self._missing_gap_marks(recording, observations[-1].time_s, like=observations[0])
+            kept = [observation for observation in observations if not lies_within(observation.time_s, forgotten)]
+            observations = sorted([*kept, *marks], key=lambda observation: observation.time_s)
+        return self._insert_observations(recording, observations)
+
+    def add_last_gap_marks(self, recording: int, duration_s: float) -> list[Observation]:
+        """Mark the forgotten times that begin after a recording's last sample, and return the marks."""
+        like = next(self.observations(recording), None)
+        marks = self._missing_gap_marks(recording, duration_s, like) if like else []
+        return self._insert_observations(recording, marks)
+
+    def keep_out(self, recording: int, forgotten: Iterable[Interval]) -> None:
+        """Note times of a recording of which no observation or thumbnail may be stored from now on."""
+        add_forgotten(self._database, recording, forgotten)
+
+    def erase_time(self, recording: int, interval: Interval) -> None:
+        """Make a time of a recording a gap for good, in all tables but those of spans, actions and corrections."""
+        like = next(self.observations(recording), None)
+        self.keep_out(recording, [interval])
+        erase_rows(self._database, recording, interval)
+        if like:
+            (stored,) = self.recordings(only=recording)
+            self._insert_observations(recording, self._missing_gap_marks(recording, stored.duration_s, like))
+        self.note_unseen_again(recording)
+
+    def _missing_gap_marks(self, recording: int, until_s: float, like: Observation) -> list[Observation]:
+        query = """SELECT start_s FROM forgotten WHERE recording = ?1 AND start_s <= ?2 AND NOT EXISTS (
+                       SELECT 1 FROM observations WHERE recording = ?1 AND time_s = start_s) ORDER BY start_s"""
+        return [Observation.gap(start_s, like) for (start_s,) in self.execute(query, (recording, until_s))]
+
+    def _insert_observations(self, recording: int, observations: Sequence[Observation]) -> list[Observation]:
         rows = [encode_observation(observation) for observation in observations]
         query = "INSERT INTO observations VALUES (?, ?, ?, ?, ?, ?, ?, ?)"
         self._database.executemany(query, [(recording, *row) for row in rows])
@@ -128,9 +167,12 @@ class Writer(Reader):
         return [decode_observation(row) for row in rows]
 
     def add_thumbnails(self, recording: int, thumbnails: Iterable[Thumbnail]) -> None:
+        """Store thumbnails, other than those of a forgotten time."""
+        forgotten = read_forgotten(self._database, recording)
         rows = [
             (recording, thumbnail.time_s, thumbnail.hand, thumbnail.score, encode_box(thumbnail.box), thumbnail.jpeg)
             for thumbnail in thumbnails
+            if not lies_within(thumbnail.time_s, forgotten)
         ]
         self._database.executemany("INSERT INTO thumbnails VALUES (?, ?, ?, ?, ?, ?)", rows)
 

@@ -22,6 +22,7 @@ CORRECTIONS = (
     "set_tags",
     "set_start",
     "delete_recording",
+    "forget",
     "add_action",
     "change_action",
     "delete_action",

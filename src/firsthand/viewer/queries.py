@@ -156,7 +156,7 @@ def suggest_names(session: Session) -> list[tuple[str, int, str]]:
 
 def _describe_recording(recording: Recording) -> dict[str, Any]:
     parts = [_describe_part(part) for part in recording.parts]
-    return recording.plain() | {"name": recording.name, "parts": parts}
+    return recording.plain() | {"name": recording.name, "parts": parts, "forgotten": recording.forgotten}
 
 
 def _describe_part(part: RecordedFile) -> dict[str, Any]:

@@ -3,9 +3,10 @@
 import math
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import av
 import numpy as np
@@ -13,11 +14,13 @@ from av.video.reformatter import VideoReformatter
 from PIL import Image, ImageOps
 
 from firsthand.base.errors import InputError, SettingError
+from firsthand.base.spans import Interval, lies_within
 from firsthand.video.decoding.file import upright_picture
 from firsthand.video.decoding.hdr import HDR
 from firsthand.video.decoding.opening import Seekable
 from firsthand.video.decoding.seeking import DecodedFrame
 from firsthand.video.frame import TIME_TOLERANCE_S, Orientation, fitted
+from firsthand.video.playback.blanked import BlankedVideo
 from firsthand.video.playback.encoding import encode_mp4
 from firsthand.video.playback.sound import continuous_stereo
 
@@ -69,8 +72,10 @@ class _FileSpan:
 class SeekableRecording:
     """A recording's video, in the recording's times. Each call reads for itself, so threads can share it."""
 
-    def __init__(self, files: Sequence[TimelineFile]) -> None:
-        self._files = files
+    def __init__(self, files: Sequence[TimelineFile], forgotten: Sequence[Interval] = ()) -> None:
+        """The `forgotten` times are black and silent in all that is read."""
+        self._files = [replace(file, open=partial(_open_without, file, forgotten)) for file in files]
+        self._forgotten = forgotten
 
     def browser_type(self, part_index: int) -> str | None:
         """Return a part's MIME type, if browsers play it as it is and with the memory's times."""
@@ -88,6 +93,8 @@ class SeekableRecording:
         """Return the frame shown at that time, upright and at full size. Past the end it is the last frame."""
         if not 0 <= time_s < math.inf:
             raise SettingError(f"there is no picture at {time_s} s")
+        if lies_within(time_s, self._forgotten):
+            raise InputError(f"there is no picture at {time_s:g} s: that time was forgotten")
         begun = [file for file in self._files if file.offset_s <= time_s + TIME_TOLERANCE_S]
         file = begun[-1]
         part = file.open()
@@ -148,6 +155,14 @@ class SeekableRecording:
         if not cuts:
             raise SettingError(f"the recording has no video from {start_s:g} s to {end_s:g} s")
         return cuts
+
+
+def _open_without(file: TimelineFile, forgotten: Sequence[Interval]) -> Seekable:
+    part = file.open()
+    in_file_times = [Interval(time.start_s - file.offset_s, time.end_s - file.offset_s) for time in forgotten]
+    blanks = [blank for blank in in_file_times if blank.end_s > 0]
+    is_touched = any(blank.start_s < (file.duration_s or math.inf) for blank in blanks)
+    return cast(Seekable, BlankedVideo(part, blanks)) if is_touched else part
 
 
 def _frames(

@@ -2,12 +2,15 @@
 
 import { $, button, element, fill } from "./dom.js";
 import { correct, openRecording } from "./memory.js";
-import { formatTime } from "./numbers.js";
+import { formatTime, parseTime } from "./numbers.js";
 import { closeDialog, showDialog, showToast } from "./popups.js";
 import { on, state } from "./state.js";
 
 const REMOVAL_WARNING =
   "All that the memory holds of it is removed, pictures included. This cannot be undone. The video itself stays.";
+const FORGETTING_WARNING =
+  "All that the memory holds of this time is removed, and it is black and silent here and in every export. " +
+  "This cannot be undone. The video itself stays.";
 
 const recordingMenu = $("#recordings");
 let shownFault;
@@ -36,7 +39,35 @@ function showDetailsDialog() {
     element("label", {}, "Started at", startField),
   ];
   const removeButton = button("Remove…", () => showRemovalDialog(recording), ".danger");
-  showDialog(recording.name, body, removeButton, button("Save", save, ".primary"));
+  const forgetButton = button("Forget a part…", () => showForgettingDialog(recording), ".danger");
+  showDialog(recording.name, body, forgetButton, removeButton, button("Save", save, ".primary"));
+}
+
+/** Asks which time to forget. It begins with the chosen bar's times, or else at the playhead. */
+function showForgettingDialog(recording) {
+  const startField = element("input", { value: formatTime(state.span?.start ?? state.time, 2) });
+  const endField = element("input", { value: state.span ? formatTime(state.span.end, 2) : "", placeholder: "1:15.5" });
+  const fault = element("p.danger", { role: "alert" });
+
+  async function forget() {
+    const start = parseTime(startField.value);
+    const end = parseTime(endField.value);
+    if (!(startField.value.trim() && start >= 0 && end > start)) {
+      fill(fault, "Give a start and a later end, such as 75.5 or 1:15.5.");
+      return;
+    }
+    closeDialog();
+    await correct("forget", { recording: recording.id, start_s: start, end_s: end });
+    showToast(`${formatTime(start)} to ${formatTime(end)} is forgotten`);
+  }
+
+  const body = [
+    element("label", {}, "From", startField),
+    element("label", {}, "To", endField),
+    element("p", {}, FORGETTING_WARNING),
+    fault,
+  ];
+  showDialog(`Forget a part of ${recording.name}?`, body, button("Forget for good", forget, ".danger"));
 }
 
 function showRemovalDialog(recording) {

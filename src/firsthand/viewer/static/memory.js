@@ -4,7 +4,7 @@ import { showToast } from "./popups.js";
 import { get, post } from "./requests.js";
 import { emit, findRecording, findSpan, identityOf, kindOf, state } from "./state.js";
 
-const WITHOUT_UNDO = ["set_tags", "set_start", "delete_recording"];
+const WITHOUT_UNDO = ["set_tags", "set_start", "delete_recording", "forget"];
 
 // Each call waits for the one before, so that no older answer overwrites a newer one.
 const queueRead = makeQueue();
@@ -72,6 +72,8 @@ async function readRecording(id) {
   const [rows, absences] = await Promise.all([getRows("spans"), getRows("out-of-view")]);
   const hasOtherId = recording?.id !== state.recording?.id;
   const hasOtherFiles = String(recording?.files) !== String(state.recording?.files);
+  // The player must let go of the video that it has loaded.
+  const hasForgottenMore = String(recording?.forgotten) !== String(state.recording?.forgotten);
 
   state.recording = recording;
   state.lanes = { left: [], right: [], place: [], action: [] };
@@ -85,7 +87,7 @@ async function readRecording(id) {
   Object.values(state.lanes).forEach(assignRows);
   if (state.span) state.span = findSpan(state.span.kind, state.span.id) ?? null;
 
-  if (hasOtherId || hasOtherFiles) emit("recording");
+  if (hasOtherId || hasOtherFiles || hasForgottenMore) emit("recording");
   emit("spans");
 }
 
