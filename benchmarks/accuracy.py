@@ -1,8 +1,9 @@
 """Accuracy on real footage that the heads were not trained on, with the paper's ablations.
 
-    python benchmarks/accuracy.py DATA [--split test|dev] [--large] [--online] [--ablations] [--cache DIR]
+    python benchmarks/accuracy.py DATA [--split test|dev] [--frames] [--large] [--online] [--ablations] [--cache DIR]
 
-Choose settings on `dev`. `test` is only for reporting. `--online` scores the memory before hindsight.
+Choose settings on `dev`. `test` is only for reporting. `--frames` scores the detector on single frames too.
+`--online` scores the memory before hindsight.
 """
 
 import argparse
@@ -153,6 +154,7 @@ def main():
     parser.add_argument("data", type=Path, nargs="?", default=Path("../shared/data"))
     parser.add_argument("--split", choices=("test", "dev"), default="test")
     parser.add_argument("--large", action="store_true")
+    parser.add_argument("--frames", action="store_true")
     parser.add_argument("--online", action="store_true")
     parser.add_argument("--ablations", action="store_true")
     parser.add_argument("--cache", type=Path, default=Path("build/accuracy"), help="delete it when perception changes")
@@ -167,7 +169,7 @@ def main():
     def index(name, inputs, join):
         return refolded(indexed(inputs, folder / f"{name}.firsthand", detector, join), settings)
 
-    if not arguments.large and not arguments.online:  # neither changes a box
+    if arguments.frames:
         print_table("Frames", dict(detector_scores(data, split, arguments.cache, detector)))
     memory, tables = timelines(data, split, folder, detector)
     memory = refolded(memory, settings)

@@ -127,8 +127,8 @@ def test_rebuild_applies_settings_and_comes_back_to_the_same_holds(own_memory):
         return [(hold.start_s, hold.end_s, hold.hand, hold.boxes) for hold in own_memory.interactions()]
 
     before = holds()
-    own_memory.rebuild(firsthand.Settings(start_s=1.75, free_s=5))
-    assert own_memory.settings().free_s == 5
+    own_memory.rebuild(firsthand.Settings(object_score=1))
+    assert own_memory.settings().object_score == 1
     assert holds() != before
     own_memory.rebuild(firsthand.Settings())
     assert holds() == before

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -26,8 +27,14 @@ def settled(seen, galleries=None, **changes):
 
 def test_the_kitchen():
     holds, stays = settled(kitchen())
-    assert holds == [(0, 9.875, "right", 1), (6, 11.875, "left", 2), (15, 17.875, "right", 3), (25, 27.875, "left", 1)]
+    assert holds == [(0, 10, "right", 1), (6, 12, "left", 2), (15, 18, "right", 3), (25, 28, "left", 1)]
     assert stays == [(0, 4, 1), (4, 18, 2), (18, 30, 3)]
+
+
+def test_a_release_that_our_detector_estimates_lies_between_two_samples():
+    seen = observations(during(3, right=[thing(0)]), during(3, right=[]))
+    seen = [replace(sample, hands=(replace(sample.hands[0], holding=0.9),)) for sample in seen]
+    assert settled(seen)[0] == [(0, 2.875, "right", 1)]
 
 
 def test_a_hold_that_slides_from_one_thing_to_another_is_cut():
@@ -58,7 +65,7 @@ def test_two_things_in_one_hand_are_two_holds():
     seen = observations(
         during(2, right=[thing(0)]), during(3, right=[thing(1), thing(0, score=0.8)]), during(2, right=[thing(1)])
     )
-    assert settled(seen)[0] == [(0, 4.875, "right", 1), (2, 7, "right", 2)]
+    assert settled(seen)[0] == [(0, 5, "right", 1), (2, 7, "right", 2)]
 
 
 def test_look_alikes_that_are_held_at_once_are_two_objects():

@@ -28,7 +28,7 @@ SHORT_S = 0.5
 # Where the hand seemed to let go between two pieces, they need more.
 RELEASE_PENALTY = 0.2
 
-# A release is put halfway to the next sample, but no more than this before it.
+# Our detector lets go late, so a release is put halfway to the next sample, but no more than this before it.
 RELEASE_LEAD_S = 0.125
 
 
@@ -118,7 +118,9 @@ def _hold(lane: HandLane, sample_range: SampleRange, settings: Settings) -> Deco
 
     last = lane.samples[stop - 1]
     is_let_go = stop < len(lane.samples) and lane.scores[stop] < settings.object_score
-    end_s = last.end_s - min(last.seconds / 2, RELEASE_LEAD_S) if is_let_go else last.end_s
+    # Another detector's hands hold or do not, with no probability, and its times are taken as they are.
+    is_estimate = any(0 < hand.holding < 1 for hand in last.observation.hands)
+    end_s = last.end_s - min(last.seconds / 2, RELEASE_LEAD_S) if is_let_go and is_estimate else last.end_s
     room_sum = np.sum([sample.observation.class_token for sample in lane.samples[first:stop]], axis=0)
     start_s = lane.samples[first].start_s
     return DecodedHold(lane.hand, start_s, end_s, _detected_s(lane, sample_range), boxes, feature_sum, room_sum)
