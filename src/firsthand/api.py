@@ -553,6 +553,7 @@ class Memory:
         text: str | None = None,
         image: Any = None,
         episodes: EpisodeOptions | None = None,
+        anonymous: bool = False,
         overwrite: bool = False,
         progress: Callable[[Progress], None] | None = None,
     ) -> list[Path]:
@@ -562,7 +563,8 @@ class Memory:
         the format cannot honour is refused. `recording`, `tag` and `date` choose recordings. `start` and `end`, `at`,
         `place` and `action` keep what overlaps that time. `hand`, and one of `object`, `text` and `image`, narrow the
         interactions. `episodes` is for the format "lerobot". `overwrite` allows replacing a file that firsthand did
-        not write, or that has changed since.
+        not write, or that has changed since. `anonymous` leaves out pictures, paths, file names, the memory's name and
+        clock times, and refuses the formats that are video.
         """
         from firsthand.exporters.export import export
 
@@ -583,6 +585,7 @@ class Memory:
             text=text,
             image=image,
             episodes=episodes,
+            anonymous=anonymous,
             overwrite=overwrite,
             progress=progress,
         )

@@ -22,6 +22,10 @@ from firsthand.query.times import clock
 
 MOST_FILES_NAMED = 4
 
+anonymous_option = click.option(
+    "--anonymous", is_flag=True, help="Leave out pictures, paths, file names, the memory's name and clock times."
+)
+
 
 class _CommandListingFormats(click.Command):
     """Ends its help with the formats in the exporters' registry."""
@@ -67,6 +71,7 @@ class _CommandListingFormats(click.Command):
 @click.option(
     "--skip-cut-off", is_flag=True, default=None, help="Episodes: leave out those whose grasp or release was not seen."
 )
+@anonymous_option
 @overwrite_option
 def export(path: Path, output: Path, format: str | None, image: tuple[Path, ...], **options: Any) -> None:
     """Write a memory for another tool, or as video.
@@ -77,7 +82,7 @@ def export(path: Path, output: Path, format: str | None, image: tuple[Path, ...]
     given = {name: value for name, value in episode_options.items() if value is not None}
     episodes = firsthand.EpisodeOptions(**given) if given else None
     _export(path, output, format, image=list(image) or None, episodes=episodes, **options)
-    if format and format.lower() == "label-studio":
+    if format and format.lower() == "label-studio" and not options["anonymous"]:
         _explain_serving(path, {name: options[name] for name in ("recording", "tag", "date", "start", "end", "at")})
 
 
@@ -87,6 +92,7 @@ def export(path: Path, output: Path, format: str | None, image: tuple[Path, ...]
 @recordings_option
 @tags_option
 @date_option
+@anonymous_option
 @overwrite_option
 def report(path: Path, output: Path, **options: Any) -> None:
     """Write a page and a CSV on hands, objects and places."""

@@ -27,6 +27,7 @@ def export(
     format: str | None = None,
     *,
     episodes: EpisodeOptions | None = None,
+    anonymous: bool = False,
     overwrite: bool = False,
     progress: Callable[[Progress], None] | None = None,
     **filter_values: Any,
@@ -35,6 +36,8 @@ def export(
     filters = Filters(**filter_values)
     chosen = _choose_format(output, format, has_thing=bool(filters.given(THING_FILTERS)))
     _check_options(chosen, filters, episodes)
+    if anonymous and chosen.writes_video:
+        raise SettingError(f"the format {chosen.name} is video, so it cannot be anonymous")
     selection = select(Search(memory_path), filters, chosen.needs_boxes)
     if chosen.whole_recordings:
         selection.check_whole_recordings()
@@ -44,7 +47,7 @@ def export(
             ", ".join(map(str, selection.undated)),
         )
     job = read_job(memory_path, selection, progress or (lambda _: None), episodes)
-    writers = _plan_files(chosen, job, output)
+    writers = _plan_files(chosen, job.anonymous() if anonymous else job, output)
     with reading(memory_path) as reader:
         videos = [Path(file) for indexed in reader.recordings() for file in indexed.files]
     save_files(

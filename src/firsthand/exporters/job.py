@@ -2,12 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from firsthand.base.outputs import Write
 from firsthand.base.progress import Progress
 from firsthand.base.records import Recording
+from firsthand.exporters.anonymous import MEMORY_NAME, anonymised
 from firsthand.exporters.episodes.options import EpisodeOptions
 from firsthand.query.selection import IntervalsByRecording, Selection
 from firsthand.query.timeline import Timeline, by_recording
@@ -27,6 +29,17 @@ class ExportJob:
     progress: Callable[[Progress], None]
     intervals: IntervalsByRecording = field(default_factory=dict)  # the chosen times; by default, all
     episodes: EpisodeOptions = field(default_factory=EpisodeOptions)
+    is_anonymous: bool = False
+    originals: dict[int, Recording] = field(default_factory=dict)  # by id, where `timeline` has them anonymised
+
+    @property
+    def memory_name(self) -> str:
+        return MEMORY_NAME if self.is_anonymous else self.memory_path.stem
+
+    @property
+    def written_at(self) -> datetime:
+        """The present time, for a format that must have one. An anonymous export gives the start of 1970."""
+        return datetime(1970, 1, 1, tzinfo=UTC) if self.is_anonymous else datetime.now().astimezone()
 
     @property
     def recording(self) -> Recording:
@@ -38,7 +51,14 @@ class ExportJob:
         """Return the video files of a job that has exactly one recording."""
         from firsthand.query.footage import footage
 
-        return footage(self.recording)
+        return footage(self.originals.get(self.recording.id, self.recording))
+
+    def anonymous(self) -> "ExportJob":
+        """Return the job with the recordings anonymised, so that no format can write what it is not given."""
+        recordings = self.timeline.recordings
+        timeline = replace(self.timeline, recordings=list(map(anonymised, recordings)))
+        originals = {recording.id: recording for recording in recordings}
+        return replace(self, timeline=timeline, is_anonymous=True, originals=originals)
 
     def by_recording(self) -> list["ExportJob"]:
         """Return a job for each recording. All of them list every object and place."""

@@ -44,8 +44,8 @@ def as_boris(job: ExportJob) -> str:
     }
     project = {
         "project_format_version": "7.0",
-        "project_name": job.memory_path.stem,
-        "project_date": _date_text(datetime.now()),
+        "project_name": job.memory_name,
+        "project_date": _date_text(job.written_at),
         "project_description": "Exported by firsthand",
         "time_format": "hh:mm:ss",
         "subjects_conf": _numbered({"key": "", "name": name, "description": ""} for name in subjects),
@@ -86,7 +86,7 @@ def _observation(job: ExportJob, labels: LaneLabels, variables: list[str]) -> di
     return {
         "type": "MEDIA",
         "file": {str(player): list(recording.files) if player == 1 else [] for player in range(1, PLAYERS + 1)},
-        "date": _date_text(recording.clock_at(0) or datetime.now()),
+        "date": _date_text(recording.clock_at(0) or job.written_at),
         "description": "; ".join(recording.tags),
         "time offset": 0.0,
         "independent_variables": dict.fromkeys(variables, "") | keyed_tags(recording),

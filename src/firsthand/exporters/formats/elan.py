@@ -1,6 +1,5 @@
 """One recording as an ELAN annotation file, EAF 3.0."""
 
-from datetime import datetime
 from itertools import count
 from pathlib import Path
 from typing import NamedTuple
@@ -30,10 +29,11 @@ def as_eaf(job: ExportJob) -> str:
     """Return the document, with a tier for each lane and a link to the video."""
     tiers = _tiers(job)
     annotations = [annotation for tier in tiers.values() for annotation in tier]
-    now = datetime.now().astimezone().isoformat(timespec="seconds")
+    now = job.written_at.isoformat(timespec="seconds")
     root = Element("ANNOTATION_DOCUMENT", SCHEMA, AUTHOR="firsthand", DATE=now, FORMAT="3.0", VERSION="3.0")
     header = SubElement(root, "HEADER", MEDIA_FILE="", TIME_UNITS="milliseconds")
-    _link_video(header, job.recording)
+    if not job.is_anonymous:
+        _link_video(header, job.recording)
     SubElement(header, "PROPERTY", NAME="lastUsedAnnotationId").text = str(len(annotations))
     slots = _add_time_slots(root, annotations)
 

@@ -45,7 +45,7 @@ class _PlayerFrames:
 def as_tasks(job: ExportJob) -> str:
     """Return the tasks as JSON."""
     labels = _labels(job)
-    addresses = served_files(job.timeline.recordings).addresses
+    addresses = {} if job.is_anonymous else served_files(job.timeline.recordings).addresses
     tasks = []
     for recording_job in job.by_recording():
         recording = recording_job.recording
@@ -57,7 +57,7 @@ def as_tasks(job: ExportJob) -> str:
             player = _PlayerFrames(part, len(times_s), _player_fps(times_s, file.step_s))
             results = [result for span in spans for result in _results(span, player, job.sample_step_s)]
             data = {
-                "video": "/data/local-files/?d=" + quote(legible(str(addresses[Path(part.path)]))),
+                "video": "/data/local-files/?d=" + quote(legible(str(addresses.get(Path(part.path), part.path)))),
                 "fps": player.fps,
                 "recording": recording.id,
                 "offset_s": round(part.offset_s, 4),

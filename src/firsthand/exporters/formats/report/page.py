@@ -1,6 +1,5 @@
 """The report's page. It has no script, and refers to nothing outside itself."""
 
-from datetime import date
 from typing import TYPE_CHECKING
 
 from firsthand.exporters.formats.report import wording
@@ -35,8 +34,9 @@ def as_page(job: ExportJob) -> str:
 
     template = _environment().get_template("page.html")
     return template.render(
-        name=job.memory_path.stem,
-        today=date.today(),
+        name=job.memory_name,
+        is_anonymous=job.is_anonymous,
+        today=job.written_at.date(),
         days=sorted({start.date() for start in starts if start}),
         timeline=timeline,
         figures=figures,
