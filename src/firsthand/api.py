@@ -213,7 +213,8 @@ class Memory:
         """
         if vocabulary is not None:
             set_study_names(self.path, checked_study_names(vocabulary), progress)
-        self._search.prepare_photos(progress)
+        with without_downloads(), suppress(ModelError):  # the backbone may have been given as a folder
+            self._search.prepare_photos(progress)
         name_everything(self.path, progress)
 
     # Correcting objects, places, interactions and visits

@@ -29,7 +29,9 @@ from firsthand.perception.adaptive_sampling import AdaptiveSampler
 from firsthand.perception.detector import Detector
 from firsthand.perception.observer import FrameObserver
 from firsthand.query.names import clean_tags
+from firsthand.query.search.guessing import refresh_guesses
 from firsthand.store.filing import SpanFiler
+from firsthand.store.guesses import has_views
 from firsthand.store.identities import name_of
 from firsthand.store.kinds import KINDS
 from firsthand.store.live import LiveSpan, LiveState, clear_live, save_live
@@ -148,6 +150,9 @@ class Live:
             self._fold.finish(end_s)
             clear_live(self._writer)
             self._commit(end_s, "complete" if complete else "partial")
+            if has_views(self._writer):  # things that it has seen again have lost their guesses
+                refresh_guesses(self._writer)
+                self._writer.commit()
             return events
 
     def _index_sample(self, sample: Frame) -> list[Event]:

@@ -11,6 +11,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from firsthand.base.errors import ModelError
+from firsthand.base.geometry import Box
 from firsthand.base.hardware import choose_hardware, one_thread
 from firsthand.perception.backbone import HEAD_WIDTH, Block, Dense, prepare
 
@@ -19,6 +20,9 @@ PATCH = 16
 TOKENS = (SIDE // PATCH) ** 2
 WIDTH = 768
 DEPTH = 12
+OUTSIDE_WEIGHT = (
+    0.05  # of a patch outside the box, in the pooling; or a spoon is named for the bowl beside it
+)
 
 ReadTensor = Callable[[str], Tensor]  # from a published name to its values
 
@@ -35,11 +39,11 @@ class AttentionPool(nn.Module):
         self.expand = nn.Linear(WIDTH, 4 * WIDTH)
         self.reduce = nn.Linear(4 * WIDTH, WIDTH)
 
-    def forward(self, tokens: Tensor) -> Tensor:
-        """Turn [batch, token, WIDTH] into [batch, WIDTH]."""
+    def forward(self, tokens: Tensor, weights: Tensor) -> Tensor:
+        """Turn [batch, token, WIDTH] into [batch, WIDTH]. The [batch, token] weights scale the attention."""
         keys, values = self.key_value(tokens).unflatten(-1, (2, -1, HEAD_WIDTH)).permute(2, 0, 3, 1, 4)
         queries = self.query.view(1, -1, 1, HEAD_WIDTH).expand(len(tokens), -1, -1, -1)
-        x = self.mix(F.scaled_dot_product_attention(queries, keys, values).flatten(1))
+        x = self.mix(F.scaled_dot_product_attention(queries, keys, values, weights.log()[:, None, None]).flatten(1))
         return x + self.reduce(F.gelu(self.expand(self.norm(x))))
 
 
@@ -54,11 +58,11 @@ class ImageTower(nn.Module):
         self.norm = nn.LayerNorm(WIDTH, eps=1e-6)
         self.pool = AttentionPool()
 
-    def forward(self, pixels: Tensor) -> Tensor:
-        """Turn pixels [batch, 3, SIDE, SIDE] in -1..1 into vectors [batch, WIDTH]."""
+    def forward(self, pixels: Tensor, weights: Tensor) -> Tensor:
+        """Turn pixels [batch, 3, SIDE, SIDE] in -1..1 into [batch, WIDTH]. Each patch counts by its weight."""
         patches = pixels.unfold(2, PATCH, PATCH).unfold(3, PATCH, PATCH).permute(0, 2, 3, 1, 4, 5)
         x = self.embed(patches.flatten(3).flatten(1, 2)) + self.positions
-        return self.pool(self.norm(self.blocks(x)))
+        return self.pool(self.norm(self.blocks(x)), weights)
 
 
 class ImageEncoder:
@@ -76,16 +80,18 @@ class ImageEncoder:
             raise ModelError(f"{weights_file}: not the weights of SigLIP") from error
         prepare(self._tower, self._hardware, TOKENS)
 
-    def embed(self, pictures: Sequence[Image.Image]) -> np.ndarray:
-        """Return vectors [pictures, WIDTH] of unit length. Each is the same whatever others come with it."""
+    def embed(self, pictures: Sequence[Image.Image], boxes: Sequence[Box]) -> np.ndarray:
+        """Return [pictures, WIDTH] unit vectors of what lies in each picture's box, seen in its surroundings."""
         with one_thread():  # so that the sums, and with them the memory, do not depend on the number of cores
-            return np.stack([self._hardware.run(self._embed_picture, picture) for picture in pictures])
+            boxed = zip(pictures, boxes, strict=True)
+            return np.stack([self._hardware.run(self._embed_picture, picture, box) for picture, box in boxed])
 
     @torch.inference_mode()
-    def _embed_picture(self, picture: Image.Image) -> np.ndarray:
+    def _embed_picture(self, picture: Image.Image, box: Box) -> np.ndarray:
         square = np.array(picture.resize((SIDE, SIDE), Image.Resampling.BICUBIC))
         pixels = torch.from_numpy(square).permute(2, 0, 1)[None] / 127.5 - 1
-        vector = self._tower(pixels.to(self._hardware.device, self._hardware.dtype))
+        weights = _patches_covered(box)[None] + OUTSIDE_WEIGHT
+        vector = self._tower(*(values.to(self._hardware.device, self._hardware.dtype) for values in (pixels, weights)))
         return F.normalize(vector.float())[0].cpu().numpy()
 
 
@@ -105,6 +111,15 @@ def blocks_state(read: ReadTensor) -> dict[str, Tensor]:
         for name, parts in published_names.items()
         for kind in ("weight", "bias")
     }
+
+
+def _patches_covered(box: Box) -> Tensor:
+    """Return the [TOKENS] share of each patch that lies in a box."""
+    x0, y0, x1, y1 = torch.tensor(box) * (SIDE // PATCH)
+    edges = torch.arange(SIDE // PATCH)
+    across = (x1 - edges).clamp(0, 1) - (x0 - edges).clamp(0, 1)
+    down = (y1 - edges).clamp(0, 1) - (y0 - edges).clamp(0, 1)
+    return torch.outer(down, across).flatten()
 
 
 def _tower_state(read: ReadTensor) -> dict[str, Tensor]:

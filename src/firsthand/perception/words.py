@@ -10,7 +10,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from firsthand.base.errors import ModelError
+from firsthand.base.geometry import Box
 from firsthand.perception.models import WEIGHTS_FILE, hub_folder
+from firsthand.perception.thumbnails import WHOLE_FRAME
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -34,9 +36,9 @@ class WordEncoder:
         with self._weights_file.open("rb") as file:
             self.id = "words-" + hashlib.sha256(file.read(1 << 20)).hexdigest()[:16]
 
-    def embed(self, pictures: Sequence["Image"]) -> np.ndarray:
-        """Return features [pictures, width] of unit length."""
-        return self._checked(self._image_encoder.embed(pictures))
+    def embed(self, pictures: Sequence["Image"], boxes: Sequence[Box] | None = None) -> np.ndarray:
+        """Return features [pictures, width] of unit length: of the whole of each picture, or of what is in its box."""
+        return self._checked(self._image_encoder.embed(pictures, boxes or [WHOLE_FRAME] * len(pictures)))
 
     def embed_texts(self, texts: Sequence[str]) -> np.ndarray:
         """Return features [texts, width] of unit length, for texts that each name a thing."""

@@ -36,7 +36,7 @@ class ChosenLooks:
         self.vector = vectors[names.index(name)]
         self.sizes = []
 
-    def embed(self, pictures):
+    def embed(self, pictures, boxes):
         self.sizes += [max(picture.size) for picture in pictures]
         return np.tile(self.vector, (len(pictures), 1))
 

@@ -45,7 +45,7 @@ def meant_by(
 
     scores = _by_label(everything, words)
     if not scores:
-        scores = _by_users_names(everything, asked)
+        scores = _by_users_names(everything, words)
         if not scores:
             scores = _by_looks(kind, search.appearances(kind, progress, among), words)
             scores = {id: scores[id] for id in scores.keys() - _named_otherwise(kind, everything, asked)}
@@ -62,11 +62,14 @@ def _by_label(everything: list[Object] | list[Place], words: str) -> MatchScores
     return {thing.id: 1.0 for thing in everything if not thing.name and name_key(thing.guessed_label or "") == key}
 
 
-def _by_users_names(everything: list[Object] | list[Place], asked: Words) -> MatchScores:
+def _by_users_names(everything: list[Object] | list[Place], words: str) -> MatchScores:
     """Return those that a user has called just so or, if there are none, such as "Anna's mug" for "mug"."""
-    names = {thing.id: plain_words(thing.name) for thing in everything if thing.name}
-    exact = [id for id, name in names.items() if name == asked]
-    return dict.fromkeys(exact or [id for id, name in names.items() if _ends_with(name, asked)], 1.0)
+    asked = plain_words(words)
+    names = {thing.id: thing.name for thing in everything if thing.name}
+    exact = [id for id, name in names.items() if name_key(name) == name_key(words)]
+    ending_so = [id for id, name in names.items() if _ends_with(plain_words(name), asked)]
+    same_words = [id for id in ending_so if plain_words(names[id]) == asked]
+    return dict.fromkeys(exact or same_words or ending_so, 1.0)
 
 
 def _by_guesses(everything: list[Object] | list[Place], asked: Words) -> MatchScores:

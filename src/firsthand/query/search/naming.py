@@ -82,7 +82,8 @@ def take_views(
         pictures = pictures_of(recordings[0], planned) if planned else {}
         if pictures:
             progress(done, len(sightings))
-            vectors = word_encoder().embed(list(pictures.values()))
+            boxed = pictures.values()
+            vectors = word_encoder().embed([view.picture for view in boxed], [view.box for view in boxed])
             yield sighting, dict(zip(pictures, map(feature_bytes, vectors), strict=True))
 
 

@@ -4,6 +4,7 @@ import io
 import math
 from collections.abc import Sequence
 from contextlib import suppress
+from itertools import cycle
 from typing import NamedTuple
 
 from PIL import Image
@@ -12,6 +13,7 @@ from firsthand.base.errors import InputError
 from firsthand.base.geometry import Box, area, centre, in_pixels, iou
 from firsthand.base.observation import Thumbnail, feature_from
 from firsthand.base.records import Recording
+from firsthand.perception.thumbnails import WHOLE_FRAME
 from firsthand.query.pictures import views_of
 from firsthand.store.codec import decode_boxes
 from firsthand.store.guesses import Viewpoint, longest_spans
@@ -22,7 +24,8 @@ from firsthand.store.stored_span import StoredSpan
 
 VIEWS = {OBJECTS: 4, PLACES: 2}  # of each, in each recording
 CANDIDATES = 6  # moments that are compared for each view
-SURROUNDINGS = 2.0  # a view's side, in the box's longer side
+SURROUNDINGS = (2.0, 1.3)  # the views' sides in turn, in the box's longer side
+LEAST_SIDE = 96  # pixels; fewer are only a blur
 SPEED_PENALTY = 0.3  # for each picture width a second, which blurs
 SIZE_BONUS = 0.05  # for each factor of e in the box's area
 
@@ -32,6 +35,13 @@ class PlannedView(NamedTuple):
 
     viewpoint: Viewpoint
     thumbnail: Thumbnail | None
+
+
+class BoxedPicture(NamedTuple):
+    """A picture, and the box in it of the thing to name."""
+
+    picture: Image.Image
+    box: Box
 
 
 class _Candidate(NamedTuple):
@@ -57,33 +67,35 @@ def plan_views(reader: Reader, kind: Kind, identity: int, recording: int) -> lis
     return planned
 
 
-def pictures_of(recording: Recording, planned: Sequence[PlannedView]) -> dict[Viewpoint, Image.Image]:
+def pictures_of(recording: Recording, planned: Sequence[PlannedView]) -> dict[Viewpoint, BoxedPicture]:
     """Return the picture of each view: from the full-size frame, or else its thumbnail, if it has one."""
     from firsthand.query.footage import footage
 
     video = footage(recording)
     pictures = {}
-    for viewpoint, thumbnail in planned:
+    for (viewpoint, thumbnail), scale in zip(planned, cycle(SURROUNDINGS)):
         try:
             frame = video.picture_at(viewpoint.time_s)
-            pictures[viewpoint] = with_surroundings(frame, viewpoint.box) if viewpoint.box else frame
+            pictures[viewpoint] = with_surroundings(frame, viewpoint.box or WHOLE_FRAME, scale)
         except InputError:
             with suppress(OSError, Image.DecompressionBombError):
                 if thumbnail:
-                    pictures[viewpoint] = Image.open(io.BytesIO(thumbnail.jpeg)).convert("RGB")
+                    picture = Image.open(io.BytesIO(thumbnail.jpeg)).convert("RGB")
+                    pictures[viewpoint] = BoxedPicture(picture, WHOLE_FRAME)
     return pictures
 
 
-def with_surroundings(frame: Image.Image, box: Box) -> Image.Image:
-    """Return a square around a box, moved and cut so as to lie within the frame."""
+def with_surroundings(frame: Image.Image, box: Box, scale: float) -> BoxedPicture:
+    """Return a square of `scale` times a box, moved and cut so as to lie within the frame."""
     x0, y0, x1, y1 = in_pixels(box, frame.size)
-    side = max(SURROUNDINGS * max(x1 - x0, y1 - y0), 1)
+    side = max(scale * max(x1 - x0, y1 - y0), LEAST_SIDE)
     width = min(side, frame.width)
     height = min(side, frame.height)
     x, y = centre(box)
     left = min(max(x * frame.width - width / 2, 0), frame.width - width)
     top = min(max(y * frame.height - height / 2, 0), frame.height - height)
-    return frame.crop((int(left), int(top), math.ceil(left + width), math.ceil(top + height)))
+    square = frame.crop((round(left), round(top), round(left + width), round(top + height)))
+    return BoxedPicture(square, ((x0 - left) / width, (y0 - top) / height, (x1 - left) / width, (y1 - top) / height))
 
 
 def _candidates(span: StoredSpan, thumbnails: list[Thumbnail]) -> list[_Candidate]:
