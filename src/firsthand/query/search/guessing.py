@@ -28,13 +28,13 @@ from firsthand.store.writer import Writer
 VECTOR_SIZE = 768
 MOST_GUESSES = 5
 LEAST_PROBABILITY = 0.01
-# benchmarks/search.py chooses the following on the training and development footage.
-SHARPNESS = 117.0  # from a cosine to the logarithm of a weight; SigLIP's own scale
-COMMON_BONUS = 2.0  # added to that logarithm for a common thing
+# These were chosen on the training and development footage of benchmarks/names.py.
+SHARPNESS = 90.0  # from a cosine to the logarithm of a weight
+COMMON_BONUS = 2.5  # added to that logarithm for a common thing
 SURE = 0.4  # the probability from which a guess is shown
 SURE_KIND = 0.75  # the share of its family from which a kind is named: "frying pan", and not just "pan"
 SURE_COLOUR = 0.5
-TAUGHT_COSINE = 0.93  # with a thing that a user has named, at which it is as likely as not to go by that name
+TAUGHT_COSINE = 0.95  # with a thing that a user has named, at which it is as likely as not to go by that name
 TAUGHT_SOFTNESS = 0.01
 STUDY_BONUS = 6.0  # what is on a study's own list is far likelier than any everyday name
 

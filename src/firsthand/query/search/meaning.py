@@ -18,7 +18,7 @@ from firsthand.store.reader import reading
 
 LONGEST_WORDS = 500
 BELOW_A_NAME = 0.99  # the highest score of what no user has named so
-# benchmarks/search.py chooses the following on the training and development footage.
+# These were chosen on the training and development footage of benchmarks/names.py.
 WORDS_MATCH = 0.15  # the score under which nothing is a match
 SHARE_OF_BEST = 0.4  # of the best score, under which a thing is not meant too
 DETAIL_WEIGHT = 0.3  # of a colour or a kind, beside the family: they are harder to see
