@@ -16,7 +16,17 @@ from firsthand.base.errors import (
 if TYPE_CHECKING:
     from firsthand.api import Memory, index, open
     from firsthand.base.progress import Progress
-    from firsthand.base.records import Action, Interaction, NameGuess, Object, OutOfView, Place, Recording, Visit
+    from firsthand.base.records import (
+        Action,
+        CheckedTime,
+        Interaction,
+        NameGuess,
+        Object,
+        OutOfView,
+        Place,
+        Recording,
+        Visit,
+    )
     from firsthand.exporters.episodes.options import EpisodeOptions
     from firsthand.fold.settings import PAPER, Settings
     from firsthand.indexing.outcome import Outcome
@@ -31,7 +41,17 @@ _LAZY = {
     "api": ("Memory", "index", "open"),
     "base.progress": ("Progress",),
     "indexing.outcome": ("Outcome",),
-    "base.records": ("Action", "Interaction", "NameGuess", "Object", "OutOfView", "Place", "Recording", "Visit"),
+    "base.records": (
+        "Action",
+        "CheckedTime",
+        "Interaction",
+        "NameGuess",
+        "Object",
+        "OutOfView",
+        "Place",
+        "Recording",
+        "Visit",
+    ),
     "exporters.episodes.options": ("EpisodeOptions",),
     "fold.settings": ("PAPER", "Settings"),
     "perception.detector": ("Detector",),
@@ -45,6 +65,7 @@ __all__ = [
     "PAPER",
     "Action",
     "Answer",
+    "CheckedTime",
     "Detector",
     "EpisodeOptions",
     "FirsthandError",

@@ -19,18 +19,30 @@ from firsthand.base.geometry import Side
 from firsthand.base.outputs import check_output
 from firsthand.base.progress import Progress
 from firsthand.base.records import Action, Interaction, Object, Place, Recording, Visit
+from firsthand.base.spans import Interval
 from firsthand.base.times import wall_clock
-from firsthand.corrections.actions import add_action, change_action, delete_action, import_actions
+from firsthand.corrections.actions import add_action, change_action, delete_action, find_action, import_actions
+from firsthand.corrections.checking import check_spans, check_time
 from firsthand.corrections.forgetting import forget_recording, forget_time
 from firsthand.corrections.identities import delete_identity, merge_identities, rename_identity, split_spans
 from firsthand.corrections.journal import undo_latest
 from firsthand.corrections.spans import add_span, adjust_span, cut_span, delete_span, find_span
+from firsthand.corrections.times import checked_times
 from firsthand.exporters.episodes.options import EpisodeOptions
 from firsthand.fold.settings import Settings
 from firsthand.indexing.outcome import Outcome, left_out, names_left_out
 from firsthand.indexing.scratch import delete_scratch
 from firsthand.perception.models import without_downloads
-from firsthand.query.names import Reference, checked_hand, clean_name, clean_tags, find, find_recording
+from firsthand.query.names import (
+    Reference,
+    checked_hand,
+    clean_coder,
+    clean_name,
+    clean_tags,
+    find,
+    find_recording,
+    find_tracks,
+)
 from firsthand.query.pictures import identity_picture
 from firsthand.query.questions.answers import Answer, Match
 from firsthand.query.questions.ask import search_matches
@@ -310,6 +322,37 @@ class Memory:
             else:
                 delete_span(writer, find_span(writer, kind, span_id))
 
+    def check(
+        self,
+        *,
+        interactions: Sequence[int] = (),
+        visits: Sequence[int] = (),
+        actions: Sequence[int] = (),
+        recording: Reference | None = None,
+        start_s: float | None = None,
+        end_s: float | None = None,
+        tracks: str | Sequence[str] | None = None,
+        coder: str | None = None,
+    ) -> None:
+        """Say that some spans, by id, or else a time of a `recording`, are right as they are. No rebuild changes them.
+
+        The time is by default the whole recording, on all `tracks`: "left", "right", "place" and "action". Its empty
+        time is checked, and so is every span that reaches into it. The `coder`'s name is kept with the time.
+        """
+        if bool(interactions or visits or actions) == (recording is not None):
+            raise SettingError("give interactions, visits or actions to check, or else a recording")
+        if recording is None and (start_s, end_s, tracks) != (None, None, None):
+            raise SettingError("a start, an end and tracks go with a recording")
+        with self._transaction() as writer:
+            if recording is None:
+                spans = [find_span(writer, OBJECTS, id) for id in interactions]
+                spans += [find_span(writer, PLACES, id) for id in visits]
+                check_spans(writer, [*spans, *(find_action(writer, id) for id in actions)], clean_coder(coder))
+                return
+            found = find_recording(writer.recordings(), recording)
+            time = Interval(*checked_times(found, start_s or 0.0, found.duration_s if end_s is None else end_s))
+            check_time(writer, found.id, time, find_tracks(tracks), clean_coder(coder))
+
     def undo(self) -> str | None:
         """Take back the latest correction, to actions too. Return what it was, or None if there is none."""
         with self._transaction() as writer:
@@ -553,6 +596,7 @@ class Memory:
         object: Reference | None = None,
         text: str | None = None,
         image: Any = None,
+        checked: bool = False,
         episodes: EpisodeOptions | None = None,
         anonymous: bool = False,
         overwrite: bool = False,
@@ -565,7 +609,7 @@ class Memory:
         `place` and `action` keep what overlaps that time. `hand`, and one of `object`, `text` and `image`, narrow the
         interactions. `episodes` is for the format "lerobot". `overwrite` allows replacing a file that firsthand did
         not write, or that has changed since. `anonymous` leaves out pictures, paths, file names, the memory's name and
-        clock times, and refuses the formats that are video.
+        clock times, and refuses the formats that are video. `checked` keeps only what a person has checked.
         """
         from firsthand.exporters.export import export
 
@@ -585,6 +629,7 @@ class Memory:
             object=object,
             text=text,
             image=image,
+            checked=checked or None,
             episodes=episodes,
             anonymous=anonymous,
             overwrite=overwrite,

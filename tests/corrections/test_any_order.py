@@ -49,6 +49,20 @@ class Study:
             self.undo_states.append(before)
             self.drawn.append(times(self.memory.timeline()) - times(before))
 
+    def accept(self):
+        before = self.memory.timeline()
+        corrections = self.memory.corrections()
+        with suppress(SettingError, IndexError):
+            if self.rng.random() < 0.5:
+                self.memory.check(interactions=[self.rng.choice(before.interactions).id], coder="Ana")
+            else:
+                recording = self.rng.choice(before.recordings)
+                start_s = self.rng.uniform(0, recording.duration_s)
+                self.memory.check(recording=recording.id, start_s=start_s, end_s=min(start_s + 8, recording.duration_s))
+        if self.memory.corrections() != corrections:
+            self.undo_states.append(before)
+            self.drawn.append(set())
+
     def undo(self):
         self.memory.undo()
         self.drawn[-1:] = []
@@ -74,6 +88,7 @@ class Study:
             start_s = reopen(writer, recording.id, 1e9) if recording.complete else recording.duration_s
             self._fold_on(writer, ResumedFold(writer, recording.id), recording.id, start_s)
         self._check_others_stay(before, recording.id)
+        assert checked_part(self.memory.timeline()) == checked_part(before)
 
         after = self.memory.timeline()
         owners = {span.id: span.object for span in after.interactions}
@@ -93,6 +108,7 @@ class Study:
         self.memory.rebuild(self.rng.choice(OTHER_SETTINGS))
         after = self.memory.timeline()
         assert self.memory.corrections() == corrections
+        assert checked_part(after) == checked_part(before)
         assert self._users_spans(before) <= times(after)
 
         names = {thing.id: thing.name for thing in before.objects if thing.name}
@@ -202,14 +218,27 @@ def time_outside(timeline, recording, forgotten):
     }
 
 
+def checked_part(timeline):
+    """The checked time, the checked spans, and whatever else lies in checked time."""
+
+    def is_in_checked_time(span):
+        lane = span.recording, getattr(span, "hand", "place")
+        return any((time.recording, time.track) == lane and overlap_s(time, span) for time in timeline.checked_time)
+
+    spans = timeline.interactions + timeline.visits
+    return timeline.checked_time, [span for span in spans if span.checked or is_in_checked_time(span)]
+
+
 @pytest.mark.parametrize("seed", range(6))
 def test_the_promises_hold_in_any_order(tmp_path, seed):
     study = Study(tmp_path / "m", seed)
     weights = {"correct": 10, "undo": 2, "index": 2, "resume": 3, "rebuild": 2, "rebuild_as_it_is": 1, "forget": 1}
     weights["forget_time"] = 2
+    weights["accept"] = 4
     for event in study.rng.choices(list(weights), list(weights.values()), k=40):
         getattr(study, event)()
         study.check()
     while study.memory.undo():
         study.check()
     assert not [thing for thing in study.memory.objects() + study.memory.places() if thing.name]
+    assert checked_part(study.memory.timeline()) == ([], [])

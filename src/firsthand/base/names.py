@@ -12,6 +12,9 @@ PREDICTED_ACTION = "predicted action"
 # They put each hand's time out of view on these tiers, or under this behaviour, which hold no actions or holds.
 OUT_OF_VIEW = "out of view"
 OUT_OF_VIEW_TIERS = {side: f"{side} hand {OUT_OF_VIEW}" for side in ("left", "right")}
+# And the time that a person has checked on these, by track.
+CHECKED = "checked"
+CHECKED_TIERS = {"left": f"left hand {CHECKED}", "right": f"right hand {CHECKED}", "place": f"place {CHECKED}"}
 NOT_IN_XML = re.compile("[\x00-\x1f\ud800-\udfff\ufffe\uffff]")
 
 

@@ -4,11 +4,14 @@ from bisect import bisect_right
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from pathlib import PurePath
+from typing import Literal
 
 from firsthand.base.geometry import Side
 from firsthand.base.spans import Interval
 
 TimedBox = tuple[float, float, float, float, float]  # time, then x0, y0, x1, y1
+CodedTrack = Literal["left", "right", "place", "action"]
+CODED_TRACKS: tuple[CodedTrack, ...] = ("left", "right", "place", "action")
 DOUBTFUL_BELOW = 0.5  # an interaction with less confidence is more likely wrong than right
 
 
@@ -77,7 +80,7 @@ class Interaction:
 
     `start_seen` and `end_seen` are false where the recording, or the view of the hand, cuts the hold off.
     `confidence` is the probability that the hand held something at about this time, whichever object it was. It is 1
-    for an interaction that a user drew or changed.
+    for an interaction that a user drew or changed. It is `checked` once a person has drawn, changed or accepted it.
     """
 
     id: int
@@ -90,6 +93,7 @@ class Interaction:
     start_seen: bool = True
     end_seen: bool = True
     confidence: float = 1.0
+    checked: bool = False
 
 
 @dataclass(frozen=True)
@@ -104,13 +108,14 @@ class OutOfView:
 
 @dataclass(frozen=True)
 class Visit:
-    """A stay at one place, working with the hands."""
+    """A stay at one place, working with the hands. It is `checked` once a person has drawn, changed or accepted it."""
 
     id: int
     recording: int
     start_s: float
     end_s: float
     place: int
+    checked: bool = False
 
 
 @dataclass(frozen=True)
@@ -123,6 +128,22 @@ class Action:
     end_s: float
     label: str
     predicted: bool
+
+    @property
+    def checked(self) -> bool:
+        """Whether a person has labelled or accepted it, after which it is no longer predicted."""
+        return not self.predicted
+
+
+@dataclass(frozen=True)
+class CheckedTime:
+    """A time in which a person found one track right. Where it has no span, they saw that there was nothing."""
+
+    recording: int
+    start_s: float
+    end_s: float
+    track: CodedTrack
+    coder: str | None = None
 
 
 @dataclass(frozen=True)

@@ -21,6 +21,7 @@ from firsthand.indexing.outcome import name_of_files
 from firsthand.query.times import clock
 
 MOST_FILES_NAMED = 4
+checked_option = click.option("--checked", is_flag=True, help="Only what a person has checked.")
 
 anonymous_option = click.option(
     "--anonymous", is_flag=True, help="Leave out pictures, paths, file names, the memory's name and clock times."
@@ -56,6 +57,7 @@ class _CommandListingFormats(click.Command):
 @click.option("--place", metavar="ID_OR_NAME", help="Only what happened at this place.")
 @click.option("--action", metavar="LABEL", help="Only what happened during this action.")
 @hand_option
+@checked_option
 @click.option("--object", metavar="ID_OR_NAME", help="Only this object's interactions.")
 @click.option("--text", metavar="WORDS", help='Only the interactions of the thing described, such as "red mug".')
 @click.option(
@@ -93,6 +95,7 @@ def export(path: Path, output: Path, format: str | None, image: tuple[Path, ...]
 @tags_option
 @date_option
 @anonymous_option
+@checked_option
 @overwrite_option
 def report(path: Path, output: Path, **options: Any) -> None:
     """Write a page and a CSV on hands, objects and places."""

@@ -9,7 +9,7 @@ from dataclasses import replace
 from firsthand.base.errors import SettingError
 from firsthand.base.names import Spellings, clean_label
 from firsthand.base.records import Action, Recording
-from firsthand.base.spans import difference, length_s
+from firsthand.base.spans import Timed, difference, length_s, union
 from firsthand.corrections.journal import Journal
 from firsthand.corrections.times import SHORTEST_S, checked_times
 from firsthand.store.actions import actions_during
@@ -31,7 +31,7 @@ def change_action(
     writer: Writer, action_id: int, start_s: float | None, end_s: float | None, label: str | None
 ) -> None:
     """Change what is not None. With nothing to change, confirm a predicted action as it is."""
-    old = _find_action(writer, action_id)
+    old = find_action(writer, action_id)
     is_confirmation = start_s is None and end_s is None and label is None
     (recording,) = writer.recordings(only=old.recording)
     start_s = old.start_s if start_s is None else start_s
@@ -46,7 +46,7 @@ def change_action(
 
 
 def delete_action(writer: Writer, action_id: int) -> None:
-    action = _find_action(writer, action_id)
+    action = find_action(writer, action_id)
     editor = _ActionEditor(writer)
     editor.remove(action)
     editor.record(f"Delete {action.label}")
@@ -61,7 +61,7 @@ def import_actions(writer: Writer, actions: Sequence[Action]) -> None:
 
 
 def store_predictions(writer: Writer, by_recording: Mapping[int, Sequence[Action]]) -> None:
-    """Replace the predicted actions of some recordings, as one correction. What a user has labelled stays."""
+    """Replace the predicted actions of some recordings, as one correction. What a user has checked stays."""
     editor = _ActionEditor(writer)
     for recording, predictions in by_recording.items():
         stored = writer.actions(recording=recording)
@@ -69,12 +69,13 @@ def store_predictions(writer: Writer, by_recording: Mapping[int, Sequence[Action
         for action in stored:
             if action.predicted:
                 editor.remove(action)
-        for action in uncovered(predictions, labelled):
+        checked = union([*labelled, *writer.checked_time(recording=recording, track="action")], across_s=0)
+        for action in uncovered(predictions, checked):
             editor.insert(action)
     editor.record("Predict actions")
 
 
-def uncovered(actions: Iterable[Action], covering: Sequence[Action]) -> Iterator[Action]:
+def uncovered(actions: Iterable[Action], covering: Sequence[Timed]) -> Iterator[Action]:
     """Yield the parts of `actions` outside `covering`, which are of the same recording, in order and apart."""
     for action in actions:
         for part in difference(action, covering):
@@ -82,7 +83,7 @@ def uncovered(actions: Iterable[Action], covering: Sequence[Action]) -> Iterator
                 yield replace(action, start_s=part.start_s, end_s=part.end_s)
 
 
-def _find_action(writer: Writer, action_id: int) -> Action:
+def find_action(writer: Writer, action_id: int) -> Action:
     found = writer.actions(id=str(action_id))  # as text, since it may be too large for an integer
     if not found:
         raise SettingError(f"there is no action {action_id}")

@@ -8,7 +8,8 @@ from firsthand.corrections.evidence import with_new_features
 from firsthand.corrections.times import NEAR_EDGE_S, SHORTEST_S
 from firsthand.perception.thumbnails import LONGER_WAIT_S
 from firsthand.store.actions import delete_action, insert_action
-from firsthand.store.changes import ActionAdded, ActionRemoved, Change, SpanAdded, SpanRemoved
+from firsthand.store.changes import ActionAdded, ActionRemoved, Change, SpanAdded, SpanRemoved, TimeChecked
+from firsthand.store.checked_time import checked_time_by_id, delete_checked_time, insert_checked_time
 from firsthand.store.guesses import delete_views
 from firsthand.store.kinds import KINDS, OBJECTS, Kind
 from firsthand.store.spans import delete_span, insert_span, read_claims, replace_claims, spans_of_recording
@@ -46,6 +47,7 @@ class TimeCutter:
                 delete_action(self._writer, action.id)
                 for action_part in self._parts_of_action(action):
                     insert_action(self._writer, action_part)
+        self._cut_checked_time()
 
     def what_is_left(self, change: Change) -> list[Change]:
         """Return the change as it would have been made to the parts."""
@@ -56,11 +58,20 @@ class TimeCutter:
             case ActionAdded():
                 ids = self._part_ids.get(("actions", change.id), [change.id])
                 return [ActionAdded(id, change.recording) for id in ids]
+            case TimeChecked():
+                ids = self._part_ids.get(("checked_time", change.id), [change.id])
+                return [TimeChecked(id, change.recording) for id in ids]
             case SpanRemoved() if change.span.recording == self._recording:
                 return [SpanRemoved(part) for part in self._parts_of_span(change.span)]
             case ActionRemoved() if change.action.recording == self._recording:
                 return [ActionRemoved(part) for part in self._parts_of_action(change.action)]
         return [change]
+
+    def _cut_checked_time(self) -> None:
+        for id, time in checked_time_by_id(self._writer, self._recording).items():
+            delete_checked_time(self._writer, id)
+            for part_id, times in self._parts("checked_time", id, time):
+                insert_checked_time(self._writer, part_id, replace(time, start_s=times.start_s, end_s=times.end_s))
 
     def _cut_claims(self, kind: Kind) -> None:
         claims = read_claims(self._writer, kind, self._recording)

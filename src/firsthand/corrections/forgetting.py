@@ -10,7 +10,16 @@ from firsthand.base.times import checked_seconds
 from firsthand.corrections.cutting_out import TimeCutter
 from firsthand.corrections.times import SHORTEST_S
 from firsthand.corrections.users_work import identities_of
-from firsthand.store.changes import ActionAdded, ActionRemoved, Change, Regrouped, Renamed, SpanAdded, SpanRemoved
+from firsthand.store.changes import (
+    ActionAdded,
+    ActionRemoved,
+    Change,
+    Regrouped,
+    Renamed,
+    SpanAdded,
+    SpanRemoved,
+    TimeChecked,
+)
 from firsthand.store.correction_log import Correction, delete_correction, read_corrections, save_correction
 from firsthand.store.identities import cluster_owners, delete_if_empty, identity_ids, set_name
 from firsthand.store.kinds import KINDS, Kind
@@ -91,7 +100,7 @@ def _survivors(writer: Writer, kind: Kind, seen_before: set[int]) -> Survivors:
 
 def _recording_of(change: Change) -> int | None:
     match change:
-        case SpanAdded() | ActionAdded():
+        case SpanAdded() | ActionAdded() | TimeChecked():
             return change.recording
         case ActionRemoved():
             return change.action.recording

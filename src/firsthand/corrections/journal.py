@@ -2,9 +2,19 @@
 
 from collections.abc import Sequence
 
-from firsthand.base.records import Action
+from firsthand.base.records import Action, CheckedTime
 from firsthand.store.actions import delete_action, insert_action
-from firsthand.store.changes import ActionAdded, ActionRemoved, Change, Regrouped, Renamed, SpanAdded, SpanRemoved
+from firsthand.store.changes import (
+    ActionAdded,
+    ActionRemoved,
+    Change,
+    Regrouped,
+    Renamed,
+    SpanAdded,
+    SpanRemoved,
+    TimeChecked,
+)
+from firsthand.store.checked_time import delete_checked_time, insert_checked_time
 from firsthand.store.correction_log import add_correction, delete_correction, latest_correction
 from firsthand.store.identities import cluster_size, move_cluster, name_of, set_name
 from firsthand.store.kinds import KINDS, Kind
@@ -56,6 +66,11 @@ class Journal:
         delete_action(self._writer, action.id)
         self._changes.append(ActionRemoved(action))
 
+    def add_checked_time(self, time: CheckedTime) -> None:
+        id = self._writer.new_id("checked_time")
+        insert_checked_time(self._writer, id, time)
+        self._changes.append(TimeChecked(id, time.recording))
+
     def record(self, summary: str) -> None:
         """Add the changes to the log as one correction, unless there are none."""
         if self._changes:
@@ -85,5 +100,7 @@ def _take_back(writer: Writer, change: Change) -> None:
             move_cluster(writer, KINDS[change.kind], change.cluster, change.old_identity, change.old_cluster)
         case ActionAdded():
             delete_action(writer, change.id)
+        case TimeChecked():
+            delete_checked_time(writer, change.id)
         case ActionRemoved():
             insert_action(writer, change.action)

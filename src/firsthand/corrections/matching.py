@@ -27,6 +27,7 @@ class EarlierSpans(NamedTuple):
     drawn: Sequence[StoredSpan]  # made or changed by a user
     removed: Sequence[StoredSpan]  # deleted by a user, or as they were before a change
     claims: Sequence[StoredSpan]
+    checked: Sequence[StoredSpan] = ()  # times that a user found right, into which nothing may come
 
 
 def find_successors(
@@ -52,6 +53,7 @@ def find_successors(
 
     successors = []
     protected = SpanIndex([*earlier.drawn, *earlier.removed, *staying.values()])
+    checked = SpanIndex(earlier.checked)
     for number, span in enumerate(found):
         twin = living_twins.get(number)
         obstacles = protected.overlapping(span)
@@ -63,7 +65,7 @@ def find_successors(
             own_twin = twins.get(number)
             obstacles = [obstacle for obstacle in obstacles if obstacle is own_twin or id(obstacle) not in twinned]
 
-        pieces = pieces_outside(span, obstacles, SHORTEST_PIECE_S)
+        pieces = pieces_outside(span, obstacles + checked.overlapping(span), SHORTEST_PIECE_S)
         heir = max(pieces, key=partial(overlap_s, twin), default=None) if twin else None
         for piece in pieces:
             if piece is heir:

@@ -1,8 +1,8 @@
 """Replacing what an earlier fold found with what a new one finds, while users' work and most ids stay.
 
-Spans that a user drew stay as they are, and nothing is filed where a user removed one. An object or a place that a
-user has settled keeps its time: a new span there belongs to it, whatever the fold says. All others are grouped as
-the fold says, and a group inherits the id that most of its time had.
+Spans that a user drew or checked stay as they are, and nothing is filed in checked time or where a user removed one.
+An object or a place that a user has settled keeps its time: a new span there belongs to it, whatever the fold says.
+All others are grouped as the fold says, and a group inherits the id that most of its time had.
 """
 
 from collections import Counter, defaultdict
@@ -66,6 +66,7 @@ class Refiling:
             drawn=[span for span in stored if span.id in self._work.drawn],
             removed=self._work.removed[recording],
             claims=[claim for claim in claims if claim.identity in self._work.settled],
+            checked=self._work.checked[recording],
         )
         own_kind = [span for span in found if span.kind is self._kind]
         successors, staying = find_successors(own_kind, earlier, self._is_settled)

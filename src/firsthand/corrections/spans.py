@@ -86,7 +86,7 @@ def _put(writer: Writer, journal: Journal, span: StoredSpan, replacing: StoredSp
     """Store a span that a user drew, with the boxes and the feature of its time."""
     (recording,) = writer.recordings(only=span.recording)
     start_s, end_s = checked_times(recording, span.start_s, span.end_s)
-    span = replace(span, start_s=start_s, end_s=end_s, confidence=1.0)
+    span = replace(span, start_s=start_s, end_s=end_s, confidence=1.0, checked=True)
 
     displaced = _make_room(writer, journal, span)
     replaced = [replacing] if replacing else []

@@ -16,8 +16,9 @@ from firsthand.store.stored_span import StoredSpan
 class UsersWork:
     """Of one kind: objects with their interactions, or places with their visits."""
 
-    drawn: set[int] = field(default_factory=set)  # ids of the spans that a user made or changed
+    drawn: set[int] = field(default_factory=set)  # ids of the spans that a user made, changed or checked
     removed: defaultdict[int, list[StoredSpan]] = field(default_factory=lambda: defaultdict(list))  # by recording
+    checked: defaultdict[int, list[StoredSpan]] = field(default_factory=lambda: defaultdict(list))  # only times
     settled: set[int] = field(default_factory=set)  # identities that a user named, merged, split or added to
     regrouped: set[int] = field(default_factory=set)  # those of them that a user merged, split or added to
     needed: set[int] = field(default_factory=set)  # identities whose rows an undo needs
@@ -45,6 +46,11 @@ def read_users_work(reader: Reader, kind: Kind, settled_after: int = 0) -> Users
     for claim in read_claims(reader, kind):
         if claim.identity == NO_IDENTITY:
             work.removed[claim.recording].append(claim)
+    for time in reader.checked_time():
+        if time.track != "action":
+            stretch = StoredSpan(0, time.recording, time.track, time.start_s, time.end_s, NO_IDENTITY, 0)
+            if stretch.kind is kind:
+                work.checked[time.recording].append(stretch)
     if not settled_after:
         work.settled.update(reader.names(kind))
     return work

@@ -11,6 +11,7 @@ from firsthand.base.progress import Progress
 from firsthand.base.records import Recording
 from firsthand.exporters.anonymous import MEMORY_NAME, anonymised
 from firsthand.exporters.episodes.options import EpisodeOptions
+from firsthand.query.checked import with_unchecked_time_unseen
 from firsthand.query.selection import IntervalsByRecording, Selection
 from firsthand.query.timeline import Timeline, by_recording
 from firsthand.store.reader import reading
@@ -29,6 +30,7 @@ class ExportJob:
     progress: Callable[[Progress], None]
     intervals: IntervalsByRecording = field(default_factory=dict)  # the chosen times; by default, all
     episodes: EpisodeOptions = field(default_factory=EpisodeOptions)
+    only_checked: bool = False
     is_anonymous: bool = False
     originals: dict[int, Recording] = field(default_factory=dict)  # by id, where `timeline` has them anonymised
 
@@ -47,6 +49,11 @@ class ExportJob:
         (recording,) = self.timeline.recordings
         return recording
 
+    @property
+    def counted_timeline(self) -> Timeline:
+        """The timeline that figures are made from."""
+        return with_unchecked_time_unseen(self.timeline) if self.only_checked else self.timeline
+
     def video(self) -> "SeekableRecording":
         """Return the video files of a job that has exactly one recording."""
         from firsthand.query.footage import footage
@@ -56,7 +63,8 @@ class ExportJob:
     def anonymous(self) -> "ExportJob":
         """Return the job with the recordings anonymised, so that no format can write what it is not given."""
         recordings = self.timeline.recordings
-        timeline = replace(self.timeline, recordings=list(map(anonymised, recordings)))
+        checked_time = [replace(time, coder=None) for time in self.timeline.checked_time]
+        timeline = replace(self.timeline, recordings=list(map(anonymised, recordings)), checked_time=checked_time)
         originals = {recording.id: recording for recording in recordings}
         return replace(self, timeline=timeline, is_anonymous=True, originals=originals)
 
@@ -75,7 +83,15 @@ def read_job(
     with reading(memory_path) as reader:
         sample_step_s = 1 / (reader.meta("sample_hz") or 1)
     options = episodes or EpisodeOptions()
-    return ExportJob(memory_path, selection.timeline, sample_step_s, progress, selection.intervals, options)
+    return ExportJob(
+        memory_path,
+        selection.timeline,
+        sample_step_s,
+        progress,
+        selection.intervals,
+        options,
+        only_checked=selection.only_checked,
+    )
 
 
 def text_file(make_text: Callable[[ExportJob], str]) -> Callable[[ExportJob], Write]:

@@ -11,19 +11,20 @@ SPAN_COLUMNS = ("id", "recording", "start_s", "end_s")
 CONTEXT_COLUMNS = ("duration_s", "started_at", "ended_at", "recording_name", "tags")
 INTERACTION_COLUMNS = (*SPAN_COLUMNS, "hand", "object", "object_name", "place", "place_name", *CONTEXT_COLUMNS)
 DOUBT_COLUMNS = ("start_seen", "end_seen", "confidence")
-VISIT_COLUMNS = (*SPAN_COLUMNS, "place", "place_name", *CONTEXT_COLUMNS)
-ACTION_COLUMNS = (*SPAN_COLUMNS, "label", "predicted", *CONTEXT_COLUMNS)
+VISIT_COLUMNS = (*SPAN_COLUMNS, "place", "place_name", *CONTEXT_COLUMNS, "checked")
+ACTION_COLUMNS = (*SPAN_COLUMNS, "label", "predicted", *CONTEXT_COLUMNS, "checked")
 OBJECT_COLUMNS = ("id", "name", "interactions", "held_s", "hands", "places", "guess")
 PLACE_COLUMNS = ("id", "name", "visits", "stayed_s", "guess")
 RECORDING_COLUMNS = ("id", "name", "files", "duration_s", "complete", "started_at", "tags")
 OUT_OF_VIEW_COLUMNS = ("recording", "start_s", "end_s", "hand")
+CHECKED_TIME_COLUMNS = ("recording", "start_s", "end_s", "track", "coder")
 BOX_COLUMNS = ("time_s", "x0", "y0", "x1", "y1")
 
 TableRow = dict[str, Any]
 
 
 def tables(timeline: Timeline) -> dict[str, dict[str, list]]:
-    """Return a table of each kind of span, and of objects, places, recordings, times out of view and boxes.
+    """Return a table of each kind of span, and of objects, places, recordings, unseen and checked time, and boxes.
 
     A tag `KEY=VALUE` also gives a column `tag_KEY`.
     """
@@ -43,7 +44,7 @@ def tables(timeline: Timeline) -> dict[str, dict[str, list]]:
         return _columns(columns + tag_columns, [row | tag_cells[row["recording"]] for row in rows])
 
     return {
-        "interactions": with_tags(INTERACTION_COLUMNS + DOUBT_COLUMNS, interactions),
+        "interactions": with_tags((*INTERACTION_COLUMNS, *DOUBT_COLUMNS, "checked"), interactions),
         "visits": with_tags(VISIT_COLUMNS, visits),
         "actions": with_tags(ACTION_COLUMNS, actions),
         "objects": _columns(OBJECT_COLUMNS, _rows_by_id(summary.objects, timeline.objects)),
@@ -51,6 +52,7 @@ def tables(timeline: Timeline) -> dict[str, dict[str, list]]:
         "recordings": _columns(RECORDING_COLUMNS + tag_columns, recordings),
         "out_of_view": with_tags(OUT_OF_VIEW_COLUMNS, list(map(vars, timeline.out_of_view))),
         "boxes": _box_columns(timeline.interactions),
+        "checked_time": with_tags(CHECKED_TIME_COLUMNS, list(map(vars, timeline.checked_time))),
     }
 
 
@@ -69,6 +71,7 @@ def span_rows(timeline: Timeline) -> tuple[list[TableRow], list[TableRow], list[
         recording = recordings[span.recording]
         return vars(span) | {
             "kind": kind,
+            "checked": span.checked,
             "place": place,
             "place_name": None if place is None else place_names[place],
             "duration_s": span.end_s - span.start_s,

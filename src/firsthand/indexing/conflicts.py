@@ -89,6 +89,7 @@ def _corrections_conflict(reader: Reader, match: FootageMatch) -> str | None:
         return f"the new footage would move the video under what was forgotten after {match.moves_from_s:.1f} s"
     recording = match.recording.id
     ends_s = [action.end_s for action in reader.actions(recording=recording, predicted=False)]
+    ends_s += [time.end_s for time in reader.checked_time(recording=recording)]
     for kind in KINDS.values():
         work = read_users_work(reader, kind)
         ends_s += [span.end_s for span in spans_of_recording(reader, kind, recording) if span.identity in work.settled]

@@ -108,7 +108,7 @@ class ResumedFold(RecordingFold):
         found_times = set(map(_times, self._found))
         disputed = [span for span in stored if _times(span) not in found_times]
         for work in self._work.values():
-            disputed += work.removed[recording]
+            disputed += work.removed[recording] + work.checked[recording]
         self._disputed = SpanIndex(disputed)
 
     def file_spans(self) -> list[StoredSpan]:

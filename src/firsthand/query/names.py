@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 from firsthand.base.errors import SettingError
 from firsthand.base.geometry import SIDES, Side
 from firsthand.base.names import clean_label, name_key, one_line
-from firsthand.base.records import Recording
+from firsthand.base.records import CODED_TRACKS, CodedTrack, Recording
 from firsthand.store.bare_spans import owner_with_number
 from firsthand.store.identities import name_of
 from firsthand.store.kinds import Kind
@@ -128,6 +128,21 @@ def clean_name(name: str | None) -> str | None:
     if cleaned.isdecimal():
         raise SettingError(f"the name {cleaned!r} would be taken for an id; add a word to it")
     return cleaned or None
+
+
+def clean_coder(coder: str | None) -> str | None:
+    """Return a coder's name as it is stored, or None for a blank one."""
+    return one_line(coder or "", "coder's name") or None
+
+
+def find_tracks(tracks: str | Sequence[str] | None) -> list[CodedTrack]:
+    """Return the tracks that are named, or else all."""
+    if tracks is None:
+        return list(CODED_TRACKS)
+    names = [tracks] if isinstance(tracks, str) else tracks
+    if not names or not set(names) <= set(CODED_TRACKS):
+        raise SettingError(f"the tracks are {', '.join(CODED_TRACKS)}, and not {tracks!r}")
+    return [track for track in CODED_TRACKS if track in names]
 
 
 def clean_tags(tags: str | Iterable[str]) -> list[str]:

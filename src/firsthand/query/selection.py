@@ -2,7 +2,7 @@
 
 import datetime
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from firsthand.base.errors import SettingError
@@ -40,6 +40,7 @@ class Filters:
     object: Reference | None = None
     text: str | None = None
     image: Any = None
+    checked: bool | None = None
 
     def given(self, names: Iterable[str]) -> list[str]:
         """Return those of the named filters that have a value."""
@@ -59,6 +60,7 @@ class Selection:
     timeline: Timeline
     intervals: IntervalsByRecording
     undated: list[int]
+    only_checked: bool = False
 
     def check_whole_recordings(self) -> None:
         """Raise SettingError if only a part of a recording was kept, for which shares of its time would be wrong."""
@@ -106,6 +108,11 @@ def select(search: Search, filters: Filters, with_boxes: bool = False) -> Select
             absence for id in recording_ids for absence in reader.out_of_view(id) if hand in (None, absence.hand)
         ]
 
+        if filters.checked:
+            interactions = [hold for hold in interactions if hold.checked]
+            visits = [visit for visit in visits if visit.checked]
+            actions = [action for action in actions if action.checked]
+
         limits = [intervals] if has_times else []
         if filters.place is not None:
             place_ids = find_all(reader, PLACES, filters.place)
@@ -125,7 +132,9 @@ def select(search: Search, filters: Filters, with_boxes: bool = False) -> Select
             [action for action in actions if _meets_all(action, limits)],
             [absence for absence in out_of_view if _meets_all(absence, limits)],
         )
-    return Selection(timeline, intervals, scope.undated if needs_dates else [])
+    if filters.given((*THING_FILTERS, "hand")) or limits:
+        timeline = replace(timeline, checked_time=[])  # or the time of what was left out would seem checked and empty
+    return Selection(timeline, intervals, scope.undated if needs_dates else [], bool(filters.checked))
 
 
 def _objects_found(search: Search, filters: Filters) -> set[int]:
@@ -198,4 +207,5 @@ def _timeline(
         places=[place for place in reader.places() if place.id in visited_ids],
         actions=actions,
         out_of_view=out_of_view,
+        checked_time=[time for id in recording_ids for time in reader.checked_time(recording=id)],
     )

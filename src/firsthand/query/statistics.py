@@ -57,6 +57,7 @@ class Tally:
     cut_off: int = 0  # how many are interactions whose start or end was not seen
     doubtful: int = 0  # how many are interactions that are more likely wrong than right
     summed_confidence: float = 0.0  # of the interactions
+    checked: int = 0  # how many are interactions, visits or actions that a person has checked
 
     def __add__(self, other: "Tally") -> "Tally":
         return Tally(
@@ -67,6 +68,7 @@ class Tally:
             cut_off=self.cut_off + other.cut_off,
             doubtful=self.doubtful + other.doubtful,
             summed_confidence=self.summed_confidence + other.summed_confidence,
+            checked=self.checked + other.checked,
         )
 
     @property
@@ -276,6 +278,7 @@ def _tally_spans(spans: Sequence[Interaction | Visit | Action], seen: Sequence[I
         cut_off=sum(not (hold.start_seen and hold.end_seen) for hold in holds),
         doubtful=sum(hold.confidence < DOUBTFUL_BELOW for hold in holds),
         summed_confidence=sum((hold.confidence for hold in holds), 0.0),
+        checked=sum(span.checked for span in counted),
     )
 
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from firsthand.base.records import Action, Interaction, Object, OutOfView, Place, Recording, Visit
+from firsthand.base.records import Action, CheckedTime, Interaction, Object, OutOfView, Place, Recording, Visit
 from firsthand.base.spans import grouped
 from firsthand.store.reader import Reader
 
@@ -18,6 +18,7 @@ class Timeline:
     places: list[Place]
     actions: list[Action] = field(default_factory=list)
     out_of_view: list[OutOfView] = field(default_factory=list)
+    checked_time: list[CheckedTime] = field(default_factory=list)
 
     def places_by_interaction(self) -> dict[int, list[int]]:
         """Return the ids of the places that were visited during each interaction, in order, by its id."""
@@ -42,6 +43,7 @@ def read_timeline(reader: Reader) -> Timeline:
         places=reader.places(),
         actions=reader.actions(),
         out_of_view=reader.out_of_view(),
+        checked_time=reader.checked_time(),
     )
 
 
@@ -51,6 +53,7 @@ def by_recording(timeline: Timeline) -> list[Timeline]:
     visits = grouped(timeline.visits, lambda visit: visit.recording)
     actions = grouped(timeline.actions, lambda action: action.recording)
     out_of_view = grouped(timeline.out_of_view, lambda absence: absence.recording)
+    checked_time = grouped(timeline.checked_time, lambda time: time.recording)
     return [
         Timeline(
             recordings=[recording],
@@ -60,6 +63,7 @@ def by_recording(timeline: Timeline) -> list[Timeline]:
             places=timeline.places,
             actions=actions[recording.id],
             out_of_view=out_of_view[recording.id],
+            checked_time=checked_time[recording.id],
         )
         for recording in timeline.recordings
     ]

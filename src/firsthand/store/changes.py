@@ -52,7 +52,12 @@ class ActionRemoved(msgspec.Struct, tag=True, frozen=True):
     action: Action
 
 
-Change = SpanAdded | SpanRemoved | Renamed | Regrouped | ActionAdded | ActionRemoved
+class TimeChecked(msgspec.Struct, tag=True, frozen=True):
+    id: Id
+    recording: Id
+
+
+Change = SpanAdded | SpanRemoved | Renamed | Regrouped | ActionAdded | ActionRemoved | TimeChecked
 
 
 def encode_changes(changes: Sequence[Change]) -> str:

@@ -8,7 +8,15 @@ from firsthand.store.kinds import KINDS
 from firsthand.store.schema import OF_NO_SPAN
 
 # These say nothing of any one moment, or have spans that are cut and not deleted.
-NOT_ERASED = ("files", "tags", "forgotten", "actions", "claims", *(kind.spans for kind in KINDS.values()))
+NOT_ERASED = (
+    "files",
+    "tags",
+    "forgotten",
+    "actions",
+    "claims",
+    "checked_time",
+    *(kind.spans for kind in KINDS.values()),
+)
 
 
 def read_forgotten(database: sqlite3.Connection, recording: int) -> list[Interval]:

@@ -42,6 +42,24 @@ _NEW_LAYOUT = (
     "ALTER TABLE interactions ADD COLUMN start_seen INTEGER NOT NULL DEFAULT 1",
     "ALTER TABLE interactions ADD COLUMN end_seen INTEGER NOT NULL DEFAULT 1",
     "ALTER TABLE interactions ADD COLUMN confidence REAL NOT NULL DEFAULT 0.5",
+    "ALTER TABLE interactions ADD COLUMN checked INTEGER NOT NULL DEFAULT 0",
+    "ALTER TABLE visits ADD COLUMN checked INTEGER NOT NULL DEFAULT 0",
+    """CREATE TABLE checked_time (
+        id INTEGER PRIMARY KEY,
+        recording INTEGER NOT NULL REFERENCES recordings,
+        start_s REAL NOT NULL,
+        end_s REAL NOT NULL CHECK (end_s > start_s),
+        track TEXT NOT NULL CHECK (track IN ('left', 'right', 'place', 'action')),
+        coder TEXT)""",
+    "CREATE INDEX checked_time_by_time ON checked_time (recording, start_s)",
+    """CREATE TABLE sample (
+        position INTEGER NOT NULL,
+        recording INTEGER NOT NULL REFERENCES recordings,
+        start_s REAL NOT NULL,
+        end_s REAL NOT NULL,
+        sums TEXT NOT NULL)""",
+    "DROP INDEX visits_by_time",
+    "CREATE INDEX visits_by_time ON visits (recording, start_s, end_s, place, checked)",
     "DROP INDEX interactions_by_time",
     "DROP INDEX interactions_by_object",
     """CREATE TABLE gaps (
@@ -72,9 +90,9 @@ _NEW_LAYOUT = (
 )
 _AFTER_CONVERSION = (
     """CREATE INDEX interactions_by_time
-       ON interactions (recording, start_s, end_s, hand, object, start_seen, end_seen, confidence)""",
+       ON interactions (recording, start_s, end_s, hand, object, start_seen, end_seen, confidence, checked)""",
     """CREATE INDEX interactions_by_object
-       ON interactions (object, recording, start_s, end_s, hand, start_seen, end_seen, confidence)""",
+       ON interactions (object, recording, start_s, end_s, hand, start_seen, end_seen, confidence, checked)""",
     "ALTER TABLE corrections DROP COLUMN steps",
     "DROP INDEX objects_by_key",
     "ALTER TABLE objects DROP COLUMN key",
@@ -120,6 +138,7 @@ def upgrade(database: sqlite3.Connection) -> None:
     _convert_steps(database)
     _convert_undo_entries(database, settings)
     _trust_drawn_interactions(database)
+    _check_drawn_spans(database)
     for statement in (*_AFTER_CONVERSION, *_NAMING_LAYOUT):
         database.execute(statement)
 
@@ -241,6 +260,25 @@ def _trust_drawn_interactions(database: sqlite3.Connection) -> None:
                     changes[position] = SpanRemoved(replace(change.span, confidence=1.0))
             database.execute("UPDATE corrections SET undo = ? WHERE id = ?", (encode_changes(changes), id))
     database.executemany("UPDATE interactions SET confidence = 1 WHERE id = ?", [(id,) for id in drawn])
+
+
+def _check_drawn_spans(database: sqlite3.Connection) -> None:
+    """Check the spans that a user drew or changed, and those that an undo brings back."""
+    drawn: set[tuple[str, int]] = set()
+    for id, summary, undo in database.execute("SELECT id, summary, undo FROM corrections ORDER BY id").fetchall():
+        with suppress(sqlite3.DataError):
+            changes = decode_changes(undo)
+            for position, change in enumerate(changes):
+                if isinstance(change, SpanRemoved) and (change.span.kind.identity, change.span.id) in drawn:
+                    changes[position] = SpanRemoved(replace(change.span, checked=True))
+            added: list[tuple[str, int]] = [
+                (change.kind, change.id) for change in changes if isinstance(change, SpanAdded)
+            ]
+            # What is left of the neighbours that had to make room comes first, and nobody looked at that.
+            drawn.update(added if str(summary).startswith("Cut") else added[-1:])
+            database.execute("UPDATE corrections SET undo = ? WHERE id = ?", (encode_changes(changes), id))
+    for kind_name, id in drawn:
+        database.execute(f"UPDATE {KINDS[kind_name].spans} SET checked = 1 WHERE id = ?", (id,))
 
 
 class _EntryConverter:

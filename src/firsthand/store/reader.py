@@ -11,7 +11,17 @@ from typing import Any
 
 from firsthand.base.geometry import Side
 from firsthand.base.observation import Observation, Thumbnail
-from firsthand.base.records import Action, Interaction, NameGuess, Object, OutOfView, Place, Recording, Visit
+from firsthand.base.records import (
+    Action,
+    CheckedTime,
+    Interaction,
+    NameGuess,
+    Object,
+    OutOfView,
+    Place,
+    Recording,
+    Visit,
+)
 from firsthand.base.spans import Interval, intersection, union
 from firsthand.fold.confidence import Cues
 from firsthand.fold.settings import Settings
@@ -80,15 +90,16 @@ class Reader:
         """
         boxes_column = "boxes" if with_boxes else "x''"
         columns = f"id, recording, start_s, end_s, hand, object, {boxes_column}, start_seen, end_seen, confidence"
-        rows = self._spans(columns, "interactions", equal)
+        rows = self._spans(f"checked, {columns}", "interactions", equal)
         return [
-            Interaction(*first_columns, decode_boxes(boxes), bool(grasp), bool(release), confidence)  # type: ignore
-            for *first_columns, boxes, grasp, release, confidence in rows
+            Interaction(*head, decode_boxes(boxes), bool(grasp), bool(release), confidence, bool(checked))  # type: ignore
+            for checked, *head, boxes, grasp, release, confidence in rows
         ]
 
     def visits(self, **equal: object) -> list[Visit]:
         """Return visits, chosen and ordered as for `interactions`."""
-        return [Visit(*row) for row in self._spans("id, recording, start_s, end_s, place", "visits", equal)]
+        rows = self._spans("id, recording, start_s, end_s, place, checked", "visits", equal)
+        return [Visit(*row[:5], checked=bool(row[5])) for row in rows]  # type: ignore[misc]
 
     def actions(self, **equal: object) -> list[Action]:
         """Return actions, chosen and ordered as for `interactions`."""
@@ -100,6 +111,11 @@ class Reader:
         where = "1" if recording is None else "recording = :recording"
         query = f"SELECT recording, start_s, end_s, hand FROM out_of_view WHERE {where} ORDER BY 1, 2, 4"
         return [OutOfView(*row) for row in self.execute(query, {"recording": recording})]
+
+    def checked_time(self, **equal: object) -> list[CheckedTime]:
+        """Return the time that people have checked, chosen and ordered as for `interactions`. It may overlap."""
+        rows = self._spans("recording, start_s, end_s, track, coder", "checked_time", equal)
+        return [CheckedTime(*row) for row in rows]
 
     def action_labels(self) -> list[str]:
         return [label for (label,) in self.execute("SELECT DISTINCT label FROM actions ORDER BY label")]

@@ -39,6 +39,7 @@ def insert_span(writer: Writer, span: StoredSpan) -> None:
         span.kind.identity: span.identity,
         "cluster": span.cluster,
         "feature": span.feature,
+        "checked": span.checked,
     }
     if span.kind is OBJECTS:
         row |= {"hand": span.track, "room": span.room, "boxes": span.boxes}
@@ -72,5 +73,5 @@ def _select(reader: Reader, kind: Kind, where: str, values: Sequence[object]) ->
     columns = f"id, recording, {kind.track}, start_s, end_s, {kind.identity}, cluster, feature"
     if kind is OBJECTS:
         columns += ", room, boxes, start_seen, end_seen, confidence"
-    rows = reader.execute(f"SELECT {columns} FROM {kind.spans} WHERE {where} ORDER BY id", values)
-    return [StoredSpan(*row[:10], *map(bool, row[10:12]), *row[12:]) for row in rows]
+    rows = reader.execute(f"SELECT checked, {columns} FROM {kind.spans} WHERE {where} ORDER BY id", values)
+    return [StoredSpan(*row[:10], *map(bool, row[10:12]), *row[12:], checked=bool(checked)) for checked, *row in rows]  # type: ignore[misc]

@@ -31,6 +31,7 @@ class StoredSpan:
     start_seen: bool = True
     end_seen: bool = True
     confidence: float = 1.0
+    checked: bool = False
 
     @property
     def kind(self) -> Kind:

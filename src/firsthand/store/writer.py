@@ -27,6 +27,8 @@ RECORDING_TABLES = (
     "visits",
     "actions",
     "claims",
+    "checked_time",
+    "sample",
     "gaps",
     "forgotten",
     "out_of_view",

@@ -37,8 +37,9 @@ def test_json_has_the_documented_shape():
             "start_seen": True,
             "end_seen": False,
             "confidence": 0.93,
+            "checked": False,
         },
-        "visits": {"id": 1, "recording": 1, "start_s": 0.0, "end_s": 20.5, "place": 2},
+        "visits": {"id": 1, "recording": 1, "start_s": 0.0, "end_s": 20.5, "place": 2, "checked": False},
         "objects": {"id": 4, "name": "=1+1", "guesses": [], "guessed_label": None},
         "places": {"id": 1, "name": None, "guesses": [], "guessed_label": None},
     }
@@ -53,7 +54,7 @@ def test_csv_is_in_time_order_with_places_and_inert_names():
         ("visit", "25.0", "1"),
         ("interaction", "1.0", ""),
     ]
-    assert list(rows[1].items())[-3:] == [("start_seen", "True"), ("end_seen", "False"), ("confidence", "0.93")]
+    assert list(rows[1].items())[-4:-1] == [("start_seen", "True"), ("end_seen", "False"), ("confidence", "0.93")]
     assert (rows[1]["object_name"], rows[1]["place_name"]) == ("'=1+1", 'the "big", sink')
 
 

@@ -8,12 +8,13 @@ from datetime import datetime
 from typing import Any
 
 from firsthand.base.errors import InputError
-from firsthand.base.names import OUT_OF_VIEW
+from firsthand.base.names import CHECKED_TIERS, OUT_OF_VIEW
 from firsthand.base.spans import Interval, grouped, union
 from firsthand.exporters.job import ExportJob
 from firsthand.exporters.lanes import ACTION, ACTION_LANES, PLACE, LaneLabels, milliseconds
 from firsthand.exporters.tables import keyed_tags, tag_keys
 from firsthand.exporters.text import file_stems
+from firsthand.query.checked import checked_on
 
 # BORIS parts modifiers at these, and reads what is in brackets as a key to press.
 RESERVED = re.compile(r"[(|),`~]")
@@ -38,6 +39,8 @@ def as_boris(job: ExportJob) -> str:
     ]
     if job.timeline.out_of_view:
         behaviours.append(_behaviour(OUT_OF_VIEW, "A hand is not in the picture", "", {}))
+    if any(checked_on(own.timeline, track) for own in job.by_recording() for track in CHECKED_TIERS):
+        behaviours += [_behaviour(tier, "A person has checked this time", "", {}) for tier in CHECKED_TIERS.values()]
     observations = {
         names[recording_job.recording.id]: _observation(recording_job, labels, variables)
         for recording_job in job.by_recording()
@@ -122,6 +125,10 @@ def _events(job: ExportJob, labels: LaneLabels) -> list[tuple[float, str, str, s
     for absence in job.timeline.out_of_view:
         for time_ms in milliseconds(absence.start_s, absence.end_s):
             events.append((time_ms / 1000, f"{absence.hand} hand", OUT_OF_VIEW, "", ""))
+    for track, tier in CHECKED_TIERS.items():
+        subject = WEARER if track == PLACE else f"{track} hand"
+        for time in checked_on(job.timeline, track):
+            events += [(time_ms / 1000, subject, tier, "", "") for time_ms in milliseconds(*time)]
     return sorted(events)
 
 
@@ -147,7 +154,7 @@ def _subject(lane: str) -> str:
 
 
 def _action_code(label: str) -> str:
-    return f"{label}_" if label in (HOLD, VISIT, OUT_OF_VIEW) else label
+    return f"{label}_" if label in (HOLD, VISIT, OUT_OF_VIEW, *CHECKED_TIERS.values()) else label
 
 
 def _modifier(label: str) -> str:

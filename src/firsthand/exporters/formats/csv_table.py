@@ -6,7 +6,7 @@ from firsthand.exporters.job import ExportJob
 from firsthand.exporters.tables import DOUBT_COLUMNS, INTERACTION_COLUMNS, span_rows
 from firsthand.exporters.text import csv_text
 
-COLUMNS = ("kind", *INTERACTION_COLUMNS, "label", "predicted", *DOUBT_COLUMNS)
+COLUMNS = ("kind", *INTERACTION_COLUMNS, "label", "predicted", *DOUBT_COLUMNS, "checked")
 
 
 def as_csv(job: ExportJob) -> str:

@@ -5,11 +5,12 @@ from pathlib import Path
 from typing import NamedTuple
 from xml.etree.ElementTree import Element, SubElement
 
-from firsthand.base.names import OUT_OF_VIEW, OUT_OF_VIEW_TIERS
+from firsthand.base.names import CHECKED, CHECKED_TIERS, OUT_OF_VIEW, OUT_OF_VIEW_TIERS
 from firsthand.base.records import Recording
 from firsthand.exporters.job import ExportJob
 from firsthand.exporters.lanes import ACTION, LANES, LaneLabels, milliseconds, stack_in_rows
 from firsthand.exporters.text import legible, xml_text
+from firsthand.query.checked import checked_on
 
 TIER_TYPE = "default-lt"
 MIME_TYPES = {".mp4": "video/mp4", ".m4v": "video/mp4", ".mov": "video/quicktime", ".mpg": "video/mpeg"}
@@ -58,6 +59,9 @@ def _tiers(job: ExportJob) -> dict[str, list[_TierAnnotation]]:
     for absence in job.timeline.out_of_view:
         annotation = _TierAnnotation(*milliseconds(absence.start_s, absence.end_s), OUT_OF_VIEW)
         lanes.setdefault(OUT_OF_VIEW_TIERS[absence.hand], []).append(annotation)
+    for track, tier in CHECKED_TIERS.items():
+        for time in checked_on(job.timeline, track):
+            lanes.setdefault(tier, []).append(_TierAnnotation(*milliseconds(*time), CHECKED))
     if len(job.recording.parts) > 1:
         lanes["file"] = []
         for part in job.recording.parts:

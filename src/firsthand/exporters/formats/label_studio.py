@@ -8,7 +8,7 @@ from typing import Any
 from urllib.parse import quote
 from xml.etree.ElementTree import Element, SubElement
 
-from firsthand.base.names import PREDICTED_ACTION
+from firsthand.base.names import CHECKED, PREDICTED_ACTION
 from firsthand.base.records import Interaction, RecordedFile
 from firsthand.exporters.job import ExportJob
 from firsthand.exporters.lanes import ACTION, LANES, LaneLabels, LaneSpan
@@ -105,6 +105,8 @@ def _results(span: LaneSpan, player: _PlayerFrames, sample_step_s: float) -> lis
     results = [_result(span.name, CONTROLS[span.lane], "timelinelabels", ranges)]
     if span.lane == PREDICTED_ACTION:
         results[0] |= {"id": f"predicted-{span.name}", "meta": {"text": [PREDICTED_ACTION]}}
+    elif span.record.checked and span.lane != ACTION:
+        results[0] |= {"meta": {"text": [CHECKED]}}
     if isinstance(span.record, Interaction):
         tracks = box_tracks(span.record, sample_step_s)
         key_frames = [key_frame for track in tracks for key_frame in _key_frames(track, player)]

@@ -7,12 +7,12 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from firsthand.base.errors import InputError, SettingError
-from firsthand.base.names import OUT_OF_VIEW_TIERS
+from firsthand.base.names import CHECKED_TIERS, OUT_OF_VIEW_TIERS
 from firsthand.importers.labels.times import Time
 
 # The tiers of firsthand's own exports. A second tier of a kind has a number.
 ACTION_TIER = "action"
-OTHER_OWN_TIERS = ("left hand", "right hand", "place", "file", *OUT_OF_VIEW_TIERS.values())
+OTHER_OWN_TIERS = ("left hand", "right hand", "place", "file", *OUT_OF_VIEW_TIERS.values(), *CHECKED_TIERS.values())
 
 
 class PlayedFile(NamedTuple):

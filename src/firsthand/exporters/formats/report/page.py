@@ -8,6 +8,7 @@ from firsthand.exporters.formats.report.pictures import ReportPictures
 from firsthand.exporters.job import ExportJob
 from firsthand.exporters.lanes import LaneLabels
 from firsthand.exporters.text import legible
+from firsthand.query.checked import checked_s
 from firsthand.query.statistics import statistics
 from firsthand.query.timeline import by_recording
 
@@ -25,7 +26,7 @@ MOST_SPANS_IN_DETAIL = 6000
 
 def as_page(job: ExportJob) -> str:
     """Return the report as HTML."""
-    timeline = job.timeline
+    timeline = job.counted_timeline
     figures = statistics(timeline)
     labels = LaneLabels(timeline)
     in_detail = len(timeline.interactions) + len(timeline.visits) + len(timeline.actions) <= MOST_SPANS_IN_DETAIL
@@ -40,6 +41,8 @@ def as_page(job: ExportJob) -> str:
         days=sorted({start.date() for start in starts if start}),
         timeline=timeline,
         figures=figures,
+        only_checked=job.only_checked,
+        checked_s=checked_s(timeline),
         overall=figures.overall,
         charts=[Chart(recording_timeline, usage, labels, in_detail) for recording_timeline, usage in charted],
         names={"object": labels.objects, "place": labels.places},

@@ -12,13 +12,14 @@ from firsthand.query.timeline import Timeline
 GROUP = ("scope", "group", "recording", "recorded_s")
 SUBJECT = ("measure", "id", "name", "to_id", "to_name")
 FIGURES = ("count", "time_s", "share", "mean_s", "per_hour", "spread_s")
-DOUBTS = ("seen_s", "cut_off", "predicted_s", "doubtful", "mean_confidence")
+DOUBTS = ("seen_s", "cut_off", "predicted_s", "doubtful", "mean_confidence", "checked")
+MEASURES_OF_SPANS = ("hand", "object", "place", ALL_ACTIONS, MARKED_ACTIONS, PREDICTED_ACTIONS)
 COLUMNS = GROUP + SUBJECT + FIGURES + DOUBTS
 TABLE_START = ",".join(GROUP + SUBJECT)
 
 
 def as_table(job: ExportJob) -> str:
-    return csv_text(COLUMNS, (row.values() for row in figure_rows(job.timeline)))
+    return csv_text(COLUMNS, (row.values() for row in figure_rows(job.counted_timeline)))
 
 
 def figure_rows(timeline: Timeline) -> Iterator[dict[str, Any]]:
@@ -40,7 +41,8 @@ def _rows(usage: Usage, labels: LaneLabels) -> Iterator[tuple[object, ...]]:
             cut_off = tally.cut_off if is_of_holds else None
             confidence = (tally.doubtful, tally.mean_confidence) if is_of_holds else (None, None)
             doubts = usage.seen_s, cut_off, _predicted_s(usage, measure, subject), *confidence
-            yield *group, measure, *_subject_cells(measure, subject, labels), *figures, *doubts
+            checked = tally.checked if measure in MEASURES_OF_SPANS else None
+            yield *group, measure, *_subject_cells(measure, subject, labels), *figures, *doubts, checked
 
 
 def _predicted_s(usage: Usage, measure: str, label: Any) -> float | None:

@@ -13,7 +13,7 @@ from typing import Any
 import msgspec
 
 from firsthand.base.errors import SettingError
-from firsthand.base.names import OUT_OF_VIEW, OUT_OF_VIEW_TIERS, PREDICTED_ACTION
+from firsthand.base.names import CHECKED_TIERS, OUT_OF_VIEW, OUT_OF_VIEW_TIERS, PREDICTED_ACTION
 from firsthand.base.tables.files import convert_json
 from firsthand.base.tables.table import Header, NumberedRow, Table, column_key
 from firsthand.importers.labels.annotation import Annotation, PlayedFile, VideoReference, located
@@ -25,7 +25,7 @@ from firsthand.importers.labels.videos import path_parts
 WEARER = "wearer"
 # In firsthand's export, by subject and behaviour. Their modifier is the object or the place.
 OWN_TIERS = {("left hand", "hold"): "left hand", ("right hand", "hold"): "right hand", (WEARER, "visit"): "place"}
-ESCAPED_ACTIONS = {"hold_": "hold", "visit_": "visit", f"{OUT_OF_VIEW}_": OUT_OF_VIEW}
+ESCAPED_ACTIONS = {f"{code}_": code for code in ("hold", "visit", OUT_OF_VIEW, *CHECKED_TIERS.values())}
 MEDIA = ("media_file_name", "media_file_path", "media_file")
 
 
@@ -165,6 +165,8 @@ def _as_exported(annotation: Annotation, subject: str, modifier: str) -> Annotat
     tier = OWN_TIERS.get((subject, annotation.label.casefold()))
     if tier and modifier.lower() not in NO_VALUE:
         return replace(annotation, label=modifier, tier=tier, groups=())
+    if annotation.label in CHECKED_TIERS.values():
+        return replace(annotation, tier=annotation.label, groups=())
     out_of_view_tier = f"{subject} {annotation.label.casefold()}"
     if out_of_view_tier in OUT_OF_VIEW_TIERS.values():
         return replace(annotation, tier=out_of_view_tier, groups=())
