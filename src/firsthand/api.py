@@ -60,7 +60,7 @@ from firsthand.store.correction_log import read_summaries
 from firsthand.store.guesses import has_views
 from firsthand.store.kinds import OBJECTS, PLACES, Kind
 from firsthand.store.reader import reading
-from firsthand.store.writer import Writer, writing
+from firsthand.store.writer import Writer, correcting, writing
 
 if TYPE_CHECKING:
     from firsthand.perception.detector import Detector
@@ -643,10 +643,9 @@ class Memory:
 
     @contextmanager
     def _transaction(self) -> Iterator[Writer]:
-        with writing(self.path) as writer:
+        with correcting(self.path) as writer:
             yield writer
             refresh_guesses(writer)
-            writer.commit()
 
     def _guess_names_again(self, had_guesses: bool) -> None:
         """Look at what a rebuild has newly found, if the memory had guesses and the model is on this computer."""

@@ -40,6 +40,7 @@ class Study:
         self.footage = {1: random_observations(seed)}
         self.undo_states = []  # for as long as nothing but corrections has happened
         self.drawn = []  # for each correction, the spans that it made
+        self.before_run = None  # as the last correction before or during a run left it
         self.dead_ids = defaultdict(set)
 
     def correct(self):
@@ -70,23 +71,25 @@ class Study:
             assert self.memory.timeline() == self.undo_states.pop()
 
     def index(self):
-        before = self.memory.timeline()
+        self.before_run = self.memory.timeline()
         seen = random_observations(self.rng.random())
         with writing(self.memory.path) as writer:
             recording = writer.add_recording()
             writer.set_files(recording, [RecordedFile(f"/gone/{recording}.mp4", uuid4().hex, 0, len(seen) * STEP_S)])
             self.footage[recording] = seen
             self._fold_on(writer, RecordingFold.begin(writer, recording, SpanFiler(writer)), recording, 0.0)
-        self._check_others_stay(before, recording)
+        self._check_others_stay(self.before_run, recording)
 
     def resume(self):
         before = self.memory.timeline()
         if not before.recordings:
             return
         recording = min(before.recordings, key=lambda recording: (recording.complete, self.rng.random()))
+        self.before_run = before
         with writing(self.memory.path) as writer:
             start_s = reopen(writer, recording.id, 1e9) if recording.complete else recording.duration_s
             self._fold_on(writer, ResumedFold(writer, recording.id), recording.id, start_s)
+        before = self.before_run
         self._check_others_stay(before, recording.id)
         assert checked_part(self.memory.timeline()) == checked_part(before)
 
@@ -177,7 +180,15 @@ class Study:
     def _fold_on(self, writer, fold, recording, start_s):
         seen = self.footage[recording]
         end_s = min(start_s + self.rng.choice([10, 20, 1000]), len(seen) * STEP_S)
-        fold.add([observation for observation in seen if start_s <= observation.time_s < end_s])
+        middle_s = self.rng.uniform(start_s, end_s) // STEP_S * STEP_S
+        fold.add([observation for observation in seen if start_s <= observation.time_s < middle_s])
+        if self.rng.random() < 0.5:
+            fold.file_spans()
+            writer.set_progress(recording, middle_s)
+            writer.commit()
+            with writer.paused():
+                self._correct_meanwhile()
+        fold.add([observation for observation in seen if middle_s <= observation.time_s < end_s])
         is_finished = end_s == len(seen) * STEP_S
         if is_finished:
             fold.finish(end_s)
@@ -185,6 +196,12 @@ class Study:
             fold.file_spans()
         writer.set_progress(recording, end_s, "complete" if is_finished else "indexing")
         writer.commit()
+
+    def _correct_meanwhile(self):
+        self.undo_states = []
+        for event in self.rng.choices([self.correct, self.undo], [5, 1], k=4):
+            event()
+        self.before_run = self.memory.timeline()
 
     def _check_others_stay(self, before, recording):
         after = self.memory.timeline()

@@ -87,7 +87,7 @@ def test_a_writer_that_slips_in_during_a_commit_is_the_one_refused(small_memory)
     with writing(small_memory.path) as writer:
         writer.execute("COMMIT")  # the instant in which a long run holds no transaction
         with pytest.raises(MemoryFileError, match="another process is writing"):
-            small_memory.rename("mug", object=1)
+            small_memory.rebuild()
         writer.execute("BEGIN IMMEDIATE")
         writer.commit()
     small_memory.rename("mug", object=1)

@@ -16,6 +16,10 @@ class SpanIndex:
         self._starts = [span.start_s for span in self._spans]
         self._latest_ends = list(accumulate((span.end_s for span in self._spans), max))
 
+    def including(self, spans: Iterable[StoredSpan]) -> "SpanIndex":
+        """Return an index that has these spans too."""
+        return SpanIndex(dict.fromkeys([*self._spans, *spans]))
+
     def overlapping(self, span: StoredSpan) -> list[StoredSpan]:
         """Return those on the span's track that share time with it, in order of start."""
         first = bisect_right(self._latest_ends, span.start_s)

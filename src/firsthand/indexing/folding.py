@@ -26,6 +26,7 @@ class RecordingFold:
     """Stores a new recording's observations, and files what the online fold finds in them.
 
     With hindsight, those spans only stand in until `finish` has decided the whole recording again.
+    If a user corrects the memory meanwhile, the recording ends as one does that was interrupted, corrected and resumed.
     """
 
     def __init__(self, writer: Writer, recording: int, filer: SpanFiler) -> None:
@@ -34,6 +35,9 @@ class RecordingFold:
         self._filer = filer
         self._settings = writer.settings()
         self._waiting: list[FoldedSpan] = []
+        self._disputed = SpanIndex([])  # what overlaps these is filed only at the end, around them
+        self._changes_at_start = writer.outside_changes
+        self._changes_known = writer.outside_changes
         filer.checkpoint()
         self.online = Fold(recording, self._settings, filer.galleries)
 
@@ -55,14 +59,32 @@ class RecordingFold:
 
     def file_spans(self) -> list[StoredSpan]:
         """File the spans that have ended since the last call, and return them. Call it before each commit."""
-        spans = self._as_spans(self._waiting)
-        self._waiting = []
-        return [self._filer.add_span(span) for span in spans]
+        spans = self._take_waiting()
+        if spans and self._changes_known != self._writer.outside_changes:
+            self._changes_known = self._writer.outside_changes
+            self._disputed = self._disputed.including(self._corrected_spans())
+        return [self._filer.add_span(span) for span in spans if not self._disputed.overlapping(span)]
 
     def finish(self, duration_s: float) -> None:
-        """End the recording. Afterwards the filer knows its spans, and can be used for the next."""
+        """End the recording. Unless a user has corrected meanwhile, the filer can then be used for the next."""
         self._waiting += self.online.update(self._writer.add_last_gap_marks(self._recording, duration_s))
-        self._finish(duration_s)
+        is_out_of_date = self._changes_at_start != self._writer.outside_changes
+        fold = ResumedFold(self._writer, self._recording) if is_out_of_date else self
+        fold._finish(duration_s)
+
+    def _take_waiting(self) -> list[StoredSpan]:
+        spans = self._as_spans(self._waiting)
+        self._waiting = []
+        return spans
+
+    def _corrected_spans(self) -> list[StoredSpan]:
+        """Return the spans of this recording that a user has drawn or removed."""
+        spans = []
+        for kind in KINDS.values():
+            work = read_users_work(self._writer, kind)
+            spans += [span for span in spans_of_recording(self._writer, kind, self._recording) if span.id in work.drawn]
+            spans += work.removed[self._recording]
+        return spans
 
     def _finish(self, duration_s: float) -> None:
         if self._settings.hindsight:
@@ -104,18 +126,17 @@ class ResumedFold(RecordingFold):
 
         stored = [span for kind in KINDS.values() for span in spans_of_recording(writer, kind, recording)]
         self._recognise_clusters(stored)
-        # These were corrected, or ended by a rebuild. What overlaps them is filed at the end, around them.
+        # These were corrected, or ended by a rebuild.
         found_times = set(map(_times, self._found))
         disputed = [span for span in stored if _times(span) not in found_times]
         for work in self._work.values():
             disputed += work.removed[recording] + work.checked[recording]
         self._disputed = SpanIndex(disputed)
 
-    def file_spans(self) -> list[StoredSpan]:
-        spans = self._as_spans(self._waiting)
-        self._waiting = []
+    def _take_waiting(self) -> list[StoredSpan]:
+        spans = super()._take_waiting()
         self._found += spans
-        return [self._filer.add_span(span) for span in spans if not self._disputed.overlapping(span)]
+        return spans
 
     def _finish(self, duration_s: float) -> None:
         if self._settings.hindsight:

@@ -54,6 +54,7 @@ class Indexer:
         self._progress = progress
         self._sample_hz = writer.meta("sample_hz")
         self._filer = SpanFiler(writer)
+        self._changes_known = writer.outside_changes
         self._known = KnownFootage(writer)
 
     def add_all(self, jobs: Iterable[IndexingJob]) -> Iterator[Outcome]:
@@ -62,7 +63,7 @@ class Indexer:
         if self._start_workers:
             jobs, ahead = tee(map(self._assign_excerpts, jobs))
             self._schedule = Schedule(self._start_workers, self._load_detector, self._is_paced, ahead)
-        for job in jobs:
+        for job in self._writer.pausing_for(jobs):
             if job.source is None:
                 yield Outcome(job.files, "failed", str(job.error))
                 continue
@@ -161,7 +162,8 @@ class Indexer:
         """Perceive and fold a source, with a commit after each chunk. Return the recording's id."""
         writer = self._writer
         start_s = interrupted.duration_s if interrupted else 0.0
-        with closing(self._chunks(job, source, start_s)) as chunks:
+        with closing(self._chunks(job, source, start_s)) as perceived:
+            chunks = writer.pausing_for(perceived)
             first = next(chunks)  # nothing is written for a video that fails at once
             recording = interrupted.id if interrupted else writer.add_recording()
             writer.add_tags(recording, self._tags)
@@ -186,6 +188,9 @@ class Indexer:
     def _fold_of(self, recording: int, is_resumed: bool) -> RecordingFold:
         if is_resumed:
             return ResumedFold(self._writer, recording)
+        if self._changes_known != self._writer.outside_changes:
+            self._changes_known = self._writer.outside_changes
+            self._filer = SpanFiler(self._writer)
         return RecordingFold.begin(self._writer, recording, self._filer)
 
     def _chunks(self, job: IndexingJob, source: Source, start_s: float) -> "Generator[Chunk]":

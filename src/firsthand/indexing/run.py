@@ -64,7 +64,9 @@ def index_inputs(
 
         @cache
         def load_checked_detector() -> "Detector":
-            return store_or_check_models(writer, path, load_detector())
+            with writer.paused():
+                detector = load_detector()
+            return store_or_check_models(writer, path, detector)
 
         is_paced = store_or_check_settings(writer, path, sample_hz, settings)
         if check_models and writer.meta("features") is not None:

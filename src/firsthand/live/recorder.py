@@ -16,7 +16,7 @@ from PIL.Image import Image
 
 from firsthand.base.errors import SettingError
 from firsthand.base.hardware import one_thread
-from firsthand.base.observation import Observation
+from firsthand.base.observation import Observation, Thumbnail
 from firsthand.base.records import RecordedFile
 from firsthand.fold.fold import OpenSpan
 from firsthand.fold.settings import Settings
@@ -65,7 +65,9 @@ class Live:
         with ExitStack() as stack:
             writer = stack.enter_context(writing(path, create=True))
             is_adaptive = store_or_check_settings(writer, path, sample_hz, settings)
-            self._detector = store_or_check_models(writer, path, detector or Detector())
+            with writer.paused():
+                detector = detector or Detector()
+            self._detector = store_or_check_models(writer, path, detector)
             self._anticipator = LiveAnticipator(writer, Path(model) if model else None)
             self._open_memory: ExitStack | None = stack.pop_all()
         self._writer = writer
@@ -125,10 +127,12 @@ class Live:
             return []
         end_s = self._last_frame_s + self._frame_step_s / 2
         self._last_frame_s = end_s
+        self._writer.resume()
         blank = Observation.gap(end_s, next(self._writer.observations(self.recording)))
         self._fold.add([blank])
         events = self._store_spans([])
         self._commit(end_s, "indexing")
+        self._writer.pause()
         return events
 
     def close(self, end_s: float | None = None, complete: bool = True) -> list[Event]:
@@ -142,6 +146,7 @@ class Live:
             return []
         self._open_memory = None
         with open_memory:
+            self._writer.resume()
             if not self._has_frames:
                 return []
             end_s = max(end_s, self._last_frame_s) if end_s else self._last_frame_s + self._frame_step_s
@@ -156,17 +161,23 @@ class Live:
             return events
 
     def _index_sample(self, sample: Frame) -> list[Event]:
+        """Run perception while the writer is paused, store the result, and pause again for corrections."""
+        observation, thumbnails = self._observe(sample)
+        self._writer.resume()
         if not self._has_frames:
             self._begin(sample)
-        observation = self._observe(sample)
+        self._writer.add_thumbnails(self.recording, thumbnails)
+        (stored,) = self._fold.add([observation])
         open_spans = self._fold.online.unfinished()
         events = self._store_spans(open_spans)
         if events:
             events += self._anticipate_object(open_spans, sample.time_s)
         if events or sample.time_s - self._saved_s >= SAVE_EVERY_S:
             self._save_for_viewer(sample.picture, open_spans)
-            self._commit(sample.time_s + self._frame_step_s, "indexing")
-        return [*events, *self._anticipator.next_action(observation)]
+            self._saved_s = sample.time_s
+        self._commit(sample.time_s + self._frame_step_s, "indexing")
+        self._writer.pause()
+        return [*events, *self._anticipator.next_action(stored)]
 
     def _begin(self, first: Frame) -> None:
         started_at = self.file.started_at or datetime.now().astimezone() - timedelta(seconds=first.time_s)
@@ -174,15 +185,12 @@ class Live:
         self._writer.add_tags(self.recording, self._tags)
         self._has_frames = True
 
-    def _observe(self, sample: Frame) -> Observation:
-        """Run perception on a sample, store and fold the result, and return the observation as it was stored."""
+    def _observe(self, sample: Frame) -> tuple[Observation, list[Thumbnail]]:
         (view,) = self._detector.network.perceive([sample.picture])
         observation, thumbnails = self._observer.observe(sample, view)
         if self._adaptive_sampler:
             self._adaptive_sampler.update(sample, view)
-        self._writer.add_thumbnails(self.recording, thumbnails)
-        (stored,) = self._fold.add([observation])
-        return stored
+        return observation, thumbnails
 
     def _store_spans(self, open_spans: Sequence[OpenSpan]) -> list[Event]:
         """Store the finished spans, and return the events of those and of the open ones."""
@@ -221,4 +229,3 @@ class Live:
         self._writer.set_files(self.recording, [self.file])
         self._writer.set_progress(self.recording, duration_s, status)
         self._writer.commit()
-        self._saved_s = self._last_frame_s

@@ -14,7 +14,7 @@ from firsthand.steps.features import model_modalities
 from firsthand.steps.labels import known_actions
 from firsthand.steps.videos import video_of
 from firsthand.store.reader import reading
-from firsthand.store.writer import writing
+from firsthand.store.writer import correcting
 
 FORECAST_ACTIONS = 5  # the default horizon, in typical lengths of an action
 
@@ -108,9 +108,8 @@ def _plain_segment(recording: Recording, segment: Segment) -> dict[str, Any]:
 
 def _store(path: Path, found: dict[int, list[dict[str, Any]]]) -> None:
     predictions = {recording: list(map(_predicted_action, segments)) for recording, segments in found.items()}
-    with writing(path) as writer:
+    with correcting(path) as writer:
         store_predictions(writer, predictions)
-        writer.commit()
 
 
 def _predicted_action(segment: dict[str, Any]) -> Action:

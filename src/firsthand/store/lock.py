@@ -1,4 +1,4 @@
-"""Keeping a second writer out during the instant in which the first one commits."""
+"""Keeping a second run out while the first one holds no transaction. Corrections do not take this lock."""
 
 import sqlite3
 from collections.abc import Iterator

@@ -1,20 +1,20 @@
-"""Writing a memory file. There is one writer at a time, and readers work beside it."""
+"""Writing a memory file. There is one run at a time, which lets corrections in, and readers work beside it."""
 
 import json
 import sqlite3
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from datetime import datetime
+from itertools import islice
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
-from firsthand.base.errors import MemoryFileError
 from firsthand.base.observation import Observation, Thumbnail
 from firsthand.base.records import RecordedFile
 from firsthand.base.spans import Interval, lies_within
 from firsthand.store.codec import decode_observation, encode_box, encode_file, encode_observation, undamaged
 from firsthand.store.confidence import rate_interactions
-from firsthand.store.connection import BUSY_WAIT_S, OTHER_WRITER, connect, explained
+from firsthand.store.connection import BUSY_WAIT_S, connect, explained
 from firsthand.store.coverage import note_unseen, note_unseen_again
 from firsthand.store.forgotten import add_forgotten, erase_rows, read_forgotten
 from firsthand.store.kinds import KINDS, Kind
@@ -22,6 +22,10 @@ from firsthand.store.lock import writer_lock
 from firsthand.store.reader import Reader
 from firsthand.store.schema import OF_NO_SPAN, migrate
 
+Item = TypeVar("Item")
+
+# A run lets a correction in at once, other than while it decides a whole recording again.
+CORRECTION_WAIT_S = 10.0
 RECORDING_TABLES = (
     "interactions",
     "visits",
@@ -52,12 +56,15 @@ class KnownRecording(NamedTuple):
 
 
 class Writer(Reader):
-    """Always inside a write transaction. Readers see its work at each commit."""
+    """Inside a write transaction, unless it is paused. Readers see its work at each commit.
 
-    def __init__(self, database: sqlite3.Connection, path: Path, wait_s: float) -> None:
+    A correction may be made at any commit or pause. What was read before is out of date if `outside_changes` has risen.
+    """
+
+    def __init__(self, database: sqlite3.Connection, wait_s: float) -> None:
         super().__init__(database)
-        self._path = path
         self.commits = 0
+        self.outside_changes = 0
         database.execute("PRAGMA foreign_keys = ON")
         database.execute("PRAGMA secure_delete = ON")  # no picture may linger in a free page
         database.execute("PRAGMA cache_spill = OFF")  # a spill would lock readers out until the commit
@@ -69,8 +76,46 @@ class Writer(Reader):
         """Save all changes so far, and begin the next transaction."""
         self.execute("COMMIT")
         self.commits += 1
-        if self._begin() != self._version:  # another program wrote between the two statements
-            raise MemoryFileError(f"{self._path}: {OTHER_WRITER}")
+        self.resume()
+
+    def pause(self) -> bool:
+        """Let corrections in until `resume`, unless there are changes to commit. Return whether a pause has begun."""
+        if not self._database.in_transaction or self._database.total_changes != self._changes_saved:
+            return False
+        self.execute("COMMIT")
+        return True
+
+    def resume(self) -> None:
+        """Begin a transaction if there is none. It waits for as long as a correction takes."""
+        while not self._database.in_transaction:
+            try:
+                version = self._begin()
+            except sqlite3.OperationalError as error:
+                if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY:
+                    raise
+            else:
+                self.outside_changes += version != self._version
+                self._version = version
+
+    @contextmanager
+    def paused(self) -> Iterator[None]:
+        """Pause, if that is possible, for slow work that writes nothing."""
+        has_paused = self.pause()
+        try:
+            yield
+        finally:
+            if has_paused:
+                self.resume()
+
+    def pausing_for(self, slow: Iterable[Item]) -> Iterator[Item]:
+        """Yield the items, and pause while each is made."""
+        items = iter(slow)
+        while True:
+            with self.paused():
+                made = list(islice(items, 1))
+            if not made:
+                return
+            yield made[0]
 
     def insert(self, table: str, row: Mapping[str, object]) -> None:
         columns = ", ".join(row)
@@ -225,7 +270,7 @@ class Writer(Reader):
         self.execute("PRAGMA cache_spill = ON")  # or the whole file would be held in memory
         self.execute("VACUUM")
         self.execute("PRAGMA cache_spill = OFF")
-        self._version = self._begin()
+        self.resume()
 
     def _next_number(self, counter: str, table: str, column: str) -> int:
         (highest,) = self.execute(f"SELECT coalesce(max({column}), 0) FROM {table}").fetchone()
@@ -236,18 +281,19 @@ class Writer(Reader):
 
     def _begin(self) -> int:
         self.execute("BEGIN IMMEDIATE")
+        self._changes_saved = self._database.total_changes
         return self.execute("PRAGMA data_version").fetchone()[0]
 
 
 @contextmanager
 def writing(path: Path, *, create: bool = False, wait_s: float = 0.5) -> Iterator[Writer]:
-    """Open a memory for writing, waiting up to `wait_s` for another writer.
+    """Open a memory for writing, waiting up to `wait_s` for a correction. It is refused during another such run.
 
     Whatever is not committed on leaving is dropped, and so is a new file that got nothing.
     """
     is_new = not path.exists()
     with closing(connect(path, for_writing=True, create=create)) as database, explained(path):
-        writer = Writer(database, path, wait_s)
+        writer = Writer(database, wait_s)
         with writer_lock(path):
             migrate(database)
             is_new = is_new and not writer.recordings()  # another writer may have come first
@@ -259,3 +305,13 @@ def writing(path: Path, *, create: bool = False, wait_s: float = 0.5) -> Iterato
                 if is_new and writer.commits == 1:
                     database.close()
                     path.unlink()
+
+
+@contextmanager
+def correcting(path: Path) -> Iterator[Writer]:
+    """Make one short change, also while a video is being indexed. It is committed on leaving without an error."""
+    with closing(connect(path, for_writing=True)) as database, explained(path):
+        writer = Writer(database, CORRECTION_WAIT_S)
+        migrate(database)
+        yield writer
+        database.execute("COMMIT")

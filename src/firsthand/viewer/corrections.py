@@ -27,11 +27,13 @@ CORRECTIONS = (
     "change_action",
     "delete_action",
 )
+NOT_WHILE_INDEXING = ("delete_recording", "forget")
 
 
 def correct(method: str, session: Session, /, **arguments: Any) -> Any:
     """Call the method of `Memory` that has this name, and return its result."""
-    _refuse_while_indexing(session)
+    if method in NOT_WHILE_INDEXING:
+        _refuse_while_indexing(session)
     return checked_call(getattr(session.memory, method), **arguments)
 
 
@@ -52,7 +54,7 @@ def learn_actions(session: Session) -> dict[str, Any]:
 
 def _refuse_while_indexing(session: Session) -> None:
     if session.is_indexing:
-        raise MemoryFileError("corrections can be made once indexing has finished")
+        raise MemoryFileError("this can be done once indexing has finished")
 
 
 ROUTES = [
