@@ -199,7 +199,7 @@ class Study:
 
     def _correct_meanwhile(self):
         self.undo_states = []
-        for event in self.rng.choices([self.correct, self.undo], [5, 1], k=4):
+        for event in self.rng.choices([self.correct, self.accept, self.undo], [5, 1, 1], k=4):
             event()
         self.before_run = self.memory.timeline()
 

@@ -11,6 +11,7 @@ from firsthand.exporters.registry import FORMATS
 @pytest.mark.parametrize("format", FORMATS.values(), ids=FORMATS)
 def test_no_format_tells_who_or_when(study, tmp_path, format):
     memory = firsthand.open(shutil.copy(study, tmp_path / "jane-doe.firsthand"))
+    memory.check(recording=2, start_s=1.5, end_s=2, coder="jane")
     folder = tmp_path / "out"
     folder.mkdir()
     output = folder if format.folder or format.one_recording else folder / f"shared{format.suffix}"

@@ -78,12 +78,12 @@ class RecordingFold:
         return spans
 
     def _corrected_spans(self) -> list[StoredSpan]:
-        """Return the spans of this recording that a user has drawn or removed."""
+        """Return the spans of this recording that a user has drawn or removed, and the times that were checked."""
         spans = []
         for kind in KINDS.values():
             work = read_users_work(self._writer, kind)
             spans += [span for span in spans_of_recording(self._writer, kind, self._recording) if span.id in work.drawn]
-            spans += work.removed[self._recording]
+            spans += work.removed[self._recording] + work.checked[self._recording]
         return spans
 
     def _finish(self, duration_s: float) -> None:
