@@ -44,7 +44,7 @@ ABLATIONS = {
 
 def indexed(inputs, path, detector, join=False, sample_hz=None):
     """Return the memory at `path` with these inputs in it. What it holds already is not indexed again."""
-    return firsthand.index(inputs, path, join=join, detector=detector, sample_hz=sample_hz)
+    return firsthand.index(inputs, path, join=join, detector=detector, sample_hz=sample_hz, names=False)
 
 
 def refolded(memory, settings):

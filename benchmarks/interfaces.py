@@ -147,8 +147,8 @@ def from_nothing(clip, photo, out):
         "--help": {"library": None, "shell": seconds(shell, "--help"), "viewer": None},
         "detect": {"library": seconds(detect), "shell": seconds(shell, "detect", photo), "viewer": None},
         "index": {
-            "library": seconds(lambda: firsthand.index(clip, out / "a", detector=detector)),
-            "shell": seconds(shell, "index", clip, "-o", out / "b"),
+            "library": seconds(lambda: firsthand.index(clip, out / "a", detector=detector, names=False)),
+            "shell": seconds(shell, "index", clip, "-o", out / "b", "--no-names"),
             "viewer": seconds(index_in_the_viewer),
         },
     }
@@ -164,7 +164,7 @@ def main():
     cache.mkdir(parents=True, exist_ok=True)
     clip = data / "clips/homes_milk_in_fridge.mp4"
     large = cache / "long.firsthand"
-    firsthand.index(looped(kitchen(data, cache), 10), large)
+    firsthand.index(looped(kitchen(data, cache), 10), large, names=False)
     with tempfile.TemporaryDirectory() as folder:
         out = Path(folder)
         photo = out / "photo.jpg"

@@ -23,7 +23,9 @@ from firsthand.store.kinds import OBJECTS, PLACES
 from firsthand.store.reader import reading
 
 FISHEYE = re.compile("hd-epic|egolife|egoextra")
-NO_PART_OF_A_NAME = re.compile(r"\b(\d+|[a-z]|slices?|half|pieces?|clip|left|right)$| (by|with|under|right of|left of) .*")
+NO_PART_OF_A_NAME = re.compile(
+    r"\b(\d+|[a-z]|slices?|half|pieces?|clip|left|right)$| (by|with|under|right of|left of) .*"
+)
 VAGUE = ("?", "object", "thing", "item", "part")
 
 

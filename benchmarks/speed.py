@@ -34,7 +34,19 @@ def indexed(inputs, *options, environment=None, keep=None):
     """Run `firsthand index` and return its figures. The memory is copied to `keep`, if that is given."""
     with tempfile.TemporaryDirectory() as folder:
         memory = Path(folder, "m.firsthand")
-        command = [sys.executable, "-m", "firsthand", "index", *inputs, "--join", "--device", "cpu", "-o", memory]
+        command = [
+            sys.executable,
+            "-m",
+            "firsthand",
+            "index",
+            *inputs,
+            "--join",
+            "--no-names",
+            "--device",
+            "cpu",
+            "-o",
+            memory,
+        ]
         started = time.perf_counter()
         process = subprocess.Popen(
             [*command, *options], stderr=subprocess.DEVNULL, env=os.environ | (environment or {})

@@ -20,9 +20,7 @@ PATCH = 16
 TOKENS = (SIDE // PATCH) ** 2
 WIDTH = 768
 DEPTH = 12
-OUTSIDE_WEIGHT = (
-    0.05  # of a patch outside the box, in the pooling; or a spoon is named for the bowl beside it
-)
+OUTSIDE_WEIGHT = 0.05  # of a patch outside the box, in the pooling; or a spoon is named for the bowl beside it
 
 ReadTensor = Callable[[str], Tensor]  # from a published name to its values
 
