@@ -25,6 +25,7 @@ from firsthand.corrections.actions import add_action, change_action, delete_acti
 from firsthand.corrections.checking import check_spans, check_time
 from firsthand.corrections.forgetting import forget_recording, forget_time
 from firsthand.corrections.identities import delete_identity, merge_identities, rename_identity, split_spans
+from firsthand.corrections.importing.changes import ImportedChanges
 from firsthand.corrections.journal import undo_latest
 from firsthand.corrections.spans import add_span, adjust_span, cut_span, delete_span, find_span
 from firsthand.corrections.times import checked_times
@@ -352,6 +353,21 @@ class Memory:
             found = find_recording(writer.recordings(), recording)
             time = Interval(*checked_times(found, start_s or 0.0, found.duration_s if end_s is None else end_s))
             check_time(writer, found.id, time, find_tracks(tracks), clean_coder(coder))
+
+    def import_coding(self, files: PathOrPaths, *, coder: str | None = None, as_is: bool = False) -> ImportedChanges:
+        """Take over what a person changed in ELAN, BORIS or CSV exports, as one correction, and say what that was.
+
+        What they changed or added is checked. An edit of something that was corrected in the memory after the export is
+        left out, and listed among the `conflicts`. With `as_is`, all in which a file differs from the memory counts.
+        """
+        from firsthand.corrections.importing.merging import import_coding
+        from firsthand.importers.labels.coding import read_coding
+        from firsthand.query.label_videos import label_videos
+
+        videos = label_videos(self.recordings())
+        codings = [read_coding(path, videos) for path in dict.fromkeys(_paths(files))]
+        with self._transaction() as writer:
+            return import_coding(writer, codings, clean_coder(coder), as_is)
 
     def undo(self) -> str | None:
         """Take back the latest correction, to actions too. Return what it was, or None if there is none."""

@@ -12,6 +12,7 @@ import click
 from firsthand.base.errors import FirsthandError, SettingError
 from firsthand.cli.actions import actions
 from firsthand.cli.ask import ask, suggest
+from firsthand.cli.coding import import_coding
 from firsthand.cli.demo import demo
 from firsthand.cli.detect import detect
 from firsthand.cli.evaluate import evaluate
@@ -34,6 +35,7 @@ COMMANDS = [
     export,
     forget,
     heads,
+    import_coding,
     index,
     mcp,
     rebuild,

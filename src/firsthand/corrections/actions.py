@@ -21,7 +21,7 @@ NEW_ID = 0  # of an action that gets its id when it is stored
 def add_action(writer: Writer, recording: Recording, start_s: float, end_s: float, label: str) -> int:
     """Store an action that a user has labelled, and return its id."""
     start_s, end_s = checked_times(recording, start_s, end_s)
-    editor = _ActionEditor(writer)
+    editor = ActionEditor(writer)
     action_id = editor.put(Action(NEW_ID, recording.id, start_s, end_s, label, predicted=False))
     editor.record(f"Mark {label}")
     return action_id
@@ -39,7 +39,7 @@ def change_action(
     label = old.label if label is None else label
     start_s, end_s = checked_times(recording, start_s, end_s)
 
-    editor = _ActionEditor(writer)
+    editor = ActionEditor(writer)
     editor.remove(old)
     editor.put(Action(old.id, old.recording, start_s, end_s, label, predicted=False))
     editor.record(f"Confirm {old.label}" if is_confirmation else f"Change {old.label}")
@@ -47,14 +47,14 @@ def change_action(
 
 def delete_action(writer: Writer, action_id: int) -> None:
     action = find_action(writer, action_id)
-    editor = _ActionEditor(writer)
+    editor = ActionEditor(writer)
     editor.remove(action)
     editor.record(f"Delete {action.label}")
 
 
 def import_actions(writer: Writer, actions: Sequence[Action]) -> None:
     """Store the actions of label files, as one correction."""
-    editor = _ActionEditor(writer)
+    editor = ActionEditor(writer)
     for action in actions:
         editor.put(action)
     editor.record(f"Import {len(actions)} actions")
@@ -62,7 +62,7 @@ def import_actions(writer: Writer, actions: Sequence[Action]) -> None:
 
 def store_predictions(writer: Writer, by_recording: Mapping[int, Sequence[Action]]) -> None:
     """Replace the predicted actions of some recordings, as one correction. What a user has checked stays."""
-    editor = _ActionEditor(writer)
+    editor = ActionEditor(writer)
     for recording, predictions in by_recording.items():
         stored = writer.actions(recording=recording)
         labelled = [action for action in stored if not action.predicted]
@@ -90,12 +90,12 @@ def find_action(writer: Writer, action_id: int) -> Action:
     return found[0]
 
 
-class _ActionEditor:
+class ActionEditor:
     """Makes the changes of one correction. A label that is known in another letter case keeps that spelling."""
 
-    def __init__(self, writer: Writer) -> None:
+    def __init__(self, writer: Writer, journal: Journal | None = None) -> None:
         self._writer = writer
-        self._journal = Journal(writer)
+        self._journal = Journal(writer) if journal is None else journal
         self._spellings = Spellings(writer.action_labels())
 
     def put(self, action: Action) -> int:

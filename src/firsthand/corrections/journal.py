@@ -30,6 +30,9 @@ class Journal:
         self._writer = writer
         self._changes: list[Change] = []
 
+    def __len__(self) -> int:
+        return len(self._changes)
+
     def add_span(self, span: StoredSpan) -> None:
         insert_span(self._writer, span)
         self._changes.append(SpanAdded(span.kind.identity, span.id, span.recording, span.identity))

@@ -37,7 +37,7 @@ def add_span(
     span = StoredSpan(writer.new_id(kind.spans), recording, track, start_s, end_s, identity, cluster=0)
 
     journal = Journal(writer)
-    _put(writer, journal, span, replacing=None)
+    put_span(writer, journal, span, replacing=None)
     if name:
         journal.rename(kind, identity, name)
     journal.record("Add an interaction" if kind is OBJECTS else "Add a visit")
@@ -56,7 +56,7 @@ def adjust_span(
     )
     journal = Journal(writer)
     journal.remove_span(span)
-    _put(writer, journal, adjusted, replacing=span)
+    put_span(writer, journal, adjusted, replacing=span)
     journal.record(f"Change the {'hand' if hand else 'time'} of {span.kind.span} {span.id}")
 
 
@@ -70,8 +70,8 @@ def cut_span(writer: Writer, span: StoredSpan, at_s: float) -> int:
 
     journal = Journal(writer)
     journal.remove_span(span)
-    _put(writer, journal, first, replacing=span)
-    _put(writer, journal, second, replacing=span)
+    put_span(writer, journal, first, replacing=span)
+    put_span(writer, journal, second, replacing=span)
     journal.record(f"Cut {kind.span} {span.id} in two")
     return second.id
 
@@ -82,7 +82,7 @@ def delete_span(writer: Writer, span: StoredSpan) -> None:
     journal.record(f"Delete {span.kind.span} {span.id}")
 
 
-def _put(writer: Writer, journal: Journal, span: StoredSpan, replacing: StoredSpan | None) -> None:
+def put_span(writer: Writer, journal: Journal, span: StoredSpan, replacing: StoredSpan | None) -> None:
     """Store a span that a user drew, with the boxes and the feature of its time."""
     (recording,) = writer.recordings(only=span.recording)
     start_s, end_s = checked_times(recording, span.start_s, span.end_s)
@@ -91,7 +91,8 @@ def _put(writer: Writer, journal: Journal, span: StoredSpan, replacing: StoredSp
     displaced = _make_room(writer, journal, span)
     replaced = [replacing] if replacing else []
     replaced += [other for other in displaced if other.identity == span.identity]
-    cluster = replaced[0].cluster if replaced else writer.new_cluster(span.kind)
+    clusters = [other.cluster for other in replaced if other.identity == span.identity]
+    cluster = clusters[0] if clusters else writer.new_cluster(span.kind)
     span = with_evidence(writer, replace(span, cluster=cluster), replaced)
 
     # A user who moves a boundary has seen it, if the recording shows it at all.

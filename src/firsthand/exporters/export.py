@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable, Collection
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ from firsthand.exporters.destinations import companion_path
 from firsthand.exporters.episodes.options import EpisodeOptions
 from firsthand.exporters.job import ExportJob, read_job, text_file
 from firsthand.exporters.registry import FORMATS, ExportFormat, format_with_suffix
+from firsthand.exporters.stamping import stamp_spans
 from firsthand.exporters.text import file_stems
 from firsthand.query.search.matching import Search
 from firsthand.query.selection import THING_FILTERS, Filters, select
@@ -47,6 +49,9 @@ def export(
             ", ".join(map(str, selection.undated)),
         )
     job = read_job(memory_path, selection, progress or (lambda _: None), episodes)
+    if chosen.is_stamped:
+        with reading(memory_path) as reader:
+            job = replace(job, stamps=stamp_spans(reader, job.timeline))
     writers = _plan_files(chosen, job.anonymous() if anonymous else job, output)
     with reading(memory_path) as reader:
         videos = [Path(file) for indexed in reader.recordings() for file in indexed.files]

@@ -11,6 +11,7 @@ from firsthand.base.progress import Progress
 from firsthand.base.records import Recording
 from firsthand.exporters.anonymous import MEMORY_NAME, anonymised
 from firsthand.exporters.episodes.options import EpisodeOptions
+from firsthand.exporters.stamping import StampsBySpan
 from firsthand.query.checked import with_unchecked_time_unseen
 from firsthand.query.selection import IntervalsByRecording, Selection
 from firsthand.query.timeline import Timeline, by_recording
@@ -31,6 +32,7 @@ class ExportJob:
     intervals: IntervalsByRecording = field(default_factory=dict)  # the chosen times; by default, all
     episodes: EpisodeOptions = field(default_factory=EpisodeOptions)
     only_checked: bool = False
+    stamps: StampsBySpan = field(default_factory=dict)  # for the formats that can be imported again
     is_anonymous: bool = False
     originals: dict[int, Recording] = field(default_factory=dict)  # by id, where `timeline` has them anonymised
 

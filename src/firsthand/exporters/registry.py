@@ -52,12 +52,13 @@ class ExportFormat:
     refused_filters: tuple[str, ...] = ()  # those of `Filters` that it cannot honour
     refusal: str = ""  # and why
     whole_recordings: bool = False  # so days that cut through a recording are refused too
+    is_stamped: bool = False  # so that it can be corrected and imported
     has_episodes: bool = False
     writes_video: bool = False
 
 
 _FORMATS = (
-    ExportFormat("csv", "A table of interactions and visits", ".csv", text_file(as_csv)),
+    ExportFormat("csv", "A table of interactions and visits", ".csv", text_file(as_csv), is_stamped=True),
     ExportFormat("json", "Everything, with boxes", ".json", text_file(as_json), needs_boxes=True),
     ExportFormat(
         "report",
@@ -69,8 +70,10 @@ _FORMATS = (
         refusal="a report is of all objects and of whole recordings, since its shares of time would mislead for a part",
         whole_recordings=True,
     ),
-    ExportFormat("elan", "ELAN tiers for each hand and the place", ".eaf", text_file(as_eaf), one_recording=True),
-    ExportFormat("boris", "A BORIS project", ".boris", text_file(as_boris)),
+    ExportFormat(
+        "elan", "ELAN tiers for each hand and the place", ".eaf", text_file(as_eaf), one_recording=True, is_stamped=True
+    ),
+    ExportFormat("boris", "A BORIS project", ".boris", text_file(as_boris), is_stamped=True),
     ExportFormat("webvtt", "WebVTT subtitles", ".vtt", text_file(as_vtt), one_recording=True),
     ExportFormat(
         "label-studio",

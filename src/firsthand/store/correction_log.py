@@ -28,6 +28,10 @@ def latest_correction(reader: Reader) -> Correction | None:
     return Correction(row[0], row[1], decode_changes(row[2])) if row else None
 
 
+def latest_correction_id(reader: Reader) -> int:
+    return reader.execute("SELECT coalesce(max(id), 0) FROM corrections").fetchone()[0]
+
+
 def add_correction(writer: Writer, summary: str, changes: Sequence[Change]) -> None:
     save_correction(writer, Correction(writer.new_id("corrections"), summary, list(changes)))
 

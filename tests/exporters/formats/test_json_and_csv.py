@@ -54,7 +54,7 @@ def test_csv_is_in_time_order_with_places_and_inert_names():
         ("visit", "25.0", "1"),
         ("interaction", "1.0", ""),
     ]
-    assert list(rows[1].items())[-4:-1] == [("start_seen", "True"), ("end_seen", "False"), ("confidence", "0.93")]
+    assert list(rows[1].items())[-5:-2] == [("start_seen", "True"), ("end_seen", "False"), ("confidence", "0.93")]
     assert (rows[1]["object_name"], rows[1]["place_name"]) == ("'=1+1", 'the "big", sink')
 
 

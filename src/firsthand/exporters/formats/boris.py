@@ -12,6 +12,7 @@ from firsthand.base.names import CHECKED_TIERS, OUT_OF_VIEW
 from firsthand.base.spans import Interval, grouped, union
 from firsthand.exporters.job import ExportJob
 from firsthand.exporters.lanes import ACTION, ACTION_LANES, PLACE, LaneLabels, milliseconds
+from firsthand.exporters.stamping import stamp_text
 from firsthand.exporters.tables import keyed_tags, tag_keys
 from firsthand.exporters.text import file_stems
 from firsthand.query.checked import checked_on
@@ -90,7 +91,8 @@ def _observation(job: ExportJob, labels: LaneLabels, variables: list[str]) -> di
         "type": "MEDIA",
         "file": {str(player): list(recording.files) if player == 1 else [] for player in range(1, PLAYERS + 1)},
         "date": _date_text(recording.clock_at(0) or job.written_at),
-        "description": "; ".join(recording.tags),
+        # BORIS copies the description into its tables of events, so those are stamped too.
+        "description": "; ".join(filter(None, [*recording.tags, stamp_text(job.stamps, job.timeline)])),
         "time offset": 0.0,
         "independent_variables": dict.fromkeys(variables, "") | keyed_tags(recording),
         "visualize_spectrogram": False,

@@ -9,6 +9,7 @@ from firsthand.base.names import CHECKED, CHECKED_TIERS, OUT_OF_VIEW, OUT_OF_VIE
 from firsthand.base.records import Recording
 from firsthand.exporters.job import ExportJob
 from firsthand.exporters.lanes import ACTION, LANES, LaneLabels, milliseconds, stack_in_rows
+from firsthand.exporters.stamping import stamp_text
 from firsthand.exporters.text import legible, xml_text
 from firsthand.query.checked import checked_on
 
@@ -36,6 +37,8 @@ def as_eaf(job: ExportJob) -> str:
     if not job.is_anonymous:
         _link_video(header, job.recording)
     SubElement(header, "PROPERTY", NAME="lastUsedAnnotationId").text = str(len(annotations))
+    if stamps := stamp_text(job.stamps, job.timeline):
+        SubElement(header, "PROPERTY", NAME="firsthand").text = stamps
     slots = _add_time_slots(root, annotations)
 
     numbers = count(1)
