@@ -47,6 +47,7 @@ from firsthand.query.names import (
 from firsthand.query.pictures import identity_picture
 from firsthand.query.questions.answers import Answer, Match
 from firsthand.query.questions.ask import search_matches
+from firsthand.query.sampling import SampleWindow, draw_sample, sample_windows
 from firsthand.query.scope import Date
 from firsthand.query.search.guessing import refresh_guesses
 from firsthand.query.search.matching import Search
@@ -61,6 +62,7 @@ from firsthand.store.correction_log import read_summaries
 from firsthand.store.guesses import has_views
 from firsthand.store.kinds import OBJECTS, PLACES, Kind
 from firsthand.store.reader import reading
+from firsthand.store.sample import read_sample, replace_sample
 from firsthand.store.writer import Writer, correcting, writing
 
 if TYPE_CHECKING:
@@ -368,6 +370,20 @@ class Memory:
         codings = [read_coding(path, videos) for path in dict.fromkeys(_paths(files))]
         with self._transaction() as writer:
             return import_coding(writer, codings, clean_coder(coder), as_is)
+
+    def draw_sample(self, windows: int = 60, window_s: float = 10.0, *, seed: int = 0) -> list[SampleWindow]:
+        """Draw random windows of time, in place of any earlier sample. Once they are checked, the report has estimates.
+
+        Draw before you correct the windows, and check them in the order returned.
+        """
+        with self._transaction() as writer:
+            replace_sample(writer, draw_sample(read_timeline(writer), windows, window_s, seed))
+        return self.sample()
+
+    def sample(self) -> list[SampleWindow]:
+        """Return the windows of the random sample, in the order in which they were drawn."""
+        with reading(self.path) as reader:
+            return [window for _, window in sample_windows(read_timeline(reader), read_sample(reader))]
 
     def undo(self) -> str | None:
         """Take back the latest correction, to actions too. Return what it was, or None if there is none."""

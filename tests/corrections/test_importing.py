@@ -177,6 +177,19 @@ def test_a_guess_is_no_name(memory, label):
     assert sheet.bring_back().count == 0
 
 
+def test_a_boris_table_of_one_hand_changes_only_that_hand(memory, tmp_path):
+    (project,) = memory.export(tmp_path / "a.boris")
+    (observation,) = json.loads(project.read_text())["observations"].values()
+    table = tmp_path / "events.tsv"
+    table.write_text(
+        "Observation id\tDescription\tSource\tSubject\tBehavior\tModifier #1\tStart (s)\tStop (s)\n"
+        f"video1\t{observation['description']}\tplayer #1:/gone/video1.mp4\tleft hand\thold\tobject 2\t6.000\t11.250\n"
+    )
+    memory.import_coding(table)
+    assert holds(memory) == [(0, 10, "object 1", False), (6, 11.25, "object 2", True), (15, 18, "object 3", False)]
+    assert (len(memory.visits()), len(memory.actions())) == (3, 3)
+
+
 def test_boris_edits_come_back(memory, tmp_path):
     (path,) = memory.export(tmp_path / "a.boris")
     project = json.loads(path.read_text())

@@ -12,7 +12,7 @@ import click
 from firsthand.base.errors import FirsthandError, SettingError
 from firsthand.cli.actions import actions
 from firsthand.cli.ask import ask, suggest
-from firsthand.cli.coding import import_coding
+from firsthand.cli.coding import check, import_coding, sample
 from firsthand.cli.demo import demo
 from firsthand.cli.detect import detect
 from firsthand.cli.evaluate import evaluate
@@ -29,6 +29,7 @@ from firsthand.cli.watch import watch
 COMMANDS = [
     actions,
     ask,
+    check,
     demo,
     detect,
     evaluate,
@@ -40,6 +41,7 @@ COMMANDS = [
     mcp,
     rebuild,
     report,
+    sample,
     show,
     suggest,
     tag,

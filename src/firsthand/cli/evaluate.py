@@ -31,27 +31,30 @@ def detector(labels: Path, as_json: bool, detector_choice: DetectorChoice) -> No
 
 @click.command()
 @memory_argument
-@click.argument("table", metavar="CSV", type=PATH)
+@click.argument("table", metavar="FILE", type=PATH)
+@click.argument("second_coder", metavar="[SECOND_FILE]", type=PATH, required=False)
 @json_option
-def timeline(path: Path, table: Path, as_json: bool) -> None:
+def timeline(path: Path, table: Path, second_coder: Path | None, as_json: bool) -> None:
     """Score a memory against a true timeline.
 
-    The CSV has a row for each true interaction or visit, with the columns recording, start_s, end_s, track and label.
+    FILE has a row for each true interaction or visit, with the columns recording, start_s, end_s, track and label.
     The track is left, right or place. One label stands for one object or place throughout, and ? leaves a span
     unscored. It may also be firsthand's CSV, ELAN or BORIS export, once you have corrected it. Only the time that it
     codes is scored.
+
+    SECOND_FILE is a second coder's. It is scored against FILE, in place of the memory.
     """
     from firsthand.evaluation.memory import evaluate_memory
 
-    scores = evaluate_memory(path, table)
+    scores = evaluate_memory(path, table, second_coder)
     if as_json:
         print_json(scores)
-    else:
-        rows = [["", *scores]]
-        for measure in scores["interactions"]:
-            cells = [_figure(column.get(measure)) for column in scores.values()]
-            rows.append([measure, *cells])
-        print_table(rows)
+        return
+    for group in (("interactions", "visits"), ("left", "right"), ("hands",)):
+        names = [name for name in group if name in scores]
+        if names:
+            rows = [[measure, *(_figure(scores[name].get(measure)) for name in names)] for measure in scores[names[0]]]
+            print_table([["", *names], *rows])
 
 
 @click.group(commands=[amb, detector, make_amb, timeline])

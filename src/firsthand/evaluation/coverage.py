@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from firsthand.base.records import Recording
-from firsthand.base.spans import Interval, Timed, grouped, union
+from firsthand.base.spans import Interval, Timed, grouped, intersection, union
 from firsthand.importers.labels.timeline import CODED, TRACKS, CodedSpan
 from firsthand.importers.labels.videos import Extent
 
@@ -18,6 +18,11 @@ class Coverage:
 
     intervals: Mapping[int, Sequence[Interval]]
     tracks: Sequence[str] = TRACKS
+
+    def shared_with(self, other: "Coverage") -> "Coverage":
+        shared = {id: intersection(own, other.intervals.get(id, ())) for id, own in self.intervals.items()}
+        tracks = [track for track in self.tracks if track in other.tracks]
+        return Coverage({id: intervals for id, intervals in shared.items() if intervals}, tracks)
 
 
 def coded_coverage(rows: Sequence[CodedSpan], recordings: Mapping[int, Recording]) -> Coverage:

@@ -4,7 +4,9 @@ import logging
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from firsthand.base.errors import InputError
 from firsthand.base.records import Recording
+from firsthand.evaluation.agreement import score_agreement
 from firsthand.evaluation.coverage import Coverage, coded_coverage
 from firsthand.evaluation.timeline import TimelineScores, TrackSpan, score_timeline
 from firsthand.importers.labels.timeline import CODED, TRACKS, CodedSpan, read_coded_spans
@@ -19,15 +21,28 @@ MOST_LISTED = 5
 logger = logging.getLogger(__name__)
 
 
-def evaluate_memory(memory: Path, table: Path) -> dict[str, TimelineScores]:
-    """Score the recordings that the table names. Where it codes only a part, a warning says which part counted."""
+def evaluate_memory(memory: Path, table: Path, second_coder: Path | None = None) -> dict[str, TimelineScores]:
+    """Score the recordings that the table names. Where it codes only a part, a warning says which part counted.
+
+    A `second_coder`'s file is scored in place of the memory, over the time and the tracks that both files code.
+    """
     with reading(memory) as reader:
         timeline = read_timeline(reader)
     videos = label_videos(timeline.recordings)
     coded = read_coded_spans(table, videos)
     coverage = coded_coverage(coded, videos.recordings)
     _warn_of_uncoded_parts(table, coverage, videos.recordings)
-    return score_timeline(predicted_spans(timeline), _join_across_files(coded, videos.recordings), coverage)
+    truth = _join_across_files(coded, videos.recordings)
+    scored = predicted_spans(timeline)
+    if second_coder:
+        second = read_coded_spans(second_coder, videos)
+        second_coverage = coded_coverage(second, videos.recordings)
+        _warn_of_uncoded_parts(second_coder, second_coverage, videos.recordings)
+        coverage = coverage.shared_with(second_coverage)
+        if not coverage.intervals or not coverage.tracks:
+            raise InputError(f"{table} and {second_coder} code no time on the same track")
+        scored = _join_across_files(second, videos.recordings)
+    return score_timeline(scored, truth, coverage) | score_agreement(scored, truth, coverage)
 
 
 def predicted_spans(timeline: Timeline) -> list[TrackSpan]:

@@ -37,8 +37,8 @@ def score_timeline(
     predicted: Sequence[TrackSpan], truth: Sequence[TrackSpan], coverage: Coverage
 ) -> dict[str, TimelineScores]:
     """Score what lies within `coverage`. A true span labelled "?" is left out of every score."""
-    predicted = _within(predicted, coverage)
-    truth = _within(truth, coverage)
+    predicted = within(predicted, coverage)
+    truth = within(truth, coverage)
     unsure = _by_lane(span for span in truth if span.label == UNSURE)
     true = [span for span in truth if span.label != UNSURE]
     judged = [span for span in predicted if _shared_s(span, unsure[span.lane]).sum() <= length_s(span) / 2]
@@ -49,7 +49,7 @@ def score_timeline(
     return {"interactions": holds | moments, "visits": visits}
 
 
-def _within(spans: Iterable[TrackSpan], coverage: Coverage) -> list[TrackSpan]:
+def within(spans: Iterable[TrackSpan], coverage: Coverage) -> list[TrackSpan]:
     """Cut the spans down to the coded time."""
     return [
         span._replace(start_s=start_s, end_s=end_s)

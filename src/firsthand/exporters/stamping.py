@@ -16,7 +16,7 @@ StampsBySpan = dict[tuple[str, int], Stamp]  # by track and id
 def stamp_spans(reader: Reader, exported: Timeline) -> StampsBySpan:
     """Stamp each run of a track's spans from which the filters have left none out."""
     correction = latest_correction_id(reader)
-    stamps = {}
+    stamps: StampsBySpan = {}
     for timeline in by_recording(exported):
         recording = timeline.recordings[0].id
         for track in CODED_TRACKS:

@@ -44,7 +44,7 @@ def pair_bars(baseline: TrackBaseline, labels: KnownLabels) -> list[BarPair]:
         return labels.is_label_of(bar.label, owner_of(span))
 
     overlapping = _finder(baseline.spans)
-    bars = []
+    bars: list[CodedBar] = []
     for bar in baseline.bars:
         bars += _parted(bar, [span for span in overlapping(bar) if keeps_label(bar, span)])
     candidates = [

@@ -4,11 +4,13 @@ from typing import TYPE_CHECKING
 
 from firsthand.exporters.formats.report import wording
 from firsthand.exporters.formats.report.chart import OTHER_COLOUR, Chart
+from firsthand.exporters.formats.report.methods import read_estimates, read_method_facts
 from firsthand.exporters.formats.report.pictures import ReportPictures
 from firsthand.exporters.job import ExportJob
 from firsthand.exporters.lanes import LaneLabels
 from firsthand.exporters.text import legible
 from firsthand.query.checked import checked_s
+from firsthand.query.estimates import LEAST_WINDOWS
 from firsthand.query.statistics import statistics
 from firsthand.query.timeline import by_recording
 
@@ -41,6 +43,9 @@ def as_page(job: ExportJob) -> str:
         days=sorted({start.date() for start in starts if start}),
         timeline=timeline,
         figures=figures,
+        method=read_method_facts(job),
+        sample=read_estimates(job),
+        least_windows=LEAST_WINDOWS,
         only_checked=job.only_checked,
         checked_s=checked_s(timeline),
         overall=figures.overall,

@@ -1,12 +1,15 @@
 """Every figure of the report as one row of a CSV."""
 
 from collections.abc import Iterator
+from itertools import chain
 from typing import Any
 
+from firsthand.base.spans import grouped
+from firsthand.exporters.formats.report.methods import read_estimates
 from firsthand.exporters.job import ExportJob
 from firsthand.exporters.lanes import LaneLabels
 from firsthand.exporters.text import csv_text
-from firsthand.query.statistics import ALL_ACTIONS, MARKED_ACTIONS, PREDICTED_ACTIONS, Tally, Usage, statistics
+from firsthand.query.statistics import ALL_ACTIONS, BOTH, MARKED_ACTIONS, PREDICTED_ACTIONS, Tally, Usage, statistics
 from firsthand.query.timeline import Timeline
 
 GROUP = ("scope", "group", "recording", "recorded_s")
@@ -19,7 +22,20 @@ TABLE_START = ",".join(GROUP + SUBJECT)
 
 
 def as_table(job: ExportJob) -> str:
-    return csv_text(COLUMNS, (row.values() for row in figure_rows(job.counted_timeline)))
+    """Return the figures and then, if a sample has been checked, the corrected estimates with their intervals."""
+    rows = chain(figure_rows(job.counted_timeline), _estimate_rows(job))
+    return csv_text(COLUMNS, ([row.get(column) for column in COLUMNS] for row in rows))
+
+
+def _estimate_rows(job: ExportJob) -> Iterator[dict[str, Any]]:
+    sample = read_estimates(job)
+    if sample is None:
+        return
+    for name, estimates in grouped(sample.estimates, lambda estimate: estimate.name).items():
+        subject = {"scope": "estimate", "measure": "hands" if name == BOTH else "hand", "name": name}
+        for group, part in (("corrected", "value"), ("95% low", "low"), ("95% high", "high")):
+            figures = {estimate.figure: getattr(estimate, part) for estimate in estimates}
+            yield subject | {"group": group, "seen_s": sample.seen_s} | figures
 
 
 def figure_rows(timeline: Timeline) -> Iterator[dict[str, Any]]:
