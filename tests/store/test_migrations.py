@@ -113,3 +113,19 @@ def test_an_upgrade_gives_confidences_and_times_out_of_view(tmp_path):
     assert all(0 < hold.confidence < 1 for hold in memory.interactions())
     memory.rebuild()
     assert memory.timeline().out_of_view == upgraded
+
+
+def test_what_a_user_drew_in_format_2_is_checked(tmp_path):
+    def times(timeline, only_checked=False):
+        spans = timeline.interactions + timeline.visits
+        return {(getattr(span, "hand", ""), span.start_s, span.end_s) for span in spans if span.checked >= only_checked}
+
+    memory = firsthand.open(unpacked("corrected-2", tmp_path))
+    corrected = memory.timeline()
+    while memory.undo():
+        pass
+    drawn = times(corrected) - times(memory.timeline())
+    checked = times(corrected, only_checked=True)
+    assert {time for time in drawn if time[0]} <= checked <= drawn
+    assert checked
+    assert not times(memory.timeline(), only_checked=True)
