@@ -48,7 +48,7 @@ def test_two_coders_are_compared(memory, tmp_path, suffix):
     (second,) = memory.export(tmp_path / f"second{suffix}")
     memory.delete(interaction=memory.interactions(hand="left")[0].id)
     scores = json.loads(run("evaluate", "timeline", memory.path, first, second, "--json"))
-    assert (scores["left"]["kappa"], scores["right"]["event_recall"]) == (1, 0.5)
+    assert (scores["interactions"]["left_kappa"], scores["interactions"]["right_event_recall"]) == (1, 0.5)
     assert "kappa" in run("evaluate", "timeline", memory.path, first)
 
 

@@ -49,12 +49,12 @@ def timeline(path: Path, table: Path, second_coder: Path | None, as_json: bool) 
     scores = evaluate_memory(path, table, second_coder)
     if as_json:
         print_json(scores)
-        return
-    for group in (("interactions", "visits"), ("left", "right"), ("hands",)):
-        names = [name for name in group if name in scores]
-        if names:
-            rows = [[measure, *(_figure(scores[name].get(measure)) for name in names)] for measure in scores[names[0]]]
-            print_table([["", *names], *rows])
+    else:
+        rows = [["", *scores]]
+        for measure in scores["interactions"]:
+            cells = [_figure(column.get(measure)) for column in scores.values()]
+            rows.append([measure, *cells])
+        print_table(rows)
 
 
 @click.group(commands=[amb, detector, make_amb, timeline])

@@ -42,7 +42,10 @@ def evaluate_memory(memory: Path, table: Path, second_coder: Path | None = None)
         if not coverage.intervals or not coverage.tracks:
             raise InputError(f"{table} and {second_coder} code no time on the same track")
         scored = _join_across_files(second, videos.recordings)
-    return score_timeline(scored, truth, coverage) | score_agreement(scored, truth, coverage)
+    scores = score_timeline(scored, truth, coverage)
+    for hand, agreement in score_agreement(scored, truth, coverage).items():
+        scores["interactions"] |= {f"{hand}_{measure}": value for measure, value in agreement.items()}
+    return scores
 
 
 def predicted_spans(timeline: Timeline) -> list[TrackSpan]:
