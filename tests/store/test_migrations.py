@@ -32,7 +32,7 @@ def assert_whole(memory, expected):
     assert all(memory.object_picture(one["id"]) for one in expected["objects"])
 
 
-@pytest.mark.parametrize("version", range(1, FORMAT_VERSION))
+@pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
 def test_every_format_opens_whole_and_can_be_corrected(version, tmp_path):
     path, expected = stored(version, tmp_path)
     assert_whole(memory := firsthand.open(path), expected)

@@ -15,10 +15,10 @@ from firsthand.fold.fold import Fold, FoldedSpan, Galleries
 from firsthand.fold.hindsight.recording import settle
 from firsthand.fold.settings import Settings
 from firsthand.store.filing import SpanFiler, found_span
-from firsthand.store.format_3 import OLDER_FOLD
 from firsthand.store.kinds import KINDS, Kind
 from firsthand.store.spans import spans_of_recording
 from firsthand.store.stored_span import StoredSpan
+from firsthand.store.upgrade_2_to_3 import OLDER_FOLD
 from firsthand.store.writer import Writer
 
 

@@ -2,7 +2,7 @@
 
 import sqlite3
 
-from firsthand.store import format_3
+from firsthand.store import upgrade_2_to_3
 from firsthand.store.kinds import KINDS
 
 APPLICATION_ID = int.from_bytes(b"1HND")
@@ -124,7 +124,7 @@ def _to_format_2(database: sqlite3.Connection) -> None:
 
 
 # A new file takes the same steps as an old one, so the two cannot differ. Never change a released step.
-MIGRATIONS = (_to_format_1, _to_format_2, format_3.upgrade)
+MIGRATIONS = (_to_format_1, _to_format_2, upgrade_2_to_3.upgrade)
 FORMAT_VERSION = len(MIGRATIONS)
 
 
