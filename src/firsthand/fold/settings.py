@@ -52,7 +52,7 @@ class Settings:
     return_s: float = 6.0  # coming back to the same view within this long continues a visit
 
     # Places
-    place_similarity: float = 0.55  # [tau]
+    place_similarity: float = 0.64  # [tau]
 
     def __post_init__(self) -> None:
         for field in fields(self):

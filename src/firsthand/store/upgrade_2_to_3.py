@@ -36,7 +36,6 @@ OLDER_FOLD = "older_fold"  # a key in `meta`: some spans were found by the rules
 _CHANGED_DEFAULTS = {
     "object_similarity": (0.55, 0.6),
     "room_similarity": (0.78, 0.81),
-    "place_similarity": (0.64, 0.55),
 }
 _NEW_LAYOUT = (
     "ALTER TABLE interactions ADD COLUMN start_seen INTEGER NOT NULL DEFAULT 1",

@@ -15,8 +15,10 @@ from firsthand.fold.timed_observation import reaches
 # A second of video counts as this much evidence of a hold: up to 1 if the detector is sure, and at least this ...
 WEAKEST_EVIDENCE = 0.25
 SURE_LOG_ODDS = 2.0  # ... where sure is this far from the threshold.
-OUT_OF_VIEW_EVIDENCE = -0.1
-SWITCH_COST = 1 / 3  # of the setting `start_s`
+# Our detector calls a reaching hand "holding", so its scores must pass the threshold by this much: 0.7 becomes 0.8.
+CAUTION_LOG_ODDS = 0.54
+OUT_OF_VIEW_EVIDENCE = -0.5
+SWITCH_COST = 0.2  # of the setting `start_s`
 
 # The thing changes where the pieces on both sides differ this much. See `cut_at_changes`.
 LEAST_CHANGE_S = 0.35
@@ -46,8 +48,9 @@ class DecodedHold:
 def find_holds(lane: HandLane, settings: Settings) -> list[DecodedHold]:
     """Return the lane's holds in order. They do not overlap."""
     features = _weighted_features(lane)
+    evidence_s = _evidence_s(lane, settings)
     pieces = []
-    for first, stop in likeliest_runs(_evidence_s(lane, settings), SWITCH_COST * settings.start_s):
+    for first, stop in likeliest_runs(evidence_s, SWITCH_COST * settings.start_s):
         for piece in cut_at_changes(features, first, stop, LEAST_CHANGE_S, CHANGED_BELOW):
             detected = piece.first + np.flatnonzero(lane.scores[piece.first : piece.stop])
             if len(detected):
@@ -57,7 +60,7 @@ def find_holds(lane: HandLane, settings: Settings) -> list[DecodedHold]:
     affinity = partial(_affinity, lane, settings)
     joined = join_neighbours(pieces, affinity)
     long_enough = [piece for piece in joined if reaches(_detected_s(lane, piece), settings.start_s)]
-    return [_hold(lane, piece, settings) for piece in join_neighbours(long_enough, affinity)]
+    return [_hold(lane, piece, evidence_s, settings) for piece in join_neighbours(long_enough, affinity)]
 
 
 def shortness(seconds: float) -> float:
@@ -74,9 +77,10 @@ def _weighted_features(lane: HandLane) -> np.ndarray:
 
 
 def _evidence_s(lane: HandLane, settings: Settings) -> np.ndarray:
-    margins = np.abs(_log_odds(lane.scores) - _log_odds(np.array(settings.object_score)))
-    strengths = np.clip(margins / SURE_LOG_ODDS, WEAKEST_EVIDENCE, 1.0)
-    is_detected = (lane.scores >= settings.object_score) & (lane.scores > 0)
+    margins = _log_odds(lane.scores) - _log_odds(np.array(settings.object_score))
+    margins -= CAUTION_LOG_ODDS * lane.is_estimate
+    strengths = np.clip(np.abs(margins) / SURE_LOG_ODDS, WEAKEST_EVIDENCE, 1.0)
+    is_detected = (margins >= 0) & (lane.scores >= settings.object_score) & (lane.scores > 0)
     evidence = np.where(is_detected, strengths, -strengths)
     out_of_view = OUT_OF_VIEW_EVIDENCE if settings.wait_for_hand else -1.0
     return np.where(lane.in_view, evidence, out_of_view) * lane.seconds
@@ -107,7 +111,7 @@ def _detected_s(lane: HandLane, sample_range: SampleRange) -> float:
     return float(lane.seconds[samples] @ (lane.scores[samples] > 0))
 
 
-def _hold(lane: HandLane, sample_range: SampleRange, settings: Settings) -> DecodedHold:
+def _hold(lane: HandLane, sample_range: SampleRange, evidence_s: np.ndarray, settings: Settings) -> DecodedHold:
     first, stop, feature_sum = sample_range
     feature = unit(feature_sum)
     boxes = {}
@@ -117,10 +121,10 @@ def _hold(lane: HandLane, sample_range: SampleRange, settings: Settings) -> Deco
             boxes[lane.samples[number].start_s] = candidate.box
 
     last = lane.samples[stop - 1]
-    is_let_go = stop < len(lane.samples) and lane.scores[stop] < settings.object_score
-    # Another detector's hands hold or do not, with no probability, and its times are taken as they are.
-    is_estimate = any(0 < hand.holding < 1 for hand in last.observation.hands)
-    end_s = last.end_s - min(last.seconds / 2, RELEASE_LEAD_S) if is_let_go and is_estimate else last.end_s
+    is_let_go = stop < len(lane.samples) and evidence_s[stop] < 0
+    end_s = (
+        last.end_s - min(last.seconds / 2, RELEASE_LEAD_S) if is_let_go and lane.is_estimate[stop - 1] else last.end_s
+    )
     room_sum = np.sum([sample.observation.class_token for sample in lane.samples[first:stop]], axis=0)
     start_s = lane.samples[first].start_s
     return DecodedHold(lane.hand, start_s, end_s, _detected_s(lane, sample_range), boxes, feature_sum, room_sum)

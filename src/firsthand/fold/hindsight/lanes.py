@@ -21,6 +21,7 @@ class HandLane:
     in_view: np.ndarray
     scores: np.ndarray  # the candidate's, or 0
     seconds: np.ndarray
+    is_estimate: np.ndarray  # our detector gives a hand a probability of holding, where another says yes or no
 
     def in_view_s(self, first: int, stop: int) -> float:
         return float(self.seconds[first:stop] @ self.in_view[first:stop])
@@ -30,6 +31,7 @@ def hand_lanes(samples: Sequence[TimedObservation], hand: Side, settings: Settin
     """Return the lanes of a hand over samples that follow each other without a gap."""
     in_view = np.array([_is_in_view(sample, hand, settings) for sample in samples])
     seconds = np.array([sample.seconds for sample in samples])
+    is_estimate = np.array([any(0 < seen.holding < 1 for seen in sample.observation.hands) for sample in samples])
 
     lanes: list[list[Candidate | None]] = []
     latest: dict[int, tuple[float, Candidate]] = {}  # each lane's last confident candidate, and when that ended
@@ -46,7 +48,9 @@ def hand_lanes(samples: Sequence[TimedObservation], hand: Side, settings: Settin
             if confident:
                 latest[lane] = sample.end_s, candidate
 
-    return [HandLane(hand, samples, candidates, in_view, _scores(candidates), seconds) for candidates in lanes]
+    return [
+        HandLane(hand, samples, candidates, in_view, _scores(candidates), seconds, is_estimate) for candidates in lanes
+    ]
 
 
 def _lane_of_each(

@@ -17,7 +17,7 @@ SWITCH_COST = 0.8  # of the setting `visit_end_s`
 PASSING_WEIGHT = 0.3
 
 # The spot changes where the pieces on both sides differ this much. See `cut_at_changes`.
-LEAST_CHANGE_S = 0.3
+LEAST_CHANGE_S = 0.4
 CHANGED_BELOW = 0.7
 
 
