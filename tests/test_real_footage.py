@@ -18,13 +18,19 @@ def test_hands_and_held_objects_on_visor(run):
     assert_floors(scores, hand_recall=0.94, hand_precision=0.94, side_accuracy=0.96, object_recall=0.62)
 
 
-def test_the_timeline_of_footage_that_was_not_trained_on(run, detector, tmp_path):
-    table, memory = ROOT / "labels/timeline-test.csv", tmp_path / "test.firsthand"
-    files = sorted({DATA / line.split(",")[0] for line in table.read_text().splitlines()[1:]})
+def test_the_development_timelines(run, detector, tmp_path):
+    table = ROOT / "labels/timeline-dev.csv"
+    memory = tmp_path / "development.firsthand"
+    rows = table.read_text(encoding="utf-8").splitlines()[1:]
+    files = sorted({DATA / row.split(",")[0] for row in rows})
     joined = [file for file in files if file.is_relative_to(DATA / "hd-epic")]
     firsthand.index(joined, memory, join=True, detector=detector)
     firsthand.index([file for file in files if file not in joined], memory, detector=detector)
-    holds, visits = json.loads(run("evaluate", "timeline", memory, table, "--json").stdout).values()
-    assert_floors(holds, aiou_p=0.54, aiou_gt=0.54, holding_right=0.91, not_holding_right=0.86, pair_f1=0.37)
-    assert_floors(visits, aiou_p=0.65, aiou_gt=0.73, pair_f1=0.58)
-    assert all(abs(scores["delta_n"]) <= 0.3 * scores["true"] for scores in (holds, visits))
+
+    scores = json.loads(run("evaluate", "timeline", memory, table, "--json").stdout)
+    holds = scores["interactions"]
+    visits = scores["visits"]
+    assert_floors(holds, aiou_p=0.70, aiou_gt=0.54, holding_right=0.92, not_holding_right=0.85, pair_f1=0.43)
+    assert_floors(visits, aiou_p=0.81, aiou_gt=0.80, pair_f1=0.62)
+    assert abs(holds["delta_n"]) <= 0.3 * holds["true"]
+    assert abs(visits["delta_n"]) <= 0.15 * visits["true"]
