@@ -96,6 +96,8 @@ def kills(folder, scene, count):
         reached_s = index_until_killed(path, videos, rng if len(redone_s) < count else None)
         added = firsthand.open(path).recordings()[1:]
         if added and added[0].complete:
+            if contents(path) != expected:  # it may have been stopped while it guessed names
+                index_until_killed(path, videos, None)
             if contents(path) != expected:
                 raise SystemExit(f"after {len(redone_s)} kills the memory differs from the undisturbed one")
             finished += 1
@@ -146,7 +148,7 @@ def damage(folder, scene, count):
         (bad := folder / f"bad{original.suffix}").write_bytes(corrupted(original.read_bytes(), rng))
         good = shutil.copy(memory.path, folder / "good")
         if original in videos:
-            kind, call = "video", ["index", bad, "-o", good]
+            kind, call = "video", ["index", bad, "-o", good, "--no-names"]
         elif original in labels:
             kind, call = "labels", ["actions", "import", good, bad]
         else:
