@@ -42,7 +42,8 @@ HANG_S = 120
 def write_video(path, scene, times_s, codec="h264"):
     with av.open(path, "w") as container:
         stream = container.add_stream(codec, 4)
-        stream.width, stream.height = 320, 180
+        stream.codec_context.width = 320
+        stream.codec_context.height = 180
         for time_s in times_s:
             container.mux(stream.encode(av.VideoFrame.from_image(scene.shot(time_s).picture.resize((320, 180)))))
         container.mux(stream.encode())

@@ -51,9 +51,10 @@ def main() -> None:
         installed = pip_install(CPU_TORCH, quietly=True) or pip_install("--index-url", CPU_INDEX, CPU_TORCH)
         if not installed:
             sys.exit(f"Could not get {CPU_TORCH} from {CPU_INDEX}. Install a CPU build of torch, and try again.")
-    if not pip_install(*sys.argv[1:]):
-        sys.exit(1)
-    print("firsthand is installed.", file=sys.stderr)
+    installed = pip_install(*sys.argv[1:])
+    if installed:
+        print("firsthand is installed.", file=sys.stderr)
+    sys.exit(0 if installed else 1)
 
 
 if __name__ == "__main__":

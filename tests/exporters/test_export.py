@@ -59,6 +59,7 @@ def test_a_recording_and_an_object_narrow_an_export(run, study, tmp_path):
     assert (result.exit_code, result.stdout) == (0, "")
     document = json.loads((tmp_path / "a.json").read_text("utf-8"))
     assert {absence["recording"] for absence in document.pop("out_of_view")} <= {2}
+    assert document.pop("checked_time") == []
     ids = {name: [row["id"] for row in rows] for name, rows in document.items()}
     assert ids == {"recordings": [2], "interactions": [5], "visits": [3], "objects": [1], "places": [2], "actions": []}
 

@@ -104,7 +104,9 @@ def test_a_video_without_hands_gives_an_empty_memory(detector, tmp_path, size):
     memory = firsthand.index(video, tmp_path / "m", detector=detector, report=outcomes.append)
     assert "no hands" in outcomes[0].message
     assert memory.recordings()[0].complete
-    assert not any(vars(findings(memory)).values())
+    found = dict(vars(findings(memory)))
+    assert [absence.hand for absence in found.pop("out_of_view")] == ["left", "right"]
+    assert not any(found.values())
 
 
 def test_one_memory_is_made_one_way(own_memory, clip, detector, monkeypatch):

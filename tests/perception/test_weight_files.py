@@ -2,6 +2,7 @@
 
 import math
 import shutil
+from unittest.mock import Mock
 
 import huggingface_hub
 import pytest
@@ -85,8 +86,10 @@ def hub_requests(tmp_path, monkeypatch):
     requests = []
     monkeypatch.delenv("FIRSTHAND_BACKBONE", raising=False)
     monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_CACHE", str(tmp_path))
-    monkeypatch.setattr(huggingface_hub, "get_hf_file_metadata", requests.append)
-    monkeypatch.setattr(huggingface_hub, "hf_hub_download", lambda *_, revision: requests.append(revision) or "new")
+    monkeypatch.setattr(huggingface_hub, "get_hf_file_metadata", lambda url: requests.append(url) or Mock(size=1))
+    monkeypatch.setattr(
+        huggingface_hub, "hf_hub_download", lambda *_, revision, **__: requests.append(revision) or "new"
+    )
     return requests
 
 

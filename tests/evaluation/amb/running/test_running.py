@@ -190,17 +190,18 @@ def test_a_memory_answers_questions_made_from_it_and_each_crop_is_embedded_once(
 
 @needs_data
 def test_real_footage_laid_out_as_epics_is_indexed_and_answered(tmp_path, run):
-    clip = "clips/proassist_epic_sink_counter_hob.mp4"
+    clips = {"P99_01": "clips/proassist_epic_sink_counter_hob.mp4", "P99_02": "clips/proassist_epic_pasta.mp4"}
     header, *rows = (ROOT / "labels/timeline-dev.csv").read_text("utf-8").splitlines()
-    (tmp_path / "timeline.csv").write_text("\n".join([header, *(row for row in rows if row.startswith(clip))]), "utf-8")
-    labels = [ROOT / "labels/frames-dev.jsonl"]
-    make_amb(
-        labelled_truths({"P99_01": [DATA / clip]}, labels, timelines=[tmp_path / "timeline.csv"]), tmp_path / "AMB"
-    )
+    own_rows = [row for row in rows if row.startswith(tuple(clips.values()))]
+    (tmp_path / "timeline.csv").write_text("\n".join([header, *own_rows]), "utf-8")
+    labels = [ROOT / "labels/frames-dev.jsonl", ROOT / "labels/frames-train.jsonl"]
+    sources = {name: [DATA / clip] for name, clip in clips.items()}
+    make_amb(labelled_truths(sources, labels, timelines=[tmp_path / "timeline.csv"]), tmp_path / "AMB")
     (tmp_path / "AMB/videos.json").unlink()
     videos = tmp_path / "EPIC-KITCHENS/P99/videos"
     videos.mkdir(parents=True)
-    shutil.copy(DATA / clip, videos / "P99_01.MP4")
+    for name, clip in clips.items():
+        shutil.copy(DATA / clip, videos / f"{name}.MP4")
     options = "--videos", tmp_path / "EPIC-KITCHENS", "--work", tmp_path / "work", "--json"
     ours, papers = (
         json.loads(run("evaluate", "amb", tmp_path / "AMB", "--method", method, *options).stdout)
