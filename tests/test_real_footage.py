@@ -31,6 +31,6 @@ def test_the_development_timelines(run, detector, tmp_path):
     holds = scores["interactions"]
     visits = scores["visits"]
     assert_floors(holds, aiou_p=0.70, aiou_gt=0.54, holding_right=0.92, not_holding_right=0.85, pair_f1=0.43)
-    assert_floors(visits, aiou_p=0.81, aiou_gt=0.80, pair_f1=0.62)
+    assert_floors(visits, aiou_p=0.81, aiou_gt=0.80, pair_f1=0.66)
     assert abs(holds["delta_n"]) <= 0.3 * holds["true"]
     assert abs(visits["delta_n"]) <= 0.15 * visits["true"]

@@ -22,6 +22,7 @@ APART_IOU = 0.2
 SHARED_IOU = 0.5
 APART_OVER_SHARED = 3
 # Stays are cut where the spot changes, so they can be grouped more freely than the online rules' visits.
+# A known place gets no such allowance, since it may be in another home, whose sink looks much the same.
 WHOLE_STAY_ALLOWANCE = 0.14
 
 
@@ -63,13 +64,12 @@ def assign_places(stays: Sequence[DecodedStay], places: Gallery, settings: Setti
     if not stays:
         return []
     features = np.array([as_stored(stay.feature_sum) for stay in stays], float)
-    threshold = settings.place_similarity - WHOLE_STAY_ALLOWANCE
-    groups = average_linkage(_cosines(features), threshold)
+    groups = average_linkage(_cosines(features), settings.place_similarity - WHOLE_STAY_ALLOWANCE)
     matches = [places.best(features[group].mean(0)) for group in groups]
 
     chosen = np.zeros(len(stays), int)
     for group, (known, similarity) in zip(groups, matches, strict=True):
-        instance = known if known and similarity > threshold else places.next_id
+        instance = known if known and similarity > settings.place_similarity else places.next_id
         chosen[group] = instance
         places.add(instance, features[group].sum(0), count=len(group))
     return chosen.tolist()
